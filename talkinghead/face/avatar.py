@@ -1,7 +1,8 @@
 """A portrait and the face that was found in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from talkinghead.errors import InputError
@@ -17,6 +18,31 @@ class Avatar:
     image: np.ndarray  # (height, width, 3) uint8 sRGB
     points: np.ndarray  # (478, 3) in pixels
     notices: tuple[str, ...] = ()
+    alpha: np.ndarray | None = None  # (height, width) uint8, if the picture has any; `image` is then laid on white
+    head_outline: np.ndarray | None = None  # (n, 2) in pixels, for a face that was marked and not found
+
+    def cropped(self, left: int, top: int, right: int, bottom: int) -> "Avatar":
+        box, corner = np.s_[top:bottom, left:right], np.array([left, top, 0], np.float32)
+        return replace(
+            self,
+            image=np.ascontiguousarray(self.image[box]),
+            points=self.points - corner,
+            alpha=None if self.alpha is None else np.ascontiguousarray(self.alpha[box]),
+            head_outline=None if self.head_outline is None else self.head_outline - corner[:2],
+        )
+
+    def scaled(self, size: tuple[int, int]) -> "Avatar":
+        """At (width, height) `size`."""
+        factors = np.divide(size, self.image.shape[1::-1])
+        how = cv2.INTER_AREA if factors.min() <= 1 else cv2.INTER_CUBIC
+        centre = np.array([0.5, 0.5, 0])
+        return replace(
+            self,
+            image=cv2.resize(self.image, size, interpolation=how),
+            points=((self.points + centre) * (*factors, factors.mean()) - centre).astype(np.float32),
+            alpha=None if self.alpha is None else cv2.resize(self.alpha, size, interpolation=how),
+            head_outline=None if self.head_outline is None else (self.head_outline + 0.5) * factors - 0.5,
+        )
 
 
 def yaw_deg(points: np.ndarray) -> float:

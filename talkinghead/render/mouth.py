@@ -5,11 +5,12 @@ import numpy as np
 import torch
 
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.lips import COLUMNS, Lips, coverage, enamel, lip_colour
+from talkinghead.face.rig import Rig
+from talkinghead.render.lips import COLUMNS, Lips, coverage, enamel, find_lips, lip_colour
 from talkinghead.render.painter import STEP, Painter, canvas, guides, light_of
 from talkinghead.render.plane import FacePlane, Grid, grey
-from talkinghead.render.skin import Expression
-from talkinghead.render.teeth import modelled_row, own_row
+from talkinghead.render.skin import Expression, Skin
+from talkinghead.render.teeth import biting_edge, modelled_row, own_row
 
 # Below the line of closed lips, in eye spans.
 UPPER_EDGE, LOWER_EDGE = 0.038, 0.028
@@ -25,9 +26,11 @@ def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
 
 
 class Mouth:
-    def __init__(
-        self, painter: Painter, plane: FacePlane, image: np.ndarray, lips: Lips, closed: Lips, biting: np.ndarray | None
-    ) -> None:
+    def __init__(self, painter: Painter, plane: FacePlane, image: np.ndarray, rig: Rig) -> None:
+        lips = find_lips(plane, image)
+        biting = biting_edge(plane, image, lips)
+        self.skin = Skin(plane, lips, rig, upper_lip_share(lips, biting))
+        closed = self.skin.closed
         self.painter, self.device = painter, painter.device
         self.light = light_of(plane, image)
         self.skin_level = float(grey(self.light[None, None, :3])[0, 0]) + 0.01
@@ -78,10 +81,8 @@ class Mouth:
         lower[..., :3] *= 1 - 0.55 * overhang
         return upper + lower * (1 - upper[..., 3:])
 
-    def paint(
-        self, pixels: np.ndarray, places: np.ndarray, expression: Expression, grid: Grid, sources: np.ndarray
-    ) -> None:
-        """Paints into `pixels`, which lie at `places` of the face plane. The skin on `grid` comes from `sources`."""
+    def paint(self, pixels: np.ndarray, places: np.ndarray, expression: Expression) -> None:
+        """Paints into `pixels`, which lie at `places` of the face plane."""
         lips = expression.lips
         upper, lower = lips.heights(places[..., 0])
         left, right = lips.upper[[0, -1], 0]
@@ -93,6 +94,8 @@ class Mouth:
             opening = np.maximum(opening, SEAM_DEPTH * along * np.exp(-off_lips / self.softness))
         if not opening.any():
             return
+        grid = canvas(lips)
+        sources = grid.points() + expression.flow_at(grid.points())
         guide = guides(lips, grid, self._teeth(grid.points(), expression.jaw)[..., 3])
         picture = self.around.sample(self.picture, sources)
         shade, cavity = self._colours(picture, guide)

@@ -3,19 +3,13 @@
 import cv2
 import numpy as np
 
-from talkinghead.face.geometry import smoothstep
+from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.render.backdrop import split_layers
-from talkinghead.render.eyes import Eye
+from talkinghead.render.face import Face
 from talkinghead.render.head import Head, moving_box
-from talkinghead.render.lips import find_lips
-from talkinghead.render.mouth import Mouth, upper_lip_share
-from talkinghead.render.painter import Painter, canvas
-from talkinghead.render.plane import FacePlane, Grid, remap, transform
-from talkinghead.render.skin import Expression, Skin
-from talkinghead.render.teeth import biting_edge
-
-Window = tuple[slice, slice]
+from talkinghead.render.painter import Painter
+from talkinghead.render.plane import FacePlane, Grid, remap
 
 
 def _doubled(image: np.ndarray) -> np.ndarray:
@@ -34,78 +28,29 @@ def _doubled(image: np.ndarray) -> np.ndarray:
     return cv2.sepFilter2D(doubled, -1, boost, boost)
 
 
-def _sheet_flow(expression: Expression, grid: Grid, places: np.ndarray) -> np.ndarray:
-    """The flow of whichever sheet lies at each place. They part sharply between the lips and blend beside them."""
-    upper, lower = np.split(grid.sample(expression.flow, places), 2, -1)
-    x, y = places[..., 0], places[..., 1]
-    left, right = expression.lips.upper[[0, -1], 0]
-    blend = np.maximum(2.5 * np.maximum(left - x, x - right) + 0.01, 1e-6)  # any blend inside would sample teeth
-    below = smoothstep(y - np.mean(expression.lips.heights(x), 0), -blend, blend)
-    return upper + (lower - upper) * below[..., None]
-
-
 class Puppet:
     """One portrait at one size, ready to be posed."""
 
-    def __init__(self, image: np.ndarray, mesh: np.ndarray, rig: Rig, painter: Painter) -> None:
-        self.still = image
-        left, top, right, bottom = moving_box(FacePlane(mesh, rig.neutral), *image.shape[1::-1])
+    def __init__(self, avatar: Avatar, rig: Rig, painter: Painter) -> None:
+        self.still = avatar.image
+        left, top, right, bottom = moving_box(FacePlane(avatar.points, rig.neutral), *avatar.image.shape[1::-1])
         self.box = np.s_[top:bottom, left:right]
-        self.image, mesh = np.ascontiguousarray(image[self.box]), mesh - np.array([left, top, 0], np.float32)
-        self.plane = FacePlane(mesh, rig.neutral)
+        avatar = avatar.cropped(left, top, right, bottom)
+        self.plane = FacePlane(avatar.points, rig.neutral)
         self.pixels = Grid(0, 0, 1, right - left, bottom - top).points()
-        person, self.plate = split_layers(self.image, self.plane)
+        person, self.plate = split_layers(avatar.image, self.plane)
         self.person = _doubled(person)
-        self.head = Head(self.plane, mesh, cv2.extractChannel(person, 3))
-        lips = find_lips(self.plane, self.image)
-        biting = biting_edge(self.plane, self.image, lips)
-        self.skin = Skin(self.plane, lips, rig, upper_lip_share(lips, biting))
-        self.mouth = Mouth(painter, self.plane, self.image, lips, self.skin.closed, biting)
-        self.eyes = [Eye(self.plane, self.image, rig, side) for side in ("Left", "Right")]
-
-    def _window(self, places: np.ndarray, margin: float, head_flow: np.ndarray) -> Window:
-        """The pixels where those places of the face plane are, now that the head has moved."""
-        limit = np.array(head_flow.shape[1::-1])
-        resting = moved = transform(places, self.plane.to_pixels)
-        for _ in range(3):
-            x, y = moved.round().astype(int).clip(0, limit - 1).T
-            moved = resting - head_flow[y, x]
-        reach = margin * self.plane.span + 2
-        left, top = (moved.min(0) - reach).astype(int).clip(0, limit - 1)
-        right, bottom = (moved.max(0) + reach).astype(int).clip((left + 1, top + 1), limit)
-        return np.s_[top:bottom, left:right]
+        self.head = Head(self.plane, avatar.points, cv2.extractChannel(person, 3))
+        self.face = Face(avatar, self.plane, rig, painter)
 
     def frame(self, shapes: np.ndarray, pose: np.ndarray, breath: float, relaxed: float) -> np.ndarray:
-        expression, grid = self.skin.express(shapes, relaxed), self.skin.grid
-        lips = expression.lips
         head_flow = self.head.flow(pose, breath)
         sources: np.ndarray = cv2.add(head_flow, self.pixels)
-        to_pixels = self.plane.to_pixels * (1, 1, 0)  # for displacements
-
-        face = self._window(self.skin.points[[0, 0, -1, -1], [0, -1, 0, -1]], 0, head_flow)
-        mouth = self._window(np.vstack([lips.upper, lips.lower]), 0.08, head_flow)
-        mouth_places = transform(sources[mouth], self.plane.from_pixels)
-        mouth_sources = sources[mouth] + transform(_sheet_flow(expression, grid, mouth_places), to_pixels)
-        # Only the mouth needs the cut resolved pixel by pixel; elsewhere the grid is fine enough.
-        coarse = transform(_sheet_flow(expression, grid, self.skin.points), to_pixels)
-        sources[face] += grid.sample(coarse, transform(sources[face], self.plane.from_pixels))
-        sources[mouth] = mouth_sources
-
-        eyes = []
-        for eye in self.eyes:
-            window = self._window(eye.corners, 0.02, head_flow)
-            eyes.append((eye, window, transform(sources[window], self.plane.from_pixels)))
-        for eye, window, places in eyes:
-            sources[window] += transform(eye.look(places, shapes), to_pixels)
-
+        posed = self.face.move(sources, head_flow, shapes, relaxed)
         person = remap(self.person, cv2.add(sources, sources), cv2.INTER_LINEAR)
         behind = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(person, 3)), cv2.COLOR_GRAY2RGB)
         moved = cv2.add(cv2.cvtColor(person, cv2.COLOR_RGBA2RGB), cv2.multiply(self.plate, behind, scale=1 / 255))
-        for eye, window, places in eyes:
-            eye.close(moved[window], places, shapes)
-        small = canvas(lips)
-        around = small.points() + _sheet_flow(expression, grid, small.points())
-        self.mouth.paint(moved[mouth], mouth_places, expression, small, around)
+        self.face.draw(moved, posed)
         if moved.shape == self.still.shape:
             return moved
         frame = self.still.copy()

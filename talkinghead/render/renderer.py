@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -22,13 +21,6 @@ RELAX_SECONDS, HOLD_SECONDS = 0.2, 1.6  # for a smile to go or come back, and th
 MAX_THREADS = 4  # more would mostly wait for Python's lock, each holding a frame
 
 
-def _scaled(avatar: Avatar, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    factors = np.divide(size, avatar.image.shape[1::-1])
-    image = cv2.resize(avatar.image, size, interpolation=cv2.INTER_AREA if factors.min() <= 1 else cv2.INTER_CUBIC)
-    centre = np.array([0.5, 0.5, 0])
-    return image, ((avatar.points + centre) * (*factors, factors.mean()) - centre).astype(np.float32)
-
-
 def _relaxation(gaps: np.ndarray, fps: float) -> np.ndarray:
     """For each frame, how far the portrait's own smile has given way: fully, from just before the lips part."""
     near_speech = maximum_filter1d(smoothstep(gaps, 0.005, 0.05), max(1, round(HOLD_SECONDS * fps)), mode="nearest")
@@ -43,7 +35,7 @@ class Renderer:
 
     def frames(self, avatar: Avatar, motion: Motion, size: tuple[int, int]) -> Iterator[np.ndarray]:
         """An RGB frame of (width, height) `size` for each frame of the take."""
-        puppet = Puppet(*_scaled(avatar, size), self.rig, self.painter)
+        puppet = Puppet(avatar.scaled(size), self.rig, self.painter)
         shapes, poses = motion.matrix(SHAPES).clip(0, 1), motion.matrix(POSE)
         breaths = motion.matrix(("breath",))[:, 0].clip(0, 1)
         relaxed = _relaxation(shapes @ lip_gap(self.rig.shapes), float(motion.fps))

@@ -29,9 +29,19 @@ RELAXED_SMILE = 0.6  # the share of a portrait's smile that goes in speech
 
 @dataclass(frozen=True)
 class Expression:
-    flow: np.ndarray  # on Skin.grid: where the upper sheet's pixels come from, then the lower's
+    grid: Grid
+    flow: np.ndarray  # on the grid: where the upper sheet's pixels come from, then the lower's
     lips: Lips
     jaw: np.ndarray  # how far the lower teeth have moved from where closed lips have them
+
+    def flow_at(self, places: np.ndarray) -> np.ndarray:
+        """The flow of whichever sheet lies at each place. They part sharply between the lips and blend beside them."""
+        upper, lower = np.split(self.grid.sample(self.flow, places), 2, -1)
+        x, y = places[..., 0], places[..., 1]
+        left, right = self.lips.upper[[0, -1], 0]
+        blend = np.maximum(2.5 * np.maximum(left - x, x - right) + 0.01, 1e-6)  # any blend inside would sample teeth
+        below = smoothstep(y - np.mean(self.lips.heights(x), 0), -blend, blend)
+        return upper + (lower - upper) * below[..., None]
 
 
 def _interpolator(controls: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -155,4 +165,4 @@ class Skin:
         upper, lower = np.stack([self.lips.upper, self.lips.lower]) + np.tensordot(weights, self.edge_moves, 1)
         for run in (upper, lower):
             run[:, 0] = np.maximum.accumulate(run[:, 0])
-        return Expression(np.concatenate(sheets, -1), Lips(upper, lower), weights[JAW] @ self.jaw_moves)
+        return Expression(self.grid, np.concatenate(sheets, -1), Lips(upper, lower), weights[JAW] @ self.jaw_moves)

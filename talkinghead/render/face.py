@@ -1,0 +1,73 @@
+"""The expression: where the skin's pixels come from, and the mouth and the lids that are drawn over them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.rig import Rig
+from talkinghead.render.eyes import Eye
+from talkinghead.render.mouth import Mouth
+from talkinghead.render.painter import Painter
+from talkinghead.render.plane import FacePlane, transform
+from talkinghead.render.skin import Expression
+
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Posed:
+    """What `Face.move` found out and `Face.draw` needs: each part's pixels, and their places in the face plane."""
+
+    shapes: np.ndarray
+    expression: Expression
+    mouth: tuple[Window, np.ndarray]
+    eyes: list[tuple[Window, np.ndarray]]
+
+
+class Face:
+    def __init__(self, avatar: Avatar, plane: FacePlane, rig: Rig, painter: Painter) -> None:
+        self.plane = plane
+        self.mouth = Mouth(painter, plane, avatar.image, rig)
+        self.skin = self.mouth.skin
+        self.eyes = [Eye(plane, avatar.image, rig, side) for side in ("Left", "Right")]
+
+    def _window(self, places: np.ndarray, margin: float, head_flow: np.ndarray) -> Window:
+        """The pixels where those places of the face plane are, now that the head has moved."""
+        limit = np.array(head_flow.shape[1::-1])
+        resting = moved = transform(places, self.plane.to_pixels)
+        for _ in range(3):
+            x, y = moved.round().astype(int).clip(0, limit - 1).T
+            moved = resting - head_flow[y, x]
+        reach = margin * self.plane.span + 2
+        left, top = (moved.min(0) - reach).astype(int).clip(0, limit - 1)
+        right, bottom = (moved.max(0) + reach).astype(int).clip((left + 1, top + 1), limit)
+        return np.s_[top:bottom, left:right]
+
+    def move(self, sources: np.ndarray, head_flow: np.ndarray, shapes: np.ndarray, relaxed: float) -> Posed:
+        """Adds the expression to `sources`, the places that the turned head's pixels come from."""
+        expression, grid = self.skin.express(shapes, relaxed), self.skin.grid
+        lips = expression.lips
+        to_pixels = self.plane.to_pixels * (1, 1, 0)  # for displacements
+
+        face = self._window(self.skin.points[[0, 0, -1, -1], [0, -1, 0, -1]], 0, head_flow)
+        mouth = self._window(np.vstack([lips.upper, lips.lower]), 0.08, head_flow)
+        mouth_places = transform(sources[mouth], self.plane.from_pixels)
+        mouth_sources = sources[mouth] + transform(expression.flow_at(mouth_places), to_pixels)
+        # Only the mouth needs the cut resolved pixel by pixel; elsewhere the grid is fine enough.
+        coarse = transform(expression.flow_at(self.skin.points), to_pixels)
+        sources[face] += grid.sample(coarse, transform(sources[face], self.plane.from_pixels))
+        sources[mouth] = mouth_sources
+
+        windows = [self._window(eye.corners, 0.02, head_flow) for eye in self.eyes]
+        eyes = [(window, transform(sources[window], self.plane.from_pixels)) for window in windows]
+        for eye, (window, places) in zip(self.eyes, eyes, strict=True):
+            sources[window] += transform(eye.look(places, shapes), to_pixels)
+        return Posed(shapes, expression, (mouth, mouth_places), eyes)
+
+    def draw(self, pixels: np.ndarray, posed: Posed) -> None:
+        """Draws the lids and the inside of the mouth into the RGB `pixels` that were sampled."""
+        for eye, (window, places) in zip(self.eyes, posed.eyes, strict=True):
+            eye.close(pixels[window], places, posed.shapes)
+        window, places = posed.mouth
+        self.mouth.paint(pixels[window], places, posed.expression)
