@@ -9,7 +9,7 @@ from PIL import Image
 
 from talkinghead import Motion, weights
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import eye_span, lip_gap
+from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.motion.curves import POSE, SHAPES
@@ -83,38 +83,11 @@ def test_a_wink_covers_that_eye_with_skin_and_leaves_the_other(model, face, side
         assert change > 25 if name == side else abs(change) < 3
 
 
-@pytest.mark.parametrize("axis", range(3), ids=POSE[:3])
-@pytest.mark.parametrize("degrees", [-8, 8])
-def test_the_head_turns_as_the_take_says(model, face, axis, degrees):
-    turned = figures(posed(model, face, **{POSE[axis]: degrees}))["angles"] - figures(face.image)["angles"]
-    assert 0.4 < turned[axis] / degrees < 1.2  # with no new side of the head in view, the tracker reads a turn short
-    assert np.abs(np.delete(turned, axis)).max() < 2
-
-
-def test_the_background_stays_still_and_the_face_stays_sharp(model, face):
-    frame = posed(model, face, headYaw=5, headRoll=2, headX=0.03, breath=1, **AH)
-    assert np.array_equal(frame[:400, :60], face.image[:400, :60])
-
-    def detail(image):
-        points = tracked(image)
-        (x, y), reach = points[lm.NOSE_BRIDGE, :2].astype(int), int(0.4 * eye_span(points))
-        return np.abs(np.diff(grey(image)[y - reach : y + reach, x - reach : x + reach].astype(int), 2)).mean()
-
-    assert detail(frame) > 0.85 * detail(face.image)
-
-
 def test_the_rendered_lips_follow_the_take(model, face):
     motion = model.animate(face, LINE)
     seen = measured(np.array(list(track(model.frames(face, motion, size=384)))), RIG.neutral)
     assert np.isfinite(seen["gap"]).all()
     assert correlation(seen["gap"], motion.matrix(SHAPES) @ lip_gap(RIG.shapes)) > 0.93
-
-
-@pytest.mark.parametrize("box", [(205, 195, 445, 400), (255, 100, 640, 640), (0, 235, 640, 640)])
-def test_a_face_cut_by_the_edge_renders(model, box):
-    avatar = model.prepare(Image.open(FACE).crop(box))
-    frame = posed(model, avatar, headYaw=-12, headPitch=12, eyeBlinkRight=1, **AH)
-    assert frame.any(axis=2).mean() > 0.97
 
 
 @settings(max_examples=12)

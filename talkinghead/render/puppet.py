@@ -31,8 +31,16 @@ def _doubled(image: np.ndarray) -> np.ndarray:
 class Puppet:
     """One portrait at one size, ready to be posed."""
 
-    def __init__(self, avatar: Avatar, rig: Rig, painter: Painter) -> None:
-        self.still = avatar.image
+    def __init__(
+        self, avatar: Avatar, rig: Rig, painter: Painter, *, background: np.ndarray | None = None, alpha: bool = False
+    ) -> None:
+        self.still, self.background, self.alpha = avatar.image, background, alpha
+        if background is not None or alpha:
+            from talkinghead.face.tracker import silhouette
+
+            self.cover = np.full(avatar.image.shape[:2], 255, np.uint8) if avatar.alpha is None else avatar.alpha
+            if background is not None and avatar.alpha is None:
+                self.cover = (255 * silhouette(avatar.image)).astype(np.uint8)
         left, top, right, bottom = moving_box(FacePlane(avatar.points, rig.neutral), *avatar.image.shape[1::-1])
         self.box = np.s_[top:bottom, left:right]
         avatar = avatar.cropped(left, top, right, bottom)
@@ -51,8 +59,16 @@ class Puppet:
         behind = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(person, 3)), cv2.COLOR_GRAY2RGB)
         moved = cv2.add(cv2.cvtColor(person, cv2.COLOR_RGBA2RGB), cv2.multiply(self.plate, behind, scale=1 / 255))
         self.face.draw(moved, posed)
-        if moved.shape == self.still.shape:
-            return moved
         frame = self.still.copy()
         frame[self.box] = moved
-        return frame
+        if self.background is None and not self.alpha:
+            return frame
+        cover = self.cover.copy()
+        cover[self.box] = remap(self.cover[self.box], sources, cv2.INTER_LINEAR)
+        over = cover[..., None] / 255
+        back = np.zeros((1, 1, 4)) if self.background is None else self.background
+        under = back[..., 3:] / 255 * (1 - over)
+        colour, opacity = frame * over + back[..., :3] * under, over + under
+        if self.alpha:
+            return np.dstack([colour / opacity.clip(1e-6), 255 * opacity]).round().astype(np.uint8)
+        return (colour + 255 * (1 - opacity)).round().astype(np.uint8)

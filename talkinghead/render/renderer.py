@@ -33,9 +33,20 @@ class Renderer:
         self.rig = Rig.load(checkpoints / "rig")
         self.painter = Painter.read(checkpoints / "painter", device).to(memory_format=torch.channels_last)
 
-    def frames(self, avatar: Avatar, motion: Motion, size: tuple[int, int]) -> Iterator[np.ndarray]:
-        """An RGB frame of (width, height) `size` for each frame of the take."""
-        puppet = Puppet(avatar.scaled(size), self.rig, self.painter)
+    def frames(
+        self,
+        avatar: Avatar,
+        motion: Motion,
+        size: tuple[int, int],
+        *,
+        background: np.ndarray | None = None,
+        alpha: bool = False,
+    ) -> Iterator[np.ndarray]:
+        """A frame of (width, height) `size` for each of the take's: straight RGBA with `alpha`, else RGB on white.
+
+        `background`, straight RGBA of that size, replaces everything but the person.
+        """
+        puppet = Puppet(avatar.scaled(size), self.rig, self.painter, background=background, alpha=alpha)
         shapes, poses = motion.matrix(SHAPES).clip(0, 1), motion.matrix(POSE)
         breaths = motion.matrix(("breath",))[:, 0].clip(0, 1)
         relaxed = _relaxation(shapes @ lip_gap(self.rig.shapes), float(motion.fps))
