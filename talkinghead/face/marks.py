@@ -1,0 +1,65 @@
+"""An avatar from marked points, for drawings, animals and other faces that the detector does not find."""
+
+import numpy as np
+
+from talkinghead.errors import InputError
+from talkinghead.face import landmarks as lm
+from talkinghead.face import moulding
+from talkinghead.face.aligner import aligned_faces
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.markfile import Marks, MarkSource, is_face_alignment, read_marks
+from talkinghead.face.rig import Rig
+from talkinghead.face.sketch import Sketch
+
+AGREES = np.array([0.12, 0.12, 0.15, 0.15, 0.3])  # eye distances between each mark and a mesh that fits the same face
+ROUND_EYE = 0.25  # eye distances from top to bottom; a human's eye, and so the iris that passes for one, is less
+
+
+def _tracked(sketch: Sketch) -> np.ndarray | None:
+    """The tracker's mesh, if it sees a human face just where the marks are. It knows lids and lips that they omit."""
+    from talkinghead.face.tracker import FaceFinder
+
+    with FaceFinder() as finder:
+        points = finder.fit(sketch.image, sketch.pixels(sketch.mouth / 2), 2.4 * sketch.distance)
+    if points is None:
+        return None
+    off = np.linalg.norm(sketch.places(moulding.five_of(points)) - sketch.five, axis=1)
+    return points if (off < AGREES).all() else None
+
+
+def _eye_outline(sketch: Sketch, side: int) -> np.ndarray | None:
+    outline = sketch.eye_outline(side)
+    return outline if outline is None or sketch.flat or np.ptp(sketch.places(outline)[:, 1]) > ROUND_EYE else None
+
+
+def _mesh(marks: Marks, sketch: Sketch, rig: Rig) -> np.ndarray:
+    eyes = [marks.outlines.get(key) for key in ("left_eye_outline", "right_eye_outline")]
+    if not sketch.flat and (points := _tracked(sketch)) is not None:
+        return moulding.with_eyes(points, sketch, eyes)
+    if marks.full is not None:
+        return moulding.from_68(rig.neutral, sketch, marks.full)
+    eyes = [_eye_outline(sketch, side) if eye is None else eye for side, eye in enumerate(eyes)]
+    return moulding.from_five(rig.neutral, sketch, eyes)
+
+
+def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None, name: str) -> Avatar:
+    """Takes face number `face` of those marked, counted from the left, or else the largest. `name` is for messages."""
+    source = aligned_faces(image, name) if is_face_alignment(landmarks) else landmarks
+    faces = read_marks(source, (image.shape[1], image.shape[0]))
+    if face is not None and face > len(faces):
+        choice = f"from 1 to {len(faces)}" if len(faces) > 1 else "1, or leave it out"
+        raise InputError(f"{name}: there is no face {face}; the landmarks hold {len(faces)}. Set --face {choice}.")
+    index = int(np.argmax([marks.eye_distance for marks in faces])) if face is None else face - 1
+    notices = []
+    if face is None and len(faces) > 1:
+        notices.append(
+            f"{name}: the landmarks hold {len(faces)} faces; took the largest, number {index + 1} from the left. "
+            "Choose another with --face."
+        )
+    marks = faces[index]
+    sketch = Sketch(image, marks.five)
+    points = _mesh(marks, sketch, rig)
+    outline = marks.outlines.get("head_outline")
+    if outline is None:
+        outline = sketch.head_outline(points[lm.OVAL, :2])
+    return Avatar(image, points, tuple(notices), head_outline=outline.astype(np.float32))
