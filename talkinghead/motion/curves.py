@@ -59,4 +59,5 @@ SHAPES = (
 # Three turns in degrees from the portrait's own pose, then three shifts in eye spans.
 POSE = ("headPitch", "headYaw", "headRoll", "headX", "headY", "headZ")
 
-CURVES = SHAPES + POSE + ("breath",)
+# `relax` takes away the smile that the portrait came with, which no shape can do on every face alike.
+CURVES = SHAPES + POSE + ("breath", "relax")
