@@ -1,0 +1,1 @@
+"""Outside formats that a take is written to or read from, one file for each."""
