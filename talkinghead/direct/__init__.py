@@ -1,0 +1,1 @@
+"""Directing a take: emotions, cues, idling and loops, and a take put back into words."""
