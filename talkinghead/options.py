@@ -1,59 +1,38 @@
 """What a job may ask of the performance. Every front end validates it here.
 
 Paths and run-time settings are left out, so that a remote client cannot name them.
+
+An option is one field of `Options`. From that come its flag, its checking, and its place among an avatar's defaults.
 """
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
 
 from talkinghead.errors import InputError
-from talkinghead.media.framerate import FrameRate, parse_fps
+from talkinghead.media.colour import Colour, parse_colour
+from talkinghead.media.framerate import parse_fps
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Size = int | tuple[int, int]  # the longer side, or (width, height)
+Aspect = Fraction | float | str | tuple[int, int]
+Fit = Literal["crop", "pad"]
+Background: TypeAlias = "Colour | np.ndarray"  # a picture is straight RGBA, of any size
 
 DEFAULT_FPS = 25
 MIN_SIDE, MAX_SIDE = 64, 4096
 DEFAULT_MAX_SIDE = 1920
+MAX_ASPECT = 4
 MAX_SEED = 2**63 - 1
 MAX_LIPS, MAX_HEAD, MAX_BLINK = 2, 3, 3
+ORIGINAL = "original"  # as a size, an aspect or a background, it sets aside what an avatar remembers
 
-
-@dataclass(frozen=True)
-class Options:
-    """Valid options. Make them with `parse`."""
-
-    seed: int
-    size: Size | None
-    fps: Fraction
-    face: int | None
-    lips: float
-    head: float
-    blink: float
-
-    @classmethod
-    def parse(
-        cls,
-        *,
-        seed: int | str = 0,
-        size: Size | str | None = None,
-        fps: FrameRate = DEFAULT_FPS,
-        face: int | str | None = None,
-        lips: float | str = 1.0,
-        head: float | str = 1.0,
-        blink: float | str = 1.0,
-    ) -> "Options":
-        """Takes values, or the text that people type for them."""
-        return cls(
-            seed=whole_number("seed", seed, 0, MAX_SEED),
-            size=None if size is None else _size(size),
-            fps=parse_fps(fps),
-            face=None if face is None else whole_number("face", face, 1, 999),
-            lips=number("lips", lips, 0, MAX_LIPS),
-            head=number("head", head, 0, MAX_HEAD),
-            blink=number("blink", blink, 0, MAX_BLINK),
-        )
+_DECIMAL = r"(\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 
 
 def whole_number(name: str, value: int | str, low: int, high: int) -> int:
@@ -73,7 +52,13 @@ def number(name: str, value: float | str, low: float, high: float) -> float:
     return parsed
 
 
-def _size(value: Size | str) -> Size:
+def is_original(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() == ORIGINAL
+
+
+def _size(value: Size | str) -> Size | None:
+    if is_original(value):
+        return None
     sides = value if isinstance(value, tuple | list) else re.split("[xX\N{MULTIPLICATION SIGN}]", str(value))
     try:
         match [whole_number("size", side, MIN_SIDE, MAX_SIDE) for side in sides]:
@@ -86,3 +71,136 @@ def _size(value: Size | str) -> Size:
     raise InputError(
         f"size must be the longer side or WIDTHxHEIGHT, each from {MIN_SIDE} to {MAX_SIDE} pixels, not {str(value)!r}."
     )
+
+
+def _aspect(value: Aspect) -> Fraction | None:
+    if is_original(value):
+        return None
+    text = ":".join(map(str, value)) if isinstance(value, tuple | list) else str(value).strip()
+    if sides := re.fullmatch(rf"{_DECIMAL}(?: *[:/xX\N{{MULTIPLICATION SIGN}}] *{_DECIMAL})?", text):
+        width, height = Fraction(sides[1]), Fraction(sides[2] or 1)
+        if 0 < width <= MAX_ASPECT * height and height <= MAX_ASPECT * width:
+            return (width / height).limit_denominator(MAX_SIDE)
+    raise InputError(f"aspect must be WIDTH:HEIGHT, such as 9:16, from 1:{MAX_ASPECT} to {MAX_ASPECT}:1, not {text!r}.")
+
+
+def _fit(value: str) -> str:
+    word = str(value).strip().lower()
+    if word not in get_args(Fit):
+        raise InputError(f"fit must be crop or pad, not {str(value)!r}.")
+    return word
+
+
+def _background(value: Any) -> "Background | None":
+    if is_original(value):
+        return None
+    if getattr(value, "shape", ())[2:] == (4,) and value.dtype == "uint8":
+        return value
+    if (colour := parse_colour(value)) is None:
+        raise InputError(
+            f"background must be a colour such as white or '#00b140', a picture, or transparent, not {str(value)!r}."
+        )
+    return colour
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How an option is read and shown. `read` takes what people type, and also what it has itself returned."""
+
+    read: Callable[[Any], object]
+    group: str
+    metavar: str
+    help: str
+    remembered: bool = True  # by an avatar
+
+
+def _scale(name: str, high: int, meaning: str) -> Flag:
+    return Flag(lambda value: number(name, value, 0, high), "performance", "X", f"{meaning}, 0 to {high} (default: 1)")
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Valid options, and which of them were given. Make them with `parse`."""
+
+    face: Annotated[
+        int | None,
+        Flag(
+            lambda value: whole_number("face", value, 1, 999),
+            "picture",
+            "N",
+            "which face, counting from 1 at the left (default: the largest)",
+            remembered=False,
+        ),
+    ] = None
+    size: Annotated[
+        Size | None,
+        Flag(_size, "picture", "N|WxH", f"the longer side, or both (default: the portrait's, to {DEFAULT_MAX_SIDE})"),
+    ] = None
+    aspect: Annotated[
+        Fraction | None, Flag(_aspect, "picture", "W:H", "the shape, such as 9:16 or 1:1 (default: the portrait's)")
+    ] = None
+    fit: Annotated[
+        Fit, Flag(_fit, "picture", "crop|pad", "reshape by cropping around the face (the default) or by padding")
+    ] = "crop"
+    background: Annotated[
+        "Background | None",
+        Flag(_background, "picture", "WHAT", "a colour, a picture, or transparent (default: the portrait's own)"),
+    ] = None
+    fps: Annotated[
+        Fraction,
+        Flag(parse_fps, "picture", "N", f"frames a second, such as 24, 30, 60 or 30000/1001 (default: {DEFAULT_FPS})"),
+    ] = Fraction(DEFAULT_FPS)
+    seed: Annotated[
+        int,
+        Flag(
+            lambda value: whole_number("seed", value, 0, MAX_SEED),
+            "performance",
+            "N",
+            "another seed gives other nods and blinks (default: 0)",
+        ),
+    ] = 0
+    lips: Annotated[float, _scale("lips", MAX_LIPS, "size of lip motion")] = 1.0
+    head: Annotated[float, _scale("head", MAX_HEAD, "size of head motion")] = 1.0
+    blink: Annotated[float, _scale("blink", MAX_BLINK, "rate of blinks")] = 1.0
+    given: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, **values: object) -> "Options":
+        """Takes values, or the text that people type for them. None stands for an option that was not given."""
+        read: dict[str, Any] = {name: FLAGS[name].read(value) for name, value in values.items() if value is not None}
+        options = cls(**read, given=frozenset(read))
+        if isinstance(options.size, tuple) and options.aspect:
+            width, height = options.size
+            if not math.isclose(width / height, options.aspect, rel_tol=0.02):
+                raise InputError(
+                    f"size {width}x{height} is not of the aspect given. Give one, or only the longer side."
+                )
+        return options
+
+    def over(self, defaults: Mapping[str, object]) -> "Options":
+        """These options, with `defaults` for those that were not given."""
+        values: dict[str, Any] = Options.parse(**defaults)._given_values()
+        # Both sides and an aspect each set the shape, so the one that is given now must silence the other.
+        if isinstance(self.size, tuple):
+            values.pop("aspect", None)
+        elif isinstance(sides := values.get("size"), tuple) and self.given & {"size", "aspect"}:
+            values |= {"size": max(sides), "aspect": Fraction(*sides) if _is_aspect(sides) else None}
+        values |= self._given_values()
+        return Options(**values, given=frozenset(values))
+
+    def remembered(self) -> dict[str, object]:
+        """What an avatar keeps of these as its defaults."""
+        values = self._given_values()
+        return {name: value for name, value in values.items() if value is not None and FLAGS[name].remembered}
+
+    def _given_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FLAGS if name in self.given}
+
+
+def _is_aspect(sides: tuple[int, ...]) -> bool:
+    return max(sides) <= MAX_ASPECT * min(sides)
+
+
+FLAGS: dict[str, Flag] = {
+    field.name: extra for field in fields(Options) for extra in get_args(field.type) if isinstance(extra, Flag)
+}

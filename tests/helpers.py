@@ -26,11 +26,14 @@ def describe(path):
     return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace").stderr
 
 
-def decode_frames(path):
+def decode_frames(path, alpha=False):
     width, height = map(int, re.search(r"Video: .*?, (\d+)x(\d+)", describe(path)).groups())
     exact = ["-fps_mode", "passthrough", "-sws_flags", "accurate_rnd+full_chroma_int"]
-    raw = ffmpeg("-i", f"file:{path}", *exact, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
-    return np.frombuffer(raw, np.uint8).reshape(-1, height, width, 3)
+    decoder = ["-c:v", "libvpx-vp9"] if str(path).endswith(".webm") else []  # ffmpeg's own ignores alpha
+    raw = ffmpeg(
+        *decoder, "-i", f"file:{path}", *exact, "-f", "rawvideo", "-pix_fmt", "rgba" if alpha else "rgb24", "-"
+    )
+    return np.frombuffer(raw, np.uint8).reshape(-1, height, width, 4 if alpha else 3)
 
 
 def decode_sound(path):

@@ -58,10 +58,23 @@ def test_the_installed_command_needs_nothing_on_path_and_prints_only_the_result(
 
 def test_flags_mean_what_the_keywords_do(folder):
     settings = {"seed": 5, "size": "96x128", "fps": 10, "face": 1, "lips": 1.5, "head": 2, "blink": 0}
+    settings |= {"aspect": "3:4", "fit": "pad", "background": "navy"}
     assert talk(*JOB, "-o", "flags.mp4", *(f"--{name}={value}" for name, value in settings.items())) == 0
     talkinghead.talk("face.png", "line.wav", "keywords.mp4", **settings)
     assert decode_frames("flags.mp4").shape == (13, 128, 96, 3)
     assert np.array_equal(decode_frames("flags.mp4"), decode_frames("keywords.mp4"))
+
+
+def test_prepare_keeps_its_flags_as_defaults_that_later_flags_override(folder, capsys):
+    kept = ["--seed", "4", "--fps", "3", "--size", "96x128", "--head", "2"]
+    assert talk("prepare", "--image", "face.png", "--preview", "points.png", "--json", *kept) == 0
+    assert json.loads(capsys.readouterr().out) == {"output": "face.avatar", "preview": "points.png", "notices": []}
+    assert max(Image.open("points.png").size) == 1024
+    assert talk(*JOB, *kept, "--head", "1", "-o", "direct.mp4") == 0
+    os.remove("face.png")
+    assert talk("--image", "face.avatar", "--audio", "line.wav", "--head", "1", "--json") == 0
+    assert json.loads(capsys.readouterr().out).items() >= {"seed": 4, "fps": 3, "width": 96, "height": 128}.items()
+    assert np.array_equal(decode_frames("face_line.mp4"), decode_frames("direct.mp4"))
 
 
 def test_awkward_paths_work(folder):
@@ -99,11 +112,23 @@ def test_a_terminal_gets_a_bar(monkeypatch):
         (["--image", "--audio", "line.wav"], "expected one argument"),
         ([*JOB, "--image", "two\nlines.png"], "no such file"),
         ([*JOB, "--image", "line.wav", "--audio", "face.png"], "swapped"),
-        ([*JOB, "--image", "blank.png"], "no face"),
         ([*JOB, "--audio", "mute.mp4"], "no sound"),
         ([*JOB, "--audio", "mute.mp4", "-o", "./mute.mp4"], "overwrite an input"),
         ([*JOB, "-o", "gone/a.mp4"], "cannot be written"),
         ([*JOB, "-o", "a.avi"], ".mp4"),
+        ([*JOB, "-o", "frames"], "in / for a folder"),
+        ([*JOB, "-o", "face.png/"], "not a folder"),
+        ([*JOB, "--aspect", "tall"], "aspect must be"),
+        ([*JOB, "--background", "gren"], "neither a colour nor a file"),
+        ([*JOB, "--background", "-gone.jpg"], "no such file"),
+        ([*JOB, "--background", "wall.gif", "-o", "wall.gif"], "overwrite an input"),
+        ([*JOB, "--image", "blank.png"], "--landmarks"),
+        ([*JOB, "--landmarks", "gone.json"], "no such file"),
+        (["prepare"], "give --image FILE"),
+        (["prepare", "--image", "face.png", "-o", "face.zip"], ".avatar"),
+        (["prepare", "--image", "face.png", "--preview", "face.png"], "overwrite an input"),
+        (["prepare", "--image", "face.png", "--preview", "points.txt"], ".png or .jpg"),
+        (["prepare", "--image", "blank.png", "--preview", "points.png"], "no face"),
         ([*JOB, "--face", "2"], "no face 2"),
         ([*JOB, "--lips", "-1"], "lips must be"),
         ([*JOB, "--threads", "0"], "threads must be"),
@@ -118,6 +143,7 @@ def test_a_terminal_gets_a_bar(monkeypatch):
 )
 def test_bad_input_gets_one_line_and_status_2(folder, capsys, arguments, cause):
     Image.new("RGB", (64, 64)).save("blank.png")
+    Image.new("RGB", (64, 64)).save("wall.gif")
     ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=1", "mute.mp4")
     before = sorted(os.listdir())
     assert talk(*arguments) == 2

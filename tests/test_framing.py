@@ -1,10 +1,12 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from talkinghead import Avatar
-from talkinghead.framing import frame
+from talkinghead.framing import frame, room
 
 
 def dotted(width, height, x, y, reach=10):
@@ -30,6 +32,23 @@ def dotted(width, height, x, y, reach=10):
 def test_sizes(portrait, asked, size, crop):
     framed, given_size = frame(dotted(*portrait, 100, 100), asked)
     assert (given_size, framed.image.shape[1::-1], framed.notices) == (size, crop, ())
+
+
+@pytest.mark.parametrize(
+    ("portrait", "asked", "aspect", "fit", "size", "inner"),
+    [
+        ((512, 512), None, "9/16", "crop", (288, 512), (288, 512)),
+        ((512, 512), 1920, "9/16", "crop", (1080, 1920), (1080, 1920)),
+        ((540, 540), None, "9/16", "pad", (540, 960), (540, 540)),
+        ((2000, 2000), None, "16/9", "pad", (1920, 1080), (1080, 1080)),
+        ((300, 200), (200, 400), None, "pad", (200, 400), (200, 133)),
+        ((301, 201), None, None, "pad", (300, 200), (300, 200)),
+        ((600, 598), (600, 600), None, "pad", (600, 600), (600, 600)),
+    ],
+)
+def test_shapes(portrait, asked, aspect, fit, size, inner):
+    framed, given_size = frame(dotted(*portrait, 100, 100), asked, aspect and Fraction(aspect), fit)
+    assert (given_size, room(framed, given_size), framed.notices) == (size, inner, ())
 
 
 def test_surprises_get_a_notice():

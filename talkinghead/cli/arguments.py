@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from talkinghead.errors import InputError
+from talkinghead.options import FLAGS, Options
 
-_PATH_FLAGS = {"--image", "--audio", "--output", "-o", "--checkpoints", "--encoder", "--data", "--out"}
+_PATH_METAVARS = {"FILE", "DIR", "WHAT"}
+_MAY_NAME_FILES = ("landmarks", "background")  # so the pipeline reads them, and not `Options`
 
 
 class Parser(argparse.ArgumentParser):
@@ -21,15 +23,38 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
-    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+    def parse(self, arguments: Sequence[str], required: Sequence[str] = ()) -> argparse.Namespace:
+        path_flags = {flag for flag, action in self._option_string_actions.items() if action.metavar in _PATH_METAVARS}
         joined: list[str] = []
         for word in arguments:
             is_flag = word.partition("=")[0] in self._option_string_actions
-            if joined and joined[-1] in _PATH_FLAGS and word.startswith("-") and not is_flag:
+            if joined and joined[-1] in path_flags and word.startswith("-") and not is_flag:
                 joined[-1] += f"={word}"
             else:
                 joined.append(word)
-        return self.parse_args(joined)
+        args = self.parse_args(joined)
+        # argparse would report these before a misspelt flag, which is the likelier mistake.
+        if missing := [f"--{name} FILE" for name in required if not getattr(args, name)]:
+            self.error(f"give {' and '.join(missing)}")
+        return args
+
+    def add_portrait_flags(self) -> argparse._ArgumentGroup:
+        """Gives the group, for the command's other files."""
+        group = self.add_argument_group("files")
+        add = group.add_argument
+        add("--image", metavar="FILE", help="the portrait: JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or an .avatar")
+        add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
+        return group
+
+    def add_option_flags(self) -> None:
+        groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in FLAGS.values())}
+        for name, flag in FLAGS.items():
+            groups[flag.group].add_argument(f"--{name.replace('_', '-')}", metavar=flag.metavar, help=flag.help)
+
+    def add_printing_flags(self) -> None:
+        add = self.add_argument_group("what it prints").add_argument
+        add("--json", action="store_true", help="print the result as JSON on standard output")
+        add("--quiet", action="store_true", help="no progress or notices, only errors")
 
     def add_runtime_flags(self, *, checkpoints: bool = True) -> None:
         group = self.add_argument_group("where it runs")
@@ -40,3 +65,9 @@ class Parser(argparse.ArgumentParser):
         group.add_argument(
             "--encoder", metavar="DIR", help="a local copy of openai/whisper-tiny (default: the Hugging Face hub)"
         )
+
+
+def read_options(args: argparse.Namespace) -> tuple[Options, dict[str, str | None]]:
+    """The options, and the keywords for the flags that may name files."""
+    options = Options.parse(**{name: getattr(args, name) for name in FLAGS if name not in _MAY_NAME_FILES})
+    return options, {name: getattr(args, name) for name in _MAY_NAME_FILES}

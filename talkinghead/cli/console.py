@@ -1,8 +1,11 @@
 """Messages and progress, on standard error."""
 
+import dataclasses
+import json
+import os
 import sys
 import time
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from talkinghead.progress import Progress
 
@@ -15,6 +18,11 @@ _LOG_EVERY_SECONDS = 10
 def say(text: str) -> None:
     """Prints one line, whatever control characters a file's name holds."""
     print("".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text), file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    """Prints a dataclass on standard output."""
+    print(json.dumps(dataclasses.asdict(result), default=os.fspath))
 
 
 class Console(Progress):

@@ -1,6 +1,7 @@
 """A portrait and the face that was found in it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from talkinghead.errors import InputError
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, eye_span, gape
+from talkinghead.media.files import StrPath, check_avatar_output
 
 MAX_YAW_DEG = 42  # as the mesh sees it: it gives about 32 for a three-quarter view and 47 for a full profile
 MIN_EYE_SPAN_PIXELS = 12
+_MARK_IT = "For a drawing or an animal, mark the eyes and mouth with --landmarks."
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,13 @@ class Avatar:
     notices: tuple[str, ...] = ()
     alpha: np.ndarray | None = None  # (height, width) uint8, if the picture has any; `image` is then laid on white
     head_outline: np.ndarray | None = None  # (n, 2) in pixels, for a face that was marked and not found
+    defaults: Mapping[str, object] = field(default_factory=dict)  # options for the jobs that do not give them
+
+    def save(self, path: StrPath) -> None:
+        """Writes an .avatar file, which `model.prepare` opens. An older file is replaced whole or not at all."""
+        from talkinghead.face.store import write_avatar
+
+        write_avatar(self, check_avatar_output(path))
 
     def cropped(self, left: int, top: int, right: int, bottom: int) -> "Avatar":
         box, corner = np.s_[top:bottom, left:right], np.array([left, top, 0], np.float32)
@@ -58,7 +68,7 @@ def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
         fits = [finder.fit(image, centre, width) for _, centre, width in finder.boxes(image)]
     faces = sorted((points for points in fits if points is not None), key=lambda points: points[lm.NOSE_TIP, 0])
     if not faces:
-        raise InputError(f"{name}: no face found. Use a picture of a human face that shows both eyes and the mouth.")
+        raise InputError(f"{name}: no face found. Use a picture that shows both eyes and the mouth. {_MARK_IT}")
     if face is not None and face > len(faces):
         choice = f"from 1 to {len(faces)}" if len(faces) > 1 else "1, or leave it out"
         raise InputError(f"{name}: there is no face {face}; found {len(faces)}. Set --face {choice}.")
@@ -66,7 +76,7 @@ def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
     index = int(np.argmax([eye_span(points) for points in faces])) if face is None else face - 1
     points = faces[index]
     if abs(yaw_deg(points)) > MAX_YAW_DEG:
-        raise InputError(f"{name}: the face is in profile. Use a picture from the front or in three-quarter view.")
+        raise InputError(f"{name}: the face is in profile. Use a front or three-quarter view. {_MARK_IT}")
     if eye_span(points) < MIN_EYE_SPAN_PIXELS:
         raise InputError(f"{name}: the face is only a few pixels wide. Use a larger picture.")
     notices = []

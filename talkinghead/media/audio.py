@@ -16,10 +16,10 @@ from talkinghead.errors import InputError
 from talkinghead.media import ffmpeg
 from talkinghead.media.files import StrPath, check_input
 from talkinghead.media.image import is_picture
+from talkinghead.media.samplerate import SPEECH_RATE
 
 AudioSource = StrPath | tuple[int, np.ndarray]
 
-SPEECH_RATE = 16_000
 MAX_HOURS = 4
 _MIN_RATE, _MAX_RATE = 1_000, 768_000
 _MAX_CHANNELS = 64

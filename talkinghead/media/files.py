@@ -52,12 +52,18 @@ def check_output(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
     return path
 
 
+def check_avatar_output(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
+    path = check_output(target, inputs)
+    if path.suffix.lower() != ".avatar":
+        raise InputError(f"{path}: the output is an avatar, so give it a name that ends in .avatar.")
+    return path
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file that takes the place of `path` if the block succeeds, and vanishes if it does not."""
     target = Path(os.path.realpath(path))  # A link keeps pointing where it did.
-    scratch = _create_beside(target)
-    try:
+    with scratch_beside(target) as scratch:
         yield scratch
         # Network file systems may report a full disk only now.
         with scratch.open("rb+") as file:
@@ -65,12 +71,24 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             scratch.chmod(stat.S_IMODE(target.stat().st_mode))
         scratch.replace(target)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """An empty hidden file on the same disk as `path`, which is gone after the block."""
+    scratch = _create_beside(Path(os.path.realpath(path)))
+    try:
+        yield scratch
     finally:
         scratch.unlink(missing_ok=True)
 
 
+def scratch_name() -> str:
+    return f".talkinghead-{secrets.token_hex(6)}.part"
+
+
 def _create_beside(path: Path) -> Path:
     # Not tempfile, whose files only their owner can read.
-    scratch = path.with_name(f".talkinghead-{secrets.token_hex(6)}.part")
+    scratch = path.with_name(scratch_name())
     scratch.touch(exist_ok=False)
     return scratch

@@ -26,6 +26,24 @@ pillow_heif.register_heif_opener()
 
 def read_image(source: ImageSource, notices: list[str] | None = None) -> np.ndarray:
     """Upright uint8 sRGB pixels of shape (height, width, 3), laid on white. Remarks are added to `notices`."""
+    return read_portrait(source, notices)[0]
+
+
+def read_portrait(source: ImageSource, notices: list[str] | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+    """What `read_image` gives, and the alpha if any pixel is less than opaque."""
+    picture, alpha = _read(source, notices)
+    if alpha is None or alpha.getextrema() == (255, 255):
+        return np.array(picture), None
+    return np.array(Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)), np.array(alpha)
+
+
+def read_rgba(source: ImageSource, notices: list[str] | None = None) -> np.ndarray:
+    """Upright uint8 sRGB pixels with straight alpha, of shape (height, width, 4)."""
+    picture, alpha = _read(source, notices)
+    return np.array(Image.merge("RGBA", (*picture.split(), alpha or Image.new("L", picture.size, 255))))
+
+
+def _read(source: ImageSource, notices: list[str] | None) -> tuple[Image.Image, Image.Image | None]:
     name = image_name(source)
     notices = [] if notices is None else notices
     try:
@@ -106,7 +124,7 @@ def _to_8_bits(pixels: np.ndarray, name: str) -> np.ndarray:
     raise InputError(f"{name}: cannot tell what is white in {pixels.dtype} pixels. Give uint8, uint16, or 0 to 1.")
 
 
-def _to_srgb(picture: Image.Image, name: str, notices: list[str]) -> np.ndarray:
+def _to_srgb(picture: Image.Image, name: str, notices: list[str]) -> tuple[Image.Image, Image.Image | None]:
     profile, alpha = picture.info.get("icc_profile"), None
     if picture.mode.startswith(("I", "F")):
         picture, alpha = _narrow_grey(picture, name)
@@ -121,11 +139,7 @@ def _to_srgb(picture: Image.Image, name: str, notices: list[str]) -> np.ndarray:
             picture = _apply_profile(picture, profile)
         except ImageCms.PyCMSError:
             notices.append(f"{name}: its colour profile is unusable, so the colours are taken as sRGB.")
-    if picture.mode != "RGB":
-        picture = picture.convert("RGB")
-    if alpha is not None:
-        picture = Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)
-    return np.array(picture)
+    return picture.convert("RGB"), alpha  # always a copy, which outlives the file
 
 
 def _narrow_grey(picture: Image.Image, name: str) -> tuple[Image.Image, Image.Image | None]:

@@ -1,6 +1,8 @@
 """The rates that tie sound to motion."""
 
-RATE = 16_000  # samples a second, as Whisper hears them
+from talkinghead.media.samplerate import SPEECH_RATE
+
+RATE = SPEECH_RATE
 MEL_HOP = 160
 STEP = 2 * MEL_HOP  # samples for each feature: the encoder's second convolution has a stride of 2
 STEPS_PER_SECOND = RATE // STEP  # 50

@@ -1,0 +1,44 @@
+"""`talk prepare --image face.png -o face.avatar`."""
+
+from collections.abc import Sequence
+
+from talkinghead.cli.arguments import Parser, read_options
+from talkinghead.cli.console import Console, print_json, say
+from talkinghead.media.files import check_input
+
+_EPILOG = """\
+The picture and performance options are remembered as the avatar's defaults. Flags given to talk override them.
+
+examples:
+  talk prepare --image face.png -o face.avatar --preview points.png
+  talk prepare --image cat.png --landmarks cat.json --aspect 9:16 --head 0.5
+  talk --image face.avatar --audio line.wav"""
+
+
+def run(arguments: Sequence[str]) -> None:
+    command = Parser(
+        "talk prepare",
+        "talk prepare --image FILE [-o FILE] [--preview FILE] [options]",
+        "Keep a portrait, its face and its options in one file, to give to talk as --image.",
+        _EPILOG,
+    )
+    add = command.add_portrait_flags().add_argument
+    add("-o", "--output", metavar="FILE", help="the .avatar to write (default: IMAGE.avatar in this folder)")
+    add("--preview", metavar="FILE", help="also write a .png or .jpg that shows the points on the portrait")
+    command.add_option_flags()
+    command.add_runtime_flags()
+    command.add_printing_flags()
+    args = command.parse(arguments, required=["image"])
+    options, files = read_options(args)
+    check_input(args.image)
+
+    from talkinghead.pipeline import load, run_prepare
+
+    model = load(device=args.device, threads=args.threads, checkpoints=args.checkpoints, encoder=args.encoder)
+    made = run_prepare(model, args.image, args.output, args.preview, options, **files)
+    if not args.quiet:
+        for notice in made.notices:
+            Console().notice(notice)
+        say(f"Wrote {made.output}" + (f" and {made.preview}" if made.preview else ""))
+    if args.json:
+        print_json(made)

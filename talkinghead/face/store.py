@@ -1,0 +1,172 @@
+"""The .avatar file: a ZIP of one JSON manifest and lossless pictures. docs/avatar-format.md describes it."""
+
+import io
+import json
+import zipfile
+import zlib
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from talkinghead.errors import InputError
+from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import eye_span
+from talkinghead.media.files import replacing
+from talkinghead.media.image import MAX_MEGAPIXELS
+from talkinghead.options import FLAGS, Options
+
+FORMAT, VERSION = "talkinghead.avatar", 1
+MAX_MEGABYTES = 1000
+_MANIFEST, _PORTRAIT, _ALPHA = "avatar.json", "portrait.png", "alpha.png"
+_MAX_MANIFEST_BYTES = 4_000_000
+_MAX_GROWTH = 20  # a PNG is compressed already, so a member that inflates to many times the whole file is a bomb
+# zipfile, zlib, json and Pillow report a damaged file in all of these ways.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, SyntaxError, RuntimeError, OverflowError)
+
+
+def write_avatar(avatar: Avatar, path: Path) -> None:
+    members = {_PORTRAIT: _png(avatar.image)} | ({} if avatar.alpha is None else {_ALPHA: _png(avatar.alpha)})
+    defaults = Options.parse(**avatar.defaults).remembered()
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "alpha": avatar.alpha is not None,
+        "defaults": {name: _stored(name, value, members) for name, value in defaults.items()},
+        "head_outline": None if avatar.head_outline is None else avatar.head_outline.tolist(),
+        "points": avatar.points.tolist(),
+    }
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        # A bare ZipInfo has a fixed date, so the same avatar gives the same bytes.
+        for name, data in ({_MANIFEST: json.dumps(manifest).encode()} | members).items():
+            info = zipfile.ZipInfo(name)
+            info.external_attr = 0o644 << 16
+            archive.writestr(info, data)
+
+
+def read_avatar(path: Path) -> Avatar:
+    try:
+        size = path.stat().st_size
+        if size > MAX_MEGABYTES * 1_000_000:
+            raise InputError(f"larger than the limit of {MAX_MEGABYTES} MB. Prepare a smaller portrait.")
+        with zipfile.ZipFile(path) as archive:
+            return _parse(_Members(archive, _MAX_MANIFEST_BYTES + _MAX_GROWTH * size), str(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except _DAMAGE as error:
+        raise InputError(f"{path}: {_damaged(' '.join(str(error).split())[:100] or 'it ends early')}") from None
+
+
+def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
+    """A default as JSON. One that is too large for that becomes a member."""
+    if isinstance(value, np.ndarray):
+        members[f"{name}.png"] = _png(value)
+        return {"picture": f"{name}.png"}
+    return str(value) if isinstance(value, Fraction) else value
+
+
+def _restored(value: object, members: "_Members") -> object:
+    match value:
+        case {"picture": str(member)}:
+            return members.picture(member, "RGBA")
+    return value
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    data = io.BytesIO()
+    Image.fromarray(pixels).save(data, "PNG", compress_level=3)
+    return data.getvalue()
+
+
+class _Members:
+    """Reads an archive's members within limits. Nothing is ever extracted to disk."""
+
+    def __init__(self, archive: zipfile.ZipFile, limit: int) -> None:
+        self.names, self._archive, self._limit = set(archive.namelist()), archive, limit
+
+    def read(self, name: str, limit: int | None = None) -> bytes:
+        if name not in self.names:
+            raise _damaged(f"{name[:40]!r} is missing")
+        info = self._archive.getinfo(name)
+        # zipfile inflates its other methods without bound, whatever size the header states.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise _damaged(f"{name[:40]!r} is compressed by a method other than deflate")
+        if info.file_size > (limit or self._limit):
+            raise _damaged(f"{name[:40]!r} would unpack to {info.file_size / 1e6:.0f} MB, far more than it needs")
+        with self._archive.open(info) as member:
+            return member.read(info.file_size)
+
+    def picture(self, name: str, mode: str) -> np.ndarray:
+        too_large = _damaged(f"{name[:40]!r} is larger than the limit of {MAX_MEGAPIXELS} megapixels")
+        try:
+            picture = Image.open(io.BytesIO(self.read(name)), formats=["PNG"])
+        except Image.UnidentifiedImageError:
+            raise _damaged(f"{name[:40]!r} is not a PNG") from None
+        except Image.DecompressionBombError:
+            raise too_large from None
+        if picture.width * picture.height > MAX_MEGAPIXELS * 1_000_000:
+            raise too_large
+        if picture.mode != mode:
+            raise _damaged(f"{name[:40]!r} is not 8-bit {mode}")
+        picture.load()
+        return np.array(picture)
+
+
+def _parse(members: _Members, name: str) -> Avatar:
+    manifest = _manifest(members)
+    image = members.picture(_PORTRAIT, "RGB")
+    alpha = members.picture(_ALPHA, "L") if manifest.get("alpha") else None
+    if alpha is not None and alpha.shape != image.shape[:2]:
+        raise _damaged("its alpha and its portrait differ in size")
+    points, outline = _places(manifest, "points", 3, image), None
+    if len(points) != lm.COUNT or eye_span(points[:, :2]) < 1:
+        raise _damaged(f"its points are not the {lm.COUNT} of a face")
+    if manifest.get("head_outline") is not None:
+        outline = _places(manifest, "head_outline", 2, image)
+
+    stored = manifest.get("defaults", {})
+    if not isinstance(stored, dict):
+        raise _damaged("its defaults are not named")
+    known = {option: _restored(value, members) for option, value in stored.items() if option in FLAGS}
+    notices = tuple(
+        f"{name}: its default for {option[:40]!r} is unknown to this version of talkinghead, and is ignored."
+        for option in [option for option in stored if option not in FLAGS][:10]
+    )
+    try:
+        defaults = Options.parse(**known).remembered()
+    except InputError as error:
+        raise _damaged(str(error).rstrip(".")[:200]) from None
+    return Avatar(image, points, notices, alpha, outline, defaults)
+
+
+def _manifest(members: _Members) -> dict[str, Any]:
+    manifest = json.loads(members.read(_MANIFEST, _MAX_MANIFEST_BYTES)) if _MANIFEST in members.names else None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError("this archive is not an avatar. Give a portrait, or a file from talk prepare.")
+    version = manifest.get("version", 1)
+    if type(version) is not int or version < 1:
+        raise _damaged("its version is not a whole number from 1 up")
+    if version > VERSION:
+        raise InputError(f"this avatar is version {version}, newer than the {VERSION} we read. Upgrade talkinghead.")
+    return manifest
+
+
+def _places(manifest: dict[str, Any], key: str, columns: int, image: np.ndarray) -> np.ndarray:
+    try:
+        places = np.array(manifest.get(key), np.float64)
+    except (TypeError, ValueError):
+        places = np.empty(0)
+    if places.ndim != 2 or places.shape[1] != columns or len(places) < 3:
+        raise _damaged(f"{key} is not a list of points")
+    # A face may run off the picture, but not by far. NaN fails both comparisons.
+    size = np.array(image.shape[1::-1])
+    if not (np.abs(places) < 10 * size.max()).all() or not (np.abs(places[:, :2].mean(0) / size - 0.5) < 0.75).all():
+        raise _damaged(f"{key} is not on the portrait")
+    return places.astype(np.float32)
+
+
+def _damaged(reason: str) -> InputError:
+    return InputError(f"the avatar is damaged ({reason}). Copy it again, or make it anew with talk prepare.")

@@ -1,0 +1,10 @@
+"""Wires the stages: portrait to avatar, speech to motion, motion to frames, frames to video.
+
+The stages import slow libraries, so each is imported when it is first needed, after the inputs have been checked.
+"""
+
+from talkinghead.pipeline.job import run_job, run_prepare, talk
+from talkinghead.pipeline.model import Model, load
+from talkinghead.pipeline.shot import Result
+
+__all__ = ["Model", "Result", "load", "run_job", "run_prepare", "talk"]

@@ -1,0 +1,111 @@
+"""Reads what a caller names into what the stages take: a portrait into an avatar, a background into an option."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+
+import numpy as np
+from PIL import Image
+
+from talkinghead.errors import InputError
+from talkinghead.media.colour import parse_colour
+from talkinghead.media.files import StrPath, check_input
+from talkinghead.media.image import ImageSource, image_name, is_picture, read_portrait, read_rgba
+from talkinghead.options import Options, is_original
+from talkinghead.pipeline.stages import Stages
+
+if TYPE_CHECKING:
+    from talkinghead.face.avatar import Avatar
+
+PortraitSource: TypeAlias = "ImageSource | Avatar"
+LandmarksSource = StrPath | Mapping | Sequence | np.ndarray
+BackgroundSource = ImageSource | tuple[int, ...]  # text may also be a colour
+
+_ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+def files_among(*sources: object) -> list[Path]:
+    """The inputs that an output must not overwrite."""
+    return [Path(source) for source in sources if isinstance(source, str | os.PathLike) and os.path.isfile(source)]
+
+
+def is_avatar(value: object) -> TypeGuard[Avatar]:
+    # Its module imports OpenCV, which a refusal should not wait for. Until it is loaded, no avatar exists.
+    module = sys.modules.get("talkinghead.face.avatar")
+    return isinstance(value, getattr(module, "Avatar", ()))
+
+
+def with_background(options: Options, source: BackgroundSource | None, notices: list[str]) -> Options:
+    """Text that spells a colour is that colour, whatever files there are. Other text names a picture."""
+    if source is None:
+        return options
+    names_file = isinstance(source, str) and parse_colour(source) is None and not is_original(source)
+    if names_file and not os.path.lexists(str(source)) and not Path(str(source)).suffix:
+        raise InputError(
+            f"background {source!r} is neither a colour nor a file. "
+            "Give a colour such as white or '#00b140', a picture, or transparent."
+        )
+    if not isinstance(source, tuple) and (names_file or isinstance(source, os.PathLike | Image.Image | np.ndarray)):
+        source = read_rgba(source, notices)
+    return replace(
+        options, background=Options.parse(background=source).background, given=options.given | {"background"}
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """A picture that has been read. Finding its face is slow, so that waits until all else has been checked."""
+
+    name: str
+    pixels: np.ndarray
+    alpha: np.ndarray | None
+    notices: tuple[str, ...]
+    prepared: Avatar | None = None
+
+    @classmethod
+    def read(cls, source: PortraitSource) -> Portrait:
+        if isinstance(source, str | os.PathLike) and _holds_avatar(check_input(source)):
+            from talkinghead.face.store import read_avatar
+
+            return replace(cls.read(read_avatar(Path(source))), name=os.fspath(source))
+        if is_avatar(source):
+            return cls("avatar", source.image, source.alpha, source.notices, source)
+        notices = list[str]()
+        pixels, alpha = read_portrait(source, notices)  # type: ignore[arg-type]
+        return cls(image_name(source), pixels, alpha, tuple(notices))  # type: ignore[arg-type]
+
+    @property
+    def defaults(self) -> Mapping[str, object]:
+        return self.prepared.defaults if self.prepared else {}
+
+    def avatar(self, stages: Stages, face: int | None, landmarks: LandmarksSource | None) -> Avatar:
+        """A prepared avatar keeps its face, unless `face` or `landmarks` chooses one anew."""
+        if landmarks is not None:
+            found = _marked(self.pixels, landmarks, stages, face, self.name)
+        elif self.prepared is None or face is not None:
+            from talkinghead.face.avatar import prepare
+
+            found = prepare(self.pixels, face, self.name)
+        else:
+            return self.prepared
+        return replace(found, alpha=self.alpha, notices=(*self.notices, *found.notices), defaults=self.defaults)
+
+
+def _holds_avatar(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == _ZIP_SIGNATURE or (path.suffix.lower() == ".avatar" and not is_picture(path))
+
+
+def _marked(pixels: np.ndarray, landmarks: LandmarksSource, stages: Stages, face: int | None, name: str) -> Avatar:
+    from talkinghead.face.marks import marked
+    from talkinghead.face.rig import Rig
+
+    avatar = marked(pixels, landmarks, Rig.load(stages.checkpoints / "rig"), face, name)
+    # As an avatar file holds them, so that it gives the same frames.
+    outline = None if avatar.head_outline is None else avatar.head_outline.astype(np.float32)
+    return replace(avatar, points=avatar.points.astype(np.float32), head_outline=outline)

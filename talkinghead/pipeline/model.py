@@ -1,0 +1,173 @@
+"""The stages one at a time, for callers who make several videos or edit the motion."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from talkinghead import runtime, weights
+from talkinghead.errors import InputError
+from talkinghead.media.audio import AudioSource, open_audio
+from talkinghead.media.files import StrPath
+from talkinghead.media.framerate import FrameRate
+from talkinghead.media.output import choose_output
+from talkinghead.motion.take import Motion
+from talkinghead.options import DEFAULT_FPS, Aspect, Options, Size
+from talkinghead.pipeline.inputs import (
+    BackgroundSource,
+    LandmarksSource,
+    Portrait,
+    PortraitSource,
+    files_among,
+    is_avatar,
+    with_background,
+)
+from talkinghead.pipeline.performance import perform
+from talkinghead.pipeline.shot import Result, Shot
+from talkinghead.pipeline.stages import Stages
+from talkinghead.progress import Progress
+
+if TYPE_CHECKING:
+    from talkinghead.face.avatar import Avatar
+
+
+class Model:
+    """The networks, each loaded on first use. It is safe to share between threads. Make one with `load`.
+
+    An option that is left out, or None, is the avatar's default if it has one, and else the usual default.
+    """
+
+    def __init__(self, checkpoints: Path, encoder: Path | None, device: str | None, threads: int) -> None:
+        self._stages = Stages(checkpoints, encoder, device, threads)
+
+    def prepare(
+        self,
+        image: PortraitSource,
+        *,
+        face: int | None = None,
+        landmarks: LandmarksSource | None = None,
+        size: Size | str | None = None,
+        aspect: Aspect | None = None,
+        fit: str | None = None,
+        background: BackgroundSource | None = None,
+        fps: FrameRate | None = None,
+        seed: int | None = None,
+        lips: float | None = None,
+        head: float | None = None,
+        blink: float | None = None,
+    ) -> Avatar:
+        """Finds the face in a path, a PIL image or an array, or opens an .avatar file.
+
+        `face` counts from the left, starting at 1. The options after `landmarks` become the avatar's defaults.
+        """
+        options = Options.parse(
+            face=face, size=size, aspect=aspect, fit=fit, fps=fps, seed=seed, lips=lips, head=head, blink=blink
+        )
+        return self._prepare(image, options, landmarks, background)
+
+    def animate(
+        self,
+        avatar: Avatar | None,
+        audio: AudioSource,
+        *,
+        seed: int | None = None,
+        fps: FrameRate | None = None,
+        lips: float | None = None,
+        head: float | None = None,
+        blink: float | None = None,
+    ) -> Motion:
+        """The performance of a path or `(rate, samples)`. With no avatar, it is fitted to no particular face."""
+        options = Options.parse(seed=seed, fps=fps, lips=lips, head=head, blink=blink)
+        if avatar is not None:
+            options = options.over(_check_avatar(avatar).defaults)
+        return perform(self._stages, avatar, open_audio(audio), options, Progress())
+
+    def frames(
+        self,
+        avatar: Avatar,
+        motion: Motion,
+        *,
+        size: Size | str | None = None,
+        aspect: Aspect | None = None,
+        fit: str | None = None,
+        background: BackgroundSource | None = None,
+        alpha: bool = False,
+    ) -> Generator[np.ndarray]:
+        """A uint8 array for each frame of the take, made when it is asked for: RGB, or straight RGBA with `alpha`."""
+        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit), background, [])
+        return shot.frames(_snapshot(motion), alpha, Progress())
+
+    def render(
+        self,
+        avatar: Avatar,
+        motion: Motion,
+        output: StrPath,
+        audio: AudioSource | None = None,
+        *,
+        size: Size | str | None = None,
+        aspect: Aspect | None = None,
+        fit: str | None = None,
+        background: BackgroundSource | None = None,
+    ) -> Result:
+        """Writes the take as .mp4, .webm, .mov, .gif or a folder/ of frames. It is silent without `audio`."""
+        notices = list[str]()
+        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit), background, notices)
+        motion = _snapshot(motion)
+        target = choose_output(output, files_among(audio, background))
+        sound = None if audio is None else open_audio(audio)
+        notices += [*shot.avatar.notices, *motion.notices, *(sound.notices if sound else ())]
+        if sound and abs(sound.seconds - motion.seconds) > 1 / min(float(motion.fps), DEFAULT_FPS):
+            notices.append(f"The video lasts {motion.seconds:.2f} s like the take; the audio is {sound.seconds:.2f} s.")
+        notices += shot.losses(target, motion.fps, sound)
+        return shot.write(target, motion, sound, Progress(), None, notices)
+
+    def _prepare(
+        self,
+        image: PortraitSource,
+        options: Options,
+        landmarks: LandmarksSource | None,
+        background: BackgroundSource | None,
+    ) -> Avatar:
+        notices = list[str]()
+        options = with_background(options, background, notices)
+        avatar = Portrait.read(image).avatar(self._stages, options.face, landmarks)
+        return replace(avatar, notices=(*avatar.notices, *notices), defaults=options.over(avatar.defaults).remembered())
+
+    def _shot(self, avatar: Avatar, options: Options, background: BackgroundSource | None, notices: list[str]) -> Shot:
+        options = with_background(options, background, notices).over(_check_avatar(avatar).defaults)
+        return Shot(self._stages, avatar, options)
+
+
+def load(
+    *,
+    device: str | None = None,
+    threads: int | None = None,
+    checkpoints: StrPath | None = None,
+    encoder: StrPath | None = None,
+) -> Model:
+    """A model to use for many videos.
+
+    The defaults are the best device, the cores that we may use, the packaged weights, and Whisper from the Hugging
+    Face hub. `encoder` names a local folder that holds Whisper instead.
+    """
+    device, threads = runtime.parse_device(device), runtime.parse_threads(threads)
+    folder = weights.packaged() if checkpoints is None else Path(checkpoints)
+    weights.check(folder)
+    return Model(folder.absolute(), runtime.parse_encoder(encoder), device, threads)
+
+
+def _check_avatar(avatar: Avatar) -> Avatar:
+    if not is_avatar(avatar):
+        raise InputError(f"avatar must come from model.prepare(image), and not be a {type(avatar).__name__}.")
+    return avatar
+
+
+def _snapshot(motion: Motion) -> Motion:
+    """A checked copy, so that a bad edit is refused now and a later edit does not reach frames still to be made."""
+    if not isinstance(motion, Motion):
+        raise InputError(f"motion must come from model.animate or Motion.load, and not be a {type(motion).__name__}.")
+    return Motion(motion.fps, motion.curves, motion.phonemes)

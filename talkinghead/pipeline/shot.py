@@ -1,0 +1,102 @@
+"""From an avatar and a take to frames of the size and shape asked for, and from those to an output."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from talkinghead import framing
+from talkinghead.media.audio import Recording
+from talkinghead.media.encoding import Clip
+from talkinghead.media.output import Output
+from talkinghead.motion.take import Motion
+from talkinghead.options import Options
+from talkinghead.pipeline.stages import Stages
+from talkinghead.progress import Progress
+
+if TYPE_CHECKING:
+    from talkinghead.face.avatar import Avatar
+
+
+@dataclass(frozen=True)
+class Result:
+    """What was made. `talk --json` prints the same fields."""
+
+    output: Path
+    exports: list[Path]
+    frames: int
+    fps: float
+    width: int
+    height: int
+    seconds: float
+    seed: int | None  # None for a take that the caller supplied
+    notices: list[str]
+
+
+class Shot:
+    """An avatar as the options frame it, ready for any take."""
+
+    def __init__(self, stages: Stages, avatar: Avatar, options: Options) -> None:
+        from talkinghead.padding import Padding, covering
+
+        self._stages = stages
+        self.avatar, self.size = framing.frame(avatar, options.size, options.aspect, options.fit)
+        self._inner = framing.room(self.avatar, self.size) if options.fit == "pad" else self.size
+        self._padding, self._background = None, None
+        if self._inner != self.size:
+            self._padding = Padding.around(self.avatar, self._inner, self.size, options.background)
+        if options.background is not None:
+            whole = self._padding.canvas if self._padding else covering(options.background, self.size)
+            self._background = np.ascontiguousarray(whole[self._padding.box]) if self._padding else whole
+            self._see_through = bool(whole[..., 3].min() < 255)
+        else:
+            self._see_through = self.avatar.alpha is not None
+
+    def frames(self, motion: Motion, alpha: bool, progress: Progress) -> Generator[np.ndarray]:
+        renderer = self._stages.renderer()
+        frames = renderer.frames(self.avatar, motion, self._inner, background=self._background, alpha=alpha)
+        return _counted(self._padding.frames(frames, alpha) if self._padding else frames, motion.frames, progress)
+
+    def losses(self, output: Output, fps: Fraction, sound: Recording | None) -> list[str]:
+        """A notice for each thing that was asked for, and that the output cannot hold."""
+        kind, notices = output.format, []
+        if self._see_through and self._background is not None and not kind.alpha:
+            notices.append(
+                f"{kind.name} is written opaque, on white. For transparency, write .webm, .mov or a folder/."
+            )
+        if sound and not kind.sound:
+            notices.append(f"{kind.name} holds no sound. To keep it, write .mp4, .webm or .mov.")
+        if fps > kind.max_fps:
+            notices.append(f"{kind.name} plays at most {kind.max_fps} frames a second, so that is its rate.")
+        return notices
+
+    def write(
+        self,
+        output: Output,
+        motion: Motion,
+        sound: Recording | None,
+        progress: Progress,
+        seed: int | None,
+        notices: list[str],
+    ) -> Result:
+        if motion.fps > output.format.max_fps:
+            motion = motion.resample(output.format.max_fps)
+        alpha = self._see_through and output.format.alpha
+        with closing(self.frames(motion, alpha, progress)) as frames:
+            clip = Clip(frames, self.size, motion.fps, alpha, sound, motion.seconds)
+            output.format.write(output.path, clip, self._stages.threads)
+        fps = int(motion.fps) if motion.fps.denominator == 1 else float(motion.fps)
+        return Result(output.path, [], motion.frames, fps, *self.size, motion.seconds, seed, notices)
+
+
+def _counted(frames: Iterable[np.ndarray], total: int, progress: Progress) -> Generator[np.ndarray]:
+    progress.advance("Rendering", 0, total)
+    for done, frame in enumerate(frames, 1):
+        yield frame
+        progress.advance("Rendering", done, total)
