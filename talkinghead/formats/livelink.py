@@ -1,0 +1,246 @@
+"""The CSV of Epic's Live Link Face app: 52 ARKit shapes, then the angles of the head and eyes in radians."""
+
+import csv
+import math
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from talkinghead.errors import InputError
+from talkinghead.formats import timecode
+from talkinghead.media.files import StrPath
+from talkinghead.media.text import read_text
+from talkinghead.motion.curves import SHAPES
+from talkinghead.motion.take import Motion
+
+MAX_MEGABYTES = 256  # 85 minutes as the app writes them, at 60 rows a second
+MAX_HOURS = 4
+# The app does not document its signs. These are the ones that Diffeomorphic's importer for Blender takes.
+HEAD_SIGNS = {"headYaw": -1, "headPitch": -1, "headRoll": 1}
+EYE_ANGLES = tuple(f"{side}Eye{turn}" for side in ("left", "right") for turn in ("Yaw", "Pitch", "Roll"))
+EYE_RADIANS = (0.6, 0.5)  # an eye's yaw and pitch with an eyeLook shape at 1, fitted to recorded takes
+VALUES = (*SHAPES, *HEAD_SIGNS, *EYE_ANGLES)
+HEADER = ("Timecode", "BlendShapeCount", *(name[0].upper() + name[1:] for name in VALUES))
+# The shapes that a positive yaw or pitch goes with, then their opposites, in the order of EYE_ANGLES.
+GAZE = {
+    "leftEyeYaw": ("eyeLookInLeft", "eyeLookOutLeft"),
+    "leftEyePitch": ("eyeLookDownLeft", "eyeLookUpLeft"),
+    "rightEyeYaw": ("eyeLookOutRight", "eyeLookInRight"),
+    "rightEyePitch": ("eyeLookDownRight", "eyeLookUpRight"),
+}
+REST_PERCENTILE = 20  # even in steady speech, each shape is at rest for this much of the time
+MAX_REST = 0.5  # more than this is an expression that is being held
+MAX_VALUE = 4  # shapes overshoot 1 a little, and angles stay within pi
+_BLOCK_ROWS = 4096
+
+
+def write(path: Path, motion: Motion) -> None:
+    """60 rows a second in the app's own order, since some importers look at neither timecodes nor header."""
+    curves = motion.resample(timecode.BASE).matrix((*SHAPES, *HEAD_SIGNS))
+    spelling = f"%s,{len(VALUES)}" + ",%.5f" * len(VALUES) + "\n"
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.write(",".join(HEADER) + "\n")
+        for first in range(0, len(curves), _BLOCK_ROWS):
+            for frame, row in enumerate(_as_values(curves[first : first + _BLOCK_ROWS]).tolist(), first):
+                file.write(spelling % (timecode.spell(frame), *row))
+
+
+def _as_values(curves: np.ndarray) -> np.ndarray:
+    shapes, turns_deg = curves[:, : len(SHAPES)].clip(0, 1), curves[:, len(SHAPES) :].astype(float)
+    eyes = np.zeros((len(curves), len(EYE_ANGLES)))
+    for (angle, (toward, away)), radians in zip(GAZE.items(), 2 * EYE_RADIANS, strict=True):
+        eyes[:, EYE_ANGLES.index(angle)] = radians * (shapes[:, SHAPES.index(toward)] - shapes[:, SHAPES.index(away)])
+    head = np.radians((turns_deg + 180) % 360 - 180) * list(HEAD_SIGNS.values())
+    return np.hstack([shapes, head, eyes]).round(5) + 0.0  # adding 0 turns -0 into 0
+
+
+def read(path: StrPath, notices: list[str]) -> Motion:
+    """A take at the file's own rate, with gaps bridged and a performer's resting face taken away."""
+    text = read_text(path, max_bytes=MAX_MEGABYTES * 1_000_000, what="Live Link Face CSV")
+    remarks: list[str] = []
+    try:
+        table = _table(text, remarks)
+        motion = _motion(table, remarks)
+    except InputError as error:
+        raise InputError(f"{Path(path)}: {error}") from None
+    notices += [f"{Path(path)}: {remark}" for remark in remarks]
+    return motion
+
+
+@dataclass(frozen=True)
+class _Table:
+    times: np.ndarray  # of every row
+    rate: int
+    seen: np.ndarray  # whether each row has a face
+    columns: dict[str, np.ndarray]  # of the rows that have one
+
+
+def _motion(table: _Table, remarks: list[str]) -> Motion:
+    times = table.times - table.times[0]
+    if times[-1] > MAX_HOURS * 3600:
+        raise InputError(f"longer than the limit of {MAX_HOURS} hours. Split the take into parts.")
+    curves = {name: table.columns[name].clip(0, 1) for name in SHAPES if name in table.columns}
+    curves |= {
+        name: sign * np.degrees(table.columns[name]) for name, sign in HEAD_SIGNS.items() if name in table.columns
+    }
+    if not _is_ours(table):
+        curves = _from_rest(curves)
+        remarks.append("the performer's resting face, gaze and pose were subtracted.")
+    if lost := np.count_nonzero(~table.seen):
+        remarks.append(f"{lost} of {len(times)} rows have no face or are cut short, and were bridged.")
+    frames = np.arange(round(times[-1] * table.rate) + 1)
+    places = (times[table.seen] * table.rate).round(4)
+    return Motion(table.rate, {name: np.interp(frames, places, curve) for name, curve in curves.items()})
+
+
+def _is_ours(table: _Table) -> bool:
+    """Our exports have no resting face to subtract, and a smile that they hold throughout is meant.
+
+    The format has no room for a mark. But a phone's eyes always roll a little, and its clock shows the time of day
+    between frames, while ours counts whole frames from zero.
+    """
+    rolls = [table.columns[name] for name in ("leftEyeRoll", "rightEyeRoll") if name in table.columns]
+    frames = table.times * timecode.BASE
+    return table.times[0] < 3600 and np.abs(frames - frames.round()).max() < 5e-4 and not np.any(rolls)
+
+
+def _from_rest(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    rested = {}
+    for name, curve in curves.items():
+        if name in HEAD_SIGNS:
+            rested[name] = curve - np.median(curve)
+        else:
+            rest = min(float(np.percentile(curve, REST_PERCENTILE)), MAX_REST)
+            rested[name] = ((curve - rest) / (1 - rest)).clip(0, 1)  # so that a blink still closes
+    # Performers look at a script or a partner, and seldom at the phone: their usual gaze becomes straight ahead.
+    for toward, away in GAZE.values():
+        if toward in curves and away in curves:
+            look = curves[toward] - curves[away]
+            look -= np.median(look)
+            rested[toward], rested[away] = look.clip(0, 1), (-look).clip(0, 1)
+    return rested
+
+
+def _table(text: str, remarks: list[str]) -> _Table:
+    rows = _rows(text)
+    _, header = next(rows)
+    places = _places(header, remarks)
+    clock, count = places.pop("Timecode"), places.pop("BlendShapeCount", None)
+    lines, timecodes, seen, values = [], [], [], array("f")
+    for line, cells in rows:
+        if cells == header:  # joined files
+            continue
+        if "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"line {line}: {len(cells)} cells under a header of {len(header)}. "
+                "With decimal commas, part the cells with semicolons."
+            )
+        cells += [""] * (len(header) - len(cells))
+        given = [cells[place] for place in places.values()]
+        try:
+            numbers: list[float] | None = list(map(float, given))
+        except ValueError:
+            numbers = _as_typed(given, list(places), line)
+        if numbers and not (math.isfinite(sum(numbers)) and -MAX_VALUE <= min(numbers) <= max(numbers) <= MAX_VALUE):
+            raise _out_of_range(numbers, list(places), line)
+        if count is not None and _number(cells[count]) == 0:
+            numbers = None
+        if numbers is None and not _has_all_fields(cells[clock], timecodes):
+            continue
+        lines.append(line)
+        timecodes.append(cells[clock])
+        seen.append(numbers is not None)
+        values.extend(numbers or ())
+    if not values:
+        raise InputError("no row has a face. Record the take again, with the face in view.")
+    columns = np.frombuffer(values, np.float32).reshape(-1, len(places)).T
+    return _Table(*timecode.parse(timecodes, lines, remarks), np.array(seen), dict(zip(places, columns, strict=True)))
+
+
+def _has_all_fields(cell: str, earlier: list[str]) -> bool:
+    """A recording that was cut off may end in the middle of a timecode."""
+    return bool(cell.strip()) and (not earlier or (cell.count(":") == earlier[-1].count(":") and cell[-1].isdigit()))
+
+
+def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The number and cells of each line that holds any, from the header on."""
+    found = re.search(r"(?<![a-z])time ?code", text[:20_000], re.IGNORECASE)
+    if not found:
+        raise InputError("there is no Timecode column. Give the CSV that Live Link Face recorded, with its header.")
+    first = text.count("\n", 0, found.start())
+    lines = text.split("\n")[first:]
+    delimiter = max(",;\t|", key=lines[0].count)
+    # A spreadsheet that expects another delimiter takes each line for one cell, and may quote it.
+    quoted = re.fullmatch(r'("[^"]*")[,;\t\s]*', lines[0])
+    for number, line in enumerate(lines, first + 1):
+        if not line.strip(' \t,;"') or line.startswith("# "):
+            continue
+        line = line.strip(" \t,;")[1:-1] if quoted else line
+        try:
+            yield number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            raise InputError(f"line {number}: a cell is far too long. Give the CSV as it was recorded.") from None
+
+
+def _places(header: list[str], remarks: list[str]) -> dict[str, int]:
+    """The column of each name that we know, from the left."""
+    known = {name.lower(): name for name in (*HEADER[:2], *VALUES)}
+    places: dict[str, int] = {}
+    unknown = []
+    for place, cell in enumerate(header):
+        name = known.get(re.sub(r"[\W_]", "", cell).lower())
+        if name in places:
+            raise InputError(f"the column {cell.strip()!r} is given twice. Keep one.")
+        if name:
+            places[name] = place
+        elif cell.strip():
+            unknown.append(repr(cell.strip()[:40]))
+    if "Timecode" not in places or not places.keys() & {*SHAPES, *HEAD_SIGNS}:
+        raise InputError("the header lacks Timecode, or shapes such as JawOpen. Record in the app's ARKit mode.")
+    if unknown:
+        remarks.append(f"these columns are unknown and were left out: {_some(unknown)}.")
+    if missing := [name for name in SHAPES if name not in places]:
+        remarks.append(f"these shapes have no column and stay at 0: {_some(missing)}.")
+    return places
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _number(cell: str) -> float | None:
+    text = cell.strip("=' \"\xa0").replace(",", ".").replace("\u2212", "-")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return None
+
+
+def _as_typed(cells: list[str], names: list[str], line: int) -> list[float] | None:
+    """Numbers in any locale, or None for a row that ends early."""
+    filled = max((place + 1 for place, cell in enumerate(cells) if cell.strip(" -")), default=0)
+    numbers = []
+    for name, cell in zip(names, cells[:filled], strict=False):
+        if (number := _number(cell)) is None:
+            shown = repr(cell.strip()[:40]) if cell.strip() else "empty"
+            raise InputError(f"line {line}: {_column(name)} is {shown}. Give a number, or delete the row.")
+        numbers.append(number)
+    return numbers if filled == len(cells) else None
+
+
+def _out_of_range(numbers: list[float], names: list[str], line: int) -> InputError:
+    name, number = next(pair for pair in zip(names, numbers, strict=True) if not abs(pair[1]) <= MAX_VALUE)
+    if not math.isfinite(number):
+        return InputError(f"line {line}: {_column(name)} is NaN or infinite. Give a number, or delete the row.")
+    return InputError(
+        f"line {line}: {_column(name)} is {number:g}, but shapes run from 0 to 1 and angles are in radians. "
+        "If a spreadsheet dropped the decimal points, use the file as it was recorded."
+    )
+
+
+def _column(name: str) -> str:
+    return HEADER[2 + VALUES.index(name)]
