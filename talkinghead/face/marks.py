@@ -32,14 +32,18 @@ def _eye_outline(sketch: Sketch, side: int) -> np.ndarray | None:
     return outline if outline is None or sketch.flat or np.ptp(sketch.places(outline)[:, 1]) > ROUND_EYE else None
 
 
-def _mesh(marks: Marks, sketch: Sketch, rig: Rig) -> np.ndarray:
+def _fitted(marks: Marks, sketch: Sketch, rig: Rig) -> tuple[np.ndarray, np.ndarray | None]:
+    """The mesh and the head's outline. A human in a photo needs none: the segmenter does better than our estimate."""
+    head = marks.outlines.get("head_outline")
     eyes = [marks.outlines.get(key) for key in ("left_eye_outline", "right_eye_outline")]
     if not sketch.flat and (points := _tracked(sketch)) is not None:
-        return moulding.with_eyes(points, sketch, eyes)
+        return moulding.with_eyes(points, sketch, eyes), head
     if marks.full is not None:
-        return moulding.from_68(rig.neutral, sketch, marks.full)
-    eyes = [_eye_outline(sketch, side) if eye is None else eye for side, eye in enumerate(eyes)]
-    return moulding.from_five(rig.neutral, sketch, eyes)
+        points = moulding.from_68(rig.neutral, sketch, marks.full)
+    else:
+        eyes = [_eye_outline(sketch, side) if eye is None else eye for side, eye in enumerate(eyes)]
+        points = moulding.from_five(rig.neutral, sketch, eyes)
+    return points, sketch.head_outline(points[lm.OVAL, :2]) if head is None else head
 
 
 def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None, name: str) -> Avatar:
@@ -57,9 +61,5 @@ def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None,
             "Choose another with --face."
         )
     marks = faces[index]
-    sketch = Sketch(image, marks.five)
-    points = _mesh(marks, sketch, rig)
-    outline = marks.outlines.get("head_outline")
-    if outline is None:
-        outline = sketch.head_outline(points[lm.OVAL, :2])
-    return Avatar(image, points, tuple(notices), head_outline=outline.astype(np.float32))
+    points, outline = _fitted(marks, Sketch(image, marks.five), rig)
+    return Avatar(image, points, tuple(notices), head_outline=outline)

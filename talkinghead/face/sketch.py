@@ -1,5 +1,7 @@
 """Reads a face's style and outlines from the pixels around five points, for faces that no tracker knows."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -8,7 +10,7 @@ from talkinghead.face.geometry import smoothstep
 
 RAYS = 48
 RADII = np.geomspace(0.025, 0.6, 90)  # of an eye, in eye distances
-FLAT_SHARE = 0.5
+FLAT_SHARE = 0.4
 HEAD_PIXELS = 160
 
 
@@ -45,7 +47,7 @@ class Sketch:
         )
         return cv2.resize(fine, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
-    @property
+    @cached_property
     def flatness(self) -> float:
         """The share of the cheeks that is one even fill. Light on a solid face leaves almost none."""
         smooth = cv2.medianBlur(self.cheeks, 3)
@@ -58,8 +60,17 @@ class Sketch:
 
     def eye_outline(self, side: int) -> np.ndarray | None:
         """Pixels around the eye on the picture's left (0) or right (1), its drawn line included, if it has an edge."""
+        # A click or a tracker is seldom in the very middle, and from off centre a near edge is easily missed.
+        centre, outline = self.five[side], None
+        for _ in range(3):
+            if (ring := self._ring(centre, side)) is None:
+                break
+            centre, outline = (ring.min(0) + ring.max(0)) / 2, self.pixels(ring)
+        return outline
+
+    def _ring(self, centre: np.ndarray, side: int) -> np.ndarray | None:
         reach, side_pixels = RADII[-1], 200
-        left, top = self.five[side] - reach
+        left, top = centre - reach
         crop = self.crop(left, top, (side_pixels, side_pixels), (2 * reach, 2 * reach))
         crop = cv2.GaussianBlur(crop, (0, 0), 0.6 if self.flat else 1.5)
         angles = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)
@@ -72,13 +83,15 @@ class Sketch:
         edge = np.zeros_like(dark)
         edge[2:-2] = np.maximum(foreign[:-4] - foreign[4:] if self.flat else 0, dark[:-4] - dark[4:]).clip(0)
         edge[RADII[:, None] * rays[:, 0] * (1 - 2 * side) > 0.5] = -1  # the other eye's half
-        rings = [_best_ring(edge - (RADII < least)[:, None]) for least in RADII[:-12:6]]
-        scores = np.array([np.minimum(edge[ring, np.arange(RAYS)], 0.6).mean() / 0.6 for ring in rings])
+        sideways = np.abs(rays[:, 1]) < 0.2
+        rings = np.array([_best_ring(edge - np.outer(least > RADII, sideways)) for least in RADII[:-12:5]])
+        scores = np.minimum(edge[rings, np.arange(RAYS)] / 0.6, 1).mean(1)
         if scores.max() < 0.4:
             return None
-        # A pupil and an iris are rings too, so the outermost good one is the eye.
-        ring = rings[np.flatnonzero(scores > max(0.39, 0.72 * scores.max()))[-1]]
-        return self.pixels(self.five[side] + gaussian_filter1d(RADII[ring], 0.8, mode="wrap")[:, None] * rays)
+        # A pupil and an iris are rings too, so the eye is the widest good one. A brow makes it only taller.
+        widths = RADII[rings[:, sideways]].mean(1) * (scores > max(0.39, 0.7 * scores.max()))
+        ring = rings[np.argmax(scores * (widths > 0.85 * widths.max()))]
+        return centre + gaussian_filter1d(RADII[ring], 0.8, mode="wrap")[:, None] * rays
 
     def head_outline(self, oval: np.ndarray) -> np.ndarray:
         """Pixels around the head with its hair and ears, grown from the face's `oval`."""

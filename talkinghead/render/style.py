@@ -1,0 +1,41 @@
+"""Tells a drawing and an animal from a human face, since each needs its own mouth and lids."""
+
+from enum import Enum, auto
+
+import cv2
+import numpy as np
+
+from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.moulding import five_of, with_eyes
+from talkinghead.face.sketch import Sketch
+from talkinghead.render.plane import grey
+
+FUR = 0.025  # the median contrast of fine detail on the cheeks and the nose
+ROUND_EYE = 0.62  # its height over its width
+
+
+class Style(Enum):
+    PHOTO = auto()  # paintings and 3D renders too
+    FLAT = auto()
+    ANIMAL = auto()
+
+
+def style_of(avatar: Avatar) -> Style:
+    sketch = Sketch(avatar.image, five_of(avatar.points))
+    if sketch.flat:
+        return Style.FLAT
+    if avatar.head_outline is None:  # the tracker has seen a human
+        return Style.PHOTO
+    light = grey(sketch.cheeks) + 0.02
+    furry = np.median(np.abs(light / cv2.GaussianBlur(light, (0, 0), 1.5) - 1)) > FUR
+    lids = (lm.LEFT_UPPER_LID + lm.LEFT_LOWER_LID, lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID)
+    width, height = sum(np.ptp(sketch.places(avatar.points[lid, :2]), axis=0) for lid in lids)
+    muzzle = sketch.mouth[1] > 1.4 or sketch.five[4, 1] < 1.3 * sketch.mouth[1]  # a long face, or hardly a chin
+    return Style.ANIMAL if furry and (height > ROUND_EYE * width or muzzle) else Style.PHOTO
+
+
+def with_drawn_eyes(avatar: Avatar) -> np.ndarray:
+    """The mesh of a drawing that the tracker found. It expects human eyes, so the lids go where the pixels have them."""
+    sketch = Sketch(avatar.image, five_of(avatar.points))
+    return with_eyes(avatar.points, sketch, [sketch.eye_outline(side) for side in (0, 1)])
