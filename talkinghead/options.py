@@ -167,6 +167,8 @@ class Options:
     @classmethod
     def parse(cls, **values: object) -> "Options":
         """Takes values, or the text that people type for them. None stands for an option that was not given."""
+        if unknown := values.keys() - FLAGS.keys():
+            raise InputError(f"{min(unknown)!r} is not an option. The options are {', '.join(FLAGS)}.")
         read: dict[str, Any] = {name: FLAGS[name].read(value) for name, value in values.items() if value is not None}
         options = cls(**read, given=frozenset(read))
         if isinstance(options.size, tuple) and options.aspect:

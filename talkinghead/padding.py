@@ -16,7 +16,7 @@ from talkinghead.options import Background
 _BLUR_SIDE, _BLUR_SIGMA, _DIMMED = 96, 5, 0.75  # the blur is made at that longer side, and enlarged
 _PLAIN_LEVELS = 6  # an edge that varies by no more is one colour
 _CUT_LEVELS = 24  # a pixel that differs from the background by more is the person's
-_FADE = 0.1  # of the portrait's shorter side
+_SIDE_FADE, _TOP_FADE = 0.1, 0.025  # of the portrait's shorter side; a deep fade at the top would make a bald patch
 
 
 def covering(background: Background, size: tuple[int, int]) -> np.ndarray:
@@ -62,19 +62,23 @@ class Padding:
 
     def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[tuple[slice, slice], np.ndarray]]:
         """Where an edge of the portrait cuts the person in full view, the strip over which they fade out instead."""
-        depth = max(1, round(_FADE * min(portrait.shape[:2])))
-        ramp = smoothstep(np.arange(depth, dtype=np.float32) + 0.5, 0, depth)
+        side, top = (_ramp(share * min(portrait.shape[:2])) for share in (_SIDE_FADE, _TOP_FADE))
         rows, columns = self.box
         edges = [
-            (rows.start > 0, np.s_[:1, :], np.s_[:depth, :], ramp[:, None]),
-            (columns.start > 0, np.s_[:, :1], np.s_[:, :depth], ramp[None]),
-            (columns.stop < self.canvas.shape[1], np.s_[:, -1:], np.s_[:, -depth:], ramp[None, ::-1]),
+            (rows.start > 0, np.s_[:1, :], np.s_[: len(top), :], top[:, None]),
+            (columns.start > 0, np.s_[:, :1], np.s_[:, : len(side)], side[None]),
+            (columns.stop < self.canvas.shape[1], np.s_[:, -1:], np.s_[:, -len(side) :], side[None, ::-1]),
         ]
         return [
             (strip, np.broadcast_to(weight, portrait[strip].shape[:2]).astype(np.float32, order="C"))
             for in_view, edge, strip, weight in edges
             if in_view and np.abs(_premultiplied(portrait[edge]) - _premultiplied(behind[edge])).max() > _CUT_LEVELS
         ]
+
+
+def _ramp(pixels: float) -> np.ndarray:
+    depth = max(1, round(pixels))
+    return smoothstep(np.arange(depth) + 0.5, 0, depth)
 
 
 def _bars(image: np.ndarray, size: tuple[int, int], beside: bool) -> np.ndarray:

@@ -55,8 +55,9 @@ def test_an_avatar_gives_the_frames_of_its_portrait(model, avatar, portrait, tmp
     pixels[:20, :, 3] = np.arange(256)
     names = {"left_eye": lm.RIGHT_IRIS, "right_eye": lm.LEFT_IRIS, "chin": lm.CHIN}
     names |= {"mouth_left": lm.MOUTH_RIGHT, "mouth_right": lm.MOUTH_LEFT}
-    marks = {name: avatar.points[index, :2].tolist() for name, index in names.items()} if marked else None
-    fresh = model.prepare(pixels, landmarks=marks, aspect="3:4", seed=2**63 - 1)
+    marks = {name: avatar.points[index, :2].tolist() for name, index in names.items()}
+    marks["head_outline"] = (avatar.points[lm.OVAL, :2] * 1.3 - 38.4).tolist()
+    fresh = model.prepare(pixels, landmarks=marks if marked else None, aspect="3:4", seed=2**63 - 1)
     fresh.save(tmp_path / "a.avatar")
     opened = model.prepare((tmp_path / "a.avatar").rename(tmp_path / "misnamed.png"))
     assert np.array_equal(opened.alpha, pixels[..., 3])

@@ -72,6 +72,8 @@ def test_prepare_keeps_its_flags_as_defaults_that_later_flags_override(folder, c
     assert max(Image.open("points.png").size) == 1024
     assert talk(*JOB, *kept, "--head", "1", "-o", "direct.mp4") == 0
     os.remove("face.png")
+    assert talk("prepare", "--image", "face.avatar", "--preview", "again.png") == 0
+    assert Path("again.png").read_bytes() == Path("points.png").read_bytes()
     assert talk("--image", "face.avatar", "--audio", "line.wav", "--head", "1", "--json") == 0
     assert json.loads(capsys.readouterr().out).items() >= {"seed": 4, "fps": 3, "width": 96, "height": 128}.items()
     assert np.array_equal(decode_frames("face_line.mp4"), decode_frames("direct.mp4"))
@@ -119,7 +121,7 @@ def test_a_terminal_gets_a_bar(monkeypatch):
         ([*JOB, "-o", "frames"], "in / for a folder"),
         ([*JOB, "-o", "face.png/"], "not a folder"),
         ([*JOB, "--aspect", "tall"], "aspect must be"),
-        ([*JOB, "--background", "gren"], "neither a colour nor a file"),
+        ([*JOB, "--background", "gren"], "not a colour"),
         ([*JOB, "--background", "-gone.jpg"], "no such file"),
         ([*JOB, "--background", "wall.gif", "-o", "wall.gif"], "overwrite an input"),
         ([*JOB, "--image", "blank.png"], "--landmarks"),

@@ -22,7 +22,9 @@ def page(model, tmp_path_factory):
 @pytest.fixture
 def submit(page, tmp_path):
     client = Client(page.local_url, verbose=False, analytics_enabled=False, download_files=tmp_path)
-    yield lambda *paths: client.predict(*(path and handle_file(path) for path in paths), api_name="/make_video")
+    yield lambda *paths, **options: client.predict(
+        *(path and handle_file(path) for path in paths), api_name="/make_video", **options
+    )
     client.close()
 
 
@@ -30,6 +32,13 @@ def test_a_portrait_and_a_recording_give_a_video(submit, portrait, speech):
     video, status = submit(portrait, speech)
     assert decode_frames(video).shape == (31, 256, 256, 3)
     assert status.startswith("Done")
+
+
+def test_the_shape_and_the_background_can_be_chosen_but_not_a_file(submit, portrait, speech):
+    video, _ = submit(portrait, speech, aspect="9:16", background="transparent")
+    frames = decode_frames(video, alpha=True)
+    assert (frames.shape, frames[0, 0, 0, 3]) == ((31, 256, 144, 4), 0)
+    assert submit(portrait, speech, background=str(portrait))[1].startswith("background must be")
 
 
 def test_errors_are_in_words_and_name_no_server_path(submit, portrait, speech, tmp_path):

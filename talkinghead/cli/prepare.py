@@ -39,6 +39,6 @@ def run(arguments: Sequence[str]) -> None:
     if not args.quiet:
         for notice in made.notices:
             Console().notice(notice)
-        say(f"Wrote {made.output}" + (f" and {made.preview}" if made.preview else ""))
+        say(f"Wrote {' and '.join(str(path) for path in (made.output, made.preview) if path)}")
     if args.json:
         print_json(made)

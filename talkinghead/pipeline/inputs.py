@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from PIL import Image
@@ -45,9 +45,9 @@ def with_background(options: Options, source: BackgroundSource | None, notices: 
     if source is None:
         return options
     names_file = isinstance(source, str) and parse_colour(source) is None and not is_original(source)
-    if names_file and not os.path.lexists(str(source)) and not Path(str(source)).suffix:
+    if names_file and not os.path.lexists(str(source)):
         raise InputError(
-            f"background {source!r} is neither a colour nor a file. "
+            f"background {source!r}: no such file, and not a colour. "
             "Give a colour such as white or '#00b140', a picture, or transparent."
         )
     if not isinstance(source, tuple) and (names_file or isinstance(source, os.PathLike | Image.Image | np.ndarray)):
@@ -76,8 +76,9 @@ class Portrait:
         if is_avatar(source):
             return cls("avatar", source.image, source.alpha, source.notices, source)
         notices = list[str]()
-        pixels, alpha = read_portrait(source, notices)  # type: ignore[arg-type]
-        return cls(image_name(source), pixels, alpha, tuple(notices))  # type: ignore[arg-type]
+        picture = cast(ImageSource, source)
+        pixels, alpha = read_portrait(picture, notices)
+        return cls(image_name(picture), pixels, alpha, tuple(notices))
 
     @property
     def defaults(self) -> Mapping[str, object]:

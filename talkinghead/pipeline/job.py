@@ -95,7 +95,7 @@ def run_job(
 class Prepared:
     """What `talk prepare` made."""
 
-    output: Path
+    output: Path | None  # None if an avatar was only previewed
     preview: Path | None
     notices: list[str]
 
@@ -112,7 +112,10 @@ def run_prepare(
 ) -> Prepared:
     """Writes an avatar whose defaults are the options given, and a picture of its points if that is asked for."""
     inputs = files_among(image, landmarks, background)
-    target = check_avatar_output(f"{Path(image).stem}.avatar" if output is None else output, inputs)
+    changes = output is not None or options.given or landmarks is not None or background is not None
+    only_looking = preview is not None and Path(image).suffix.lower() == ".avatar" and not changes
+    output = f"{Path(image).stem}.avatar" if output is None else output
+    target = None if only_looking else check_avatar_output(output, inputs)
     picture = None if preview is None else check_output(preview, inputs)
     if picture and picture.suffix.lower() not in _PREVIEW_FORMATS:
         raise InputError(f"{picture}: the preview is a picture, so give it a name that ends in .png or .jpg.")
@@ -124,7 +127,8 @@ def run_prepare(
 
             scratch = pending.enter_context(replacing(picture))
             Image.fromarray(draw(avatar)).save(scratch, _PREVIEW_FORMATS[picture.suffix.lower()], quality=92)
-        avatar.save(target)
+        if target:
+            avatar.save(target)
     return Prepared(target, picture, list(avatar.notices))
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 import gradio as gr
 
 from talkinghead.errors import InputError
-from talkinghead.options import Options
+from talkinghead.options import ORIGINAL, Options
 from talkinghead.pipeline import Model, run_job
 from talkinghead.progress import Progress
 
 _MAX_UPLOAD = "2gb"
 _KEEP_SECONDS = 24 * 3600
+_ASPECTS = [ORIGINAL, "9:16", "4:5", "1:1", "16:9"]
+_BACKGROUNDS = [ORIGINAL, "transparent", "white", "black", "#00b140"]
 _NOT_A_PICTURE = "The portrait is not a picture that can be opened. Export it again as JPEG or PNG."
 
 
@@ -29,6 +31,9 @@ def build_page(model: Model) -> gr.Blocks:
     def make_video(
         image: str | None,
         audio: str | None,
+        aspect: str | None,
+        fit: str | None,
+        background: str | None,
         bar: gr.Progress = gr.Progress(),  # noqa: B008 (Gradio finds the progress bar by this default)
     ) -> Iterator[tuple[str | None, str]]:
         if not image or not audio:
@@ -38,7 +43,11 @@ def build_page(model: Model) -> gr.Blocks:
         with tempfile.TemporaryDirectory(prefix="talkinghead-") as folder:
             output = Path(folder) / "talkinghead.mp4"
             try:
-                result = run_job(model, image, audio, output, Options.parse(), _PageProgress(bar))
+                # As an option, the background can only be a colour, so a visitor cannot name a file here.
+                options = Options.parse(aspect=aspect, fit=fit, background=background or None)
+                if isinstance(options.background, tuple) and options.background[3] < 255:
+                    output = output.with_suffix(".webm")
+                result = run_job(model, image, audio, output, options, _PageProgress(bar))
             except (InputError, OSError) as error:
                 yield None, _without_folders(str(error), image, audio, str(output))
                 return
@@ -53,6 +62,12 @@ def build_page(model: Model) -> gr.Blocks:
                 portrait = gr.Image(label="Portrait", type="filepath", image_mode=None, sources=["upload"], height=360)
                 # gr.Audio turns away videos, and with them the WebM files that browsers record.
                 speech = gr.File(label="Speech: a recording, or a video with sound", height=160)
+                with gr.Row():
+                    framing = [
+                        gr.Dropdown(_ASPECTS, value=ORIGINAL, label="Aspect"),
+                        gr.Dropdown(["crop", "pad"], value="crop", label="Fit"),
+                        gr.Dropdown(_BACKGROUNDS, value=ORIGINAL, label="Background colour", allow_custom_value=True),
+                    ]
                 start = gr.Button("Make the video", variant="primary")
             with gr.Column():
                 video = gr.Video(label="Video", interactive=False, autoplay=True, height=480, buttons=["download"])
@@ -62,7 +77,11 @@ def build_page(model: Model) -> gr.Blocks:
         opened = start.click(lambda _: None, portrait, api_visibility="private")
         opened.failure(lambda: (None, _NOT_A_PICTURE), None, [video, status], api_visibility="private")
         opened.success(
-            make_video, [portrait, speech], [video, status], show_progress_on=video, api_visibility="undocumented"
+            make_video,
+            [portrait, speech, *framing],
+            [video, status],
+            show_progress_on=video,
+            api_visibility="public",
         )
     return page
 
