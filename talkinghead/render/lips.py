@@ -78,12 +78,12 @@ def trace(cost: np.ndarray, grid: Grid, guess: np.ndarray, reach: float, pull: f
     return guess[:, 1] + gaussian_filter1d(offsets[path], smooth, mode="nearest")
 
 
+def redness(colour: np.ndarray) -> np.ndarray:
+    return (colour[..., 0] - colour[..., 1]) / (colour[..., 0] + colour[..., 1] + 0.04)
+
+
 def enamel(crop: np.ndarray, lip_colour: np.ndarray) -> np.ndarray:
     """How much each pixel looks like a tooth: about as light as the lips or lighter, and less red."""
-
-    def redness(colour: np.ndarray) -> np.ndarray:
-        return (colour[..., 0] - colour[..., 1]) / (colour[..., 0] + colour[..., 1] + 0.04)
-
     lighter = (crop[..., 1] + 0.02) / (lip_colour[1] + 0.02)
     if redness(lip_colour) < 0.04:  # a picture without colour
         return smoothstep(lighter, 1.1, 1.5)
@@ -95,6 +95,16 @@ def lip_colour(plane: FacePlane, crop: np.ndarray, grid: Grid) -> np.ndarray:
         lm.LOWER_LIP_RUNS[1][2:-2] + lm.LOWER_LIP_RUNS[2][2:-2]
     )  # the lit lip, which is likelier to pass for a tooth
     return np.median(grid.sample(crop, plane.points[middles][None])[0], 0)
+
+
+def _pinkness(colour: np.ndarray) -> np.ndarray:
+    return (colour[..., 0] - 1.5 * colour[..., 1] + 0.5 * colour[..., 2]) / (colour.mean(-1) + 0.1)
+
+
+def _entering(teeth: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """How much more each pixel has of the mouth's inside below it than above."""
+    interior = np.maximum(teeth, smoothstep(light, 0.6, 0.3))
+    return cv2.filter2D(interior, -1, np.array([[-1], [-1], [-1], [0], [1], [1], [1]], np.float32) / 3)
 
 
 def mouth_grid(plane: FacePlane, step: float) -> Grid:
@@ -113,13 +123,18 @@ def find_lips(plane: FacePlane, image: np.ndarray) -> Lips:
     if meshed.gap < PARTED:
         return Lips(np.column_stack([xs, seam]), np.column_stack([xs, seam]))
 
-    interior = np.maximum(teeth, smoothstep(light, 0.6, 0.3))
-    entering = cv2.filter2D(interior, -1, np.array([[-1], [-1], [-1], [0], [1], [1], [1]], np.float32) / 3)
-    upper = trace(-entering, grid, meshed.upper, 0.03, 0.5, 1.5) - MARGIN
-    lower = trace(entering, grid, meshed.lower, 0.03, 0.5, 1.5) + MARGIN
+    upper = trace(-_entering(teeth, light), grid, meshed.upper, 0.03, 0.5, 1.5) - MARGIN
+    lower = trace(_entering(teeth, light), grid, meshed.lower, 0.03, 0.5, 1.5) + MARGIN
+    # The wet side of a dark lip is paler than the lip, and passes for teeth. But it is no less pink.
+    pink = smoothstep(_pinkness(crop) - _pinkness(colour), -0.08, -0.03)
+    band = np.column_stack([xs, lower])[10:-10] - np.outer(MARGIN + np.arange(0.005, 0.03, STEP), (0, 1))[:, None]
+    if meshed.gap < 0.25 and grid.sample(pink * smoothstep(light, 0.6, 0.9), band).mean() > 0.7:
+        lower = trace(_entering(teeth * (1 - pink), light), grid, meshed.lower, 0.06, 0.7, 1.5) + MARGIN
     # Where the path wavers between a tooth and the gap beside it, the outer choice is the lip.
     upper = gaussian_filter1d(minimum_filter1d(upper - meshed.upper[:, 1], 3), 1.2) + meshed.upper[:, 1]
     lower = gaussian_filter1d(-minimum_filter1d(meshed.lower[:, 1] - lower, 3), 1.2) + meshed.lower[:, 1]
     middle, half = (upper + lower) / 2, np.maximum(lower - upper, 0) / 2
     half[[0, -1]] = 0
+    # The sides of a gape are steep, and there a margin above and below is no margin at all.
+    xs = xs + np.linspace(-1, 1, COLUMNS) * 0.025 * smoothstep(np.array(meshed.gap), 0.25, 0.5)
     return Lips(np.column_stack([xs, middle - half]), np.column_stack([xs, middle + half]))

@@ -6,14 +6,18 @@ import torch
 
 from talkinghead.face.geometry import smoothstep
 from talkinghead.face.rig import Rig
+from talkinghead.render.finish import finish_of
+from talkinghead.render.glasses import freedom
 from talkinghead.render.lips import COLUMNS, Lips, coverage, enamel, find_lips, lip_colour
 from talkinghead.render.painter import STEP, Painter, canvas, guides, light_of
 from talkinghead.render.plane import FacePlane, Grid, grey
 from talkinghead.render.skin import Expression, Skin
 from talkinghead.render.teeth import biting_edge, modelled_row, own_row
+from talkinghead.render.tongue import flesh_colour, modelled_tongue
 
 # Below the line of closed lips, in eye spans.
-UPPER_EDGE, LOWER_EDGE = 0.038, 0.028
+UPPER_EDGE, LOWER_EDGE = 0.032, 0.02
+THROAT = np.array([1.1, 0.85, 0.85], np.float32)
 SEAM_DEPTH = 0.6  # of the shadow between lips that the portrait had apart
 
 
@@ -30,23 +34,27 @@ class Mouth:
         lips = find_lips(plane, image)
         biting = biting_edge(plane, image, lips)
         self.skin = Skin(plane, lips, rig, upper_lip_share(lips, biting))
-        closed = self.skin.closed
+        self.skin.hold(freedom(plane, image, self.skin.points))
+        closed, finish = self.skin.closed, finish_of(plane, image)
         self.painter, self.device = painter, painter.device
         self.light = light_of(plane, image)
         self.skin_level = float(grey(self.light[None, None, :3])[0, 0]) + 0.01
         (left, top), (right, bottom) = lips.upper.min(0) - 0.45, lips.lower.max(0) + 0.5
         self.around = Grid.over(left, top, right, bottom, STEP)
         self.picture = plane.crop(image, self.around)
-        self.softness = max(1.3 / plane.span, 0.007)
+        self.softness = max(1.3 / plane.span, 2.6 * finish.blur, 0.004)
         self.seam = lips.gap > 0  # closed lips bring their own
         self.monochrome = float(smoothstep(np.ptp(self.light[:3]), 0.04, 0.01))
         middle = np.array([closed.upper[:, 0].mean(), closed.upper[COLUMNS // 2 - 4 : COLUMNS // 2 + 5, 1].mean()])
         # The front teeth stand ahead of the mouth's corners, which shows when the head is turned.
         middle[0] += 0.1 * plane.projection[2, 0]
         self.enamel = self._enamel(closed, middle)
-        self.lower_row = modelled_row(plane, middle + (0, LOWER_EDGE), lower=True)
+        self.lower_row = modelled_row(plane, finish, middle + (0, LOWER_EDGE), lower=True)
+        self.tongue, self.flesh = modelled_tongue(plane, finish, middle + (0, LOWER_EDGE)), flesh_colour(self.light)
+        lip = self.around.sample(self.picture, (lips.lower[10:-10] + (0, 0.03))[None])[0]
+        self.wet_lip = (0.85 * 255 * np.median(lip, 0) * (1, 0.85, 0.88) ** np.array(1 - self.monochrome)).astype("f")
         if biting is None:
-            self.upper_row = modelled_row(plane, middle + (0, UPPER_EDGE), lower=False)
+            self.upper_row = modelled_row(plane, finish, middle + (0, UPPER_EDGE), lower=False)
         else:
             grid = canvas(lips)
             picture = plane.crop(image, grid)
@@ -63,11 +71,11 @@ class Mouth:
         teeth, _ = self._colours(self.around.sample(self.picture, grid.points()), guide)
         colour = grid.sample(teeth, (middle + np.outer(np.linspace(-0.1, 0.1, 7), (1, 0)) + (0, 0.025))[None])
         # On dark skin it leans to lavender. Teeth are never much cooler than the face around them.
-        ivory = colour[0].mean(0)[0] * ((self.light[:3] + 0.01) / (self.light[0] + 0.01)) ** np.array([0, 0.1, 0.22])
+        ivory = colour[0].mean(0)[0] * ((self.light[:3] + 0.01) / (self.light[0] + 0.01)) ** np.array([0, 0.16, 0.3])
         return np.minimum(colour[0].mean(0), ivory).astype(np.float32)
 
     def _shade(self, teeth: np.ndarray) -> np.ndarray:
-        return (grey(teeth) / grey(self.enamel[None, None])) ** 0.6
+        return (grey(teeth) / grey(self.enamel[None, None])) ** 0.4
 
     def _colours(self, picture: np.ndarray, guide: np.ndarray) -> list[np.ndarray]:
         inputs = (torch.from_numpy(array[None]).to(self.device) for array in (picture, guide, self.light))
@@ -77,9 +85,49 @@ class Mouth:
     def _teeth(self, points: np.ndarray, jaw: np.ndarray) -> np.ndarray:
         # Upper teeth belong to the skull, so they follow the head and not the lip.
         upper, lower = self.upper_row.at(points), self.lower_row.at(points - jaw)
-        overhang = self.upper_row.at(points - np.array([0, 0.012], np.float32))[..., 3:]
-        lower[..., :3] *= 1 - 0.55 * overhang
+        overhang = self.upper_row.at(points - np.array([0, 0.01], np.float32))[..., 3:]
+        lower[..., :3] *= 1 - 0.5 * overhang
         return upper + lower * (1 - upper[..., 3:])
+
+    def _painted(self, places: np.ndarray, expression: Expression) -> tuple[np.ndarray, np.ndarray]:
+        """The painter's shade of the teeth and colour of the cavity."""
+        grid = canvas(expression.lips)
+        points = grid.points()
+        guide = guides(expression.lips, grid, self._teeth(points, expression.jaw)[..., 3])
+        shade, cavity = self._colours(self.around.sample(self.picture, points + expression.flow_at(points)), guide)
+        # Its cavity is a mean of throats and tongues. The tongue has a layer, so only the throat is wanted.
+        cavity = cavity * THROAT * ((1 + (grey(cavity) / (0.17 * self.skin_level)) ** 3) ** (-1 / 3))[..., None]
+        return grid.sample(self._shade(shade), places), grid.sample(cavity, places)
+
+    def _inside(self, places: np.ndarray, expression: Expression, upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
+        shade, inside = self._painted(places, expression)
+        y, gap, out = places[..., 1], expression.lips.gap, expression.tongue
+        # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
+        lit = smoothstep(lower - upper, 0.0, 0.022) * (1 - 0.45 * np.exp(-np.maximum(y - upper, 0) / 0.009))
+        lit *= (1 - 0.2 * np.exp(-np.maximum(lower - y, 0) / 0.005)) * (
+            1 - 0.75 * expression.rounding * float(smoothstep(np.array(gap), 0.2, 0.08))
+        )
+        # A tongue stays low as the jaw begins to drop, and is seen only when light gets past the teeth.
+        drop = float(expression.jaw[1])
+        tongue = self.tongue.at(
+            places - expression.jaw - np.array([0, 0.03 - 0.25 * min(drop, 0.12) - 0.2 * min(out, 0.3)], "f")
+        )
+        seen = min(1.0, 0.22 + 0.78 * float(smoothstep(np.array(gap), 0.07, 0.22)) + 3 * out)
+        inside = inside * (1 - tongue[..., 3:]) + np.maximum(
+            tongue[..., :3] * self.flesh * (seen * lit)[..., None], inside * tongue[..., 3:]
+        )
+        teeth = self._teeth(places, expression.jaw)
+        # What light is left in a shadow has bounced off lips.
+        light = np.maximum(shade * lit, 1e-3)
+        light = cv2.merge([light, light * np.minimum(light, 1) ** 0.16, light * np.minimum(light, 1) ** 0.26])
+        return inside * (1 - teeth[..., 3:] * lit[..., None]) + teeth[..., :3] * self.enamel * light
+
+    def _lift_shadow(self, pixels: np.ndarray, below: np.ndarray, parted: np.ndarray) -> np.ndarray:
+        """The lower lip without the shadow that the upper one cast on it while they touched."""
+        share = (0.8 * smoothstep(parted, 0.012, 0.06) * np.exp(-np.maximum(below, 0) / 0.012) * (below > -0.01))[
+            ..., None
+        ]
+        return (pixels + share * np.maximum(self.wet_lip - pixels, 0)).astype(np.uint8)
 
     def paint(self, pixels: np.ndarray, places: np.ndarray, expression: Expression) -> None:
         """Paints into `pixels`, which lie at `places` of the face plane."""
@@ -90,29 +138,14 @@ class Mouth:
         opening = coverage(y, upper, lower, self.softness)
         if self.seam:
             along = smoothstep(np.minimum(places[..., 0] - left, right - places[..., 0]), -0.01, 0.02)
-            off_lips = np.maximum(np.maximum(upper - y, 1.5 * (y - lower)), 0)
+            middle = (upper + lower) / 2
+            off_lips = np.maximum(np.maximum(np.minimum(upper, middle) - y, 1.5 * (y - np.maximum(lower, middle))), 0)
             opening = np.maximum(opening, SEAM_DEPTH * along * np.exp(-off_lips / self.softness))
         if not opening.any():
             return
-        grid = canvas(lips)
-        sources = grid.points() + expression.flow_at(grid.points())
-        guide = guides(lips, grid, self._teeth(grid.points(), expression.jaw)[..., 3])
-        picture = self.around.sample(self.picture, sources)
-        shade, cavity = self._colours(picture, guide)
-        # The painter has seen few deep mouths, and fewer paintings: it may not light the throat like a tongue.
-        ceiling = self.skin_level * (
-            0.2 + 0.4 * smoothstep(guide[..., 4], 0.6, 0.15) * smoothstep(guide[..., 3], 0.2, 0.8)
-        )
-        cavity = cavity * ((1 + (grey(cavity) / ceiling) ** 3) ** (-1 / 3))[..., None]
-        shade, cavity = grid.sample(self._shade(shade), places), grid.sample(cavity, places)
-        teeth = self._teeth(places, expression.jaw)
-        # Lips shade what is behind them, and little light gets through a slit. The painter is too coarse for either.
-        lit = smoothstep(lower - upper, 0.003, 0.03) * (1 - 0.4 * np.exp(-np.maximum(y - upper, 0) / 0.008))
-        lit *= 1 - 0.25 * np.exp(-np.maximum(lower - y, 0) / 0.006)
-        inside = (
-            cavity * (1 - teeth[..., 3:] * lit[..., None]) + teeth[..., :3] * self.enamel * (shade * lit)[..., None]
-        )
+        inside = self._inside(places, expression, upper, lower)
         if self.monochrome:
             inside += self.monochrome * (inside.mean(-1, keepdims=True) - inside)
         inside = np.minimum(255 * inside, 255).astype(np.uint8)
-        pixels[:] = cv2.blendLinear(inside, np.ascontiguousarray(pixels), opening, 1 - opening)
+        around = np.ascontiguousarray(pixels) if self.seam else self._lift_shadow(pixels, y - lower, lower - upper)
+        pixels[:] = cv2.blendLinear(inside, around, opening, 1 - opening)

@@ -19,12 +19,17 @@ from talkinghead.render.plane import FacePlane, Grid
 
 STEP = 0.025  # eye spans
 CONTROL_SPACING = 0.085
-LIP_CONTROLS = np.arange(0, COLUMNS, 4)
+LIP_CONTROLS = np.arange(0, COLUMNS, 2)
 JAW_OPEN, MOUTH_CLOSE = SHAPES.index("jawOpen"), SHAPES.index("mouthClose")
 JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 # Lids and irises slide over each other, which no flow can do: the eyes' own layer draws them.
 SLIDING = [index for index, name in enumerate(SHAPES) if name.startswith(("eyeBlink", "eyeLook"))]
 RELAXED_SMILE = 0.6  # the share of a portrait's smile that goes in speech
+ROUNDING = [SHAPES.index("mouthPucker"), SHAPES.index("mouthFunnel")]
+SPREADING = [index for index, name in enumerate(SHAPES) if name.startswith(("mouthSmile", "mouthStretch"))]
+TONGUE_OUT = SHAPES.index("tongueOut")
+# Three moves follow the rig's: closing lips that the portrait has apart, taking its smile away, and sealing the sides.
+CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Expression:
     flow: np.ndarray  # on the grid: where the upper sheet's pixels come from, then the lower's
     lips: Lips
     jaw: np.ndarray  # how far the lower teeth have moved from where closed lips have them
+    rounding: float  # from 0 to 1, how far the lips stand out from the teeth
+    tongue: float  # tongueOut
 
     def flow_at(self, places: np.ndarray) -> np.ndarray:
         """The flow of whichever sheet lies at each place. They part sharply between the lips and blend beside them."""
@@ -77,6 +84,20 @@ def _smile(plane: FacePlane, rig: Rig) -> float:
     )
 
 
+def _sealing(opening: np.ndarray) -> np.ndarray:
+    """For each column, what seals the sides of a gap of 1 shaped like `opening`. The mesh never shows lips do that."""
+    across = np.abs(np.linspace(-1, 1, COLUMNS))
+    return opening / opening.max() * smoothstep(across, 0.3, 0.8) - 0.08 * smoothstep(across, 0.4, 0.1)
+
+
+def _outside(outline: np.ndarray, grid: Grid) -> np.ndarray:
+    """How far each point of the grid lies outside a polygon."""
+    inside = cv2.fillPoly(
+        np.zeros((grid.rows, grid.columns), np.uint8), [grid.index(outline).round().astype("i")], (1,)
+    )
+    return cv2.GaussianBlur(cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) * grid.step, (0, 0), 1)
+
+
 class Skin:
     def __init__(self, plane: FacePlane, lips: Lips, rig: Rig, upper_share: float) -> None:
         """Parted lips close first: `upper_share` of the way by the upper lip, the rest by the jaw and the lower."""
@@ -85,6 +106,7 @@ class Skin:
         (left, top), (right, bottom) = oval.min(0) - (0.3, 0.2), oval.max(0) + np.array([0.3, 0.55 + 0.6 * lips.gap])
         self.grid = Grid.over(left, top, right, bottom, STEP)
         self.points = self.grid.points()
+        self.on_face = smoothstep(_outside(oval, self.grid), 0.24, 0.03)
         self.rounds = 5 + int(14 * lips.gap)
 
         moves = rig.shapes @ plane.projection  # (52, 478, 2)
@@ -95,17 +117,19 @@ class Skin:
         self.jaw_moves = moves[JAW][:, lm.CHIN] * 0.3 + moves[JAW][:, lm.LOWER_LIP_EDGE] * 0.7
         jaw_share = 0.4 + 0.35 * smoothstep(np.array(lips.gap), 0.15, 0.4)  # a smile parts the lips more than the jaws
         closing = -moves[JAW_OPEN] * lips.gap * jaw_share / moves[JAW_OPEN, lm.LOWER_LIP_EDGE, 1]
-        moves = np.concatenate([moves, [closing, -RELAXED_SMILE * _smile(plane, rig) * smile]])
+        self.smile = _smile(plane, rig)
+        moves = np.concatenate([moves, [closing, -RELAXED_SMILE * self.smile * smile, 0 * smile]])
 
         edges = np.stack([self._along(moves, plane, run) for run in (lm.UPPER_INNER, lm.LOWER_INNER)])
         runs = np.stack([lips.upper, lips.lower])
-        shut = runs + edges[:, -2]
+        shut = runs + edges[:, CLOSE]
         gap = shut[1, :, 1] - shut[0, :, 1]
         upper_part = min(upper_share / (1 - jaw_share), 0.9)
         remainder = np.stack([upper_part * gap, (upper_part - 1) * gap])  # (2 lips, COLUMNS)
-        edges[:, -2, :, 1] += remainder
-        self.edge_moves = edges.swapaxes(0, 1)  # (54, 2 lips, COLUMNS, 2)
-        self.closed = Lips(*(runs + self.edge_moves[-2]))
+        edges[:, CLOSE, :, 1] += remainder
+        edges[:, SEAL, :, 1] = np.outer((0.4, -0.6), _sealing(edges[1, JAW_OPEN, :, 1] - edges[0, JAW_OPEN, :, 1]))
+        self.edge_moves = edges.swapaxes(0, 1)  # (moves, 2 lips, COLUMNS, 2)
+        self.closed = Lips(*(runs + self.edge_moves[CLOSE]))
         sheets = [self._sheet(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
         self.fields = np.ascontiguousarray(np.concatenate(sheets, -1))
 
@@ -120,7 +144,7 @@ class Skin:
     def _sheet(
         self, plane: FacePlane, moves: np.ndarray, edge: np.ndarray, remainder: np.ndarray, side: int
     ) -> np.ndarray:
-        """(54, rows, columns, 2) forward displacements of the upper sheet (side 0) or the lower (side 1)."""
+        """(moves, rows, columns, 2) forward displacements of the upper sheet (side 0) or the lower (side 1)."""
         points, moves, run = plane.points.copy(), moves.copy(), (self.lips.upper, self.lips.lower)[side]
         outward = 2 * side - 1
         beyond = outward * (points[:, 1] - np.interp(points[:, 0], *run.T))
@@ -128,7 +152,9 @@ class Skin:
         points[outline[1:-1], 1] += outward * np.maximum(0.03 - beyond[outline[1:-1]], 0)
         # The skin next to a lip follows it as it closes.
         follows = smoothstep(beyond, (0.3, 0.55)[side], (0.08, 0.14)[side]) * (beyond > -0.05)
-        moves[-2, :, 1] += follows * np.interp(points[:, 0], run[:, 0], remainder, left=0, right=0)
+        for move, along, share in ((CLOSE, remainder, 1 - (0.22, 0.1)[side]), (SEAL, edge[SEAL, :, 1], 0.45)):
+            # Its outline lags, for a lip that was stretched thin fills out again.
+            moves[move, :, 1] += share * follows * np.interp(points[:, 0], run[:, 0], along, left=0, right=0)
 
         across_the_cut = (
             (beyond < 0) & (beyond > -0.6) & (np.abs(points[:, 0] - run[:, 0].mean()) < np.ptp(run[:, 0]) * 0.6)
@@ -150,11 +176,25 @@ class Skin:
         fade = np.outer(*(smoothstep(np.minimum(n, n[::-1]), 0, 6) for n in map(np.arange, fields.shape[:2])))
         return (fields * fade[..., None, None]).transpose(2, 0, 1, 3).astype(np.float32)
 
+    def hold(self, freedom: np.ndarray) -> None:
+        """Scales every move by `freedom`, given on the grid."""
+        self.fields *= freedom[..., None]
+
+    def _weights(self, shapes: np.ndarray, relaxed: float, rounding: float) -> np.ndarray:
+        relaxed = max(relaxed, min(0.5, 4 * self.lips.gap))  # nobody grins as widely with closed lips
+        relaxed += rounding * max(1 / RELAXED_SMILE - relaxed, 0)  # nor at all with round ones
+        weights = np.append(shapes, (1, relaxed, 0)).astype(np.float32)
+        weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
+        upper, lower = weights[:CLOSE] @ self.edge_moves[:CLOSE, :, COLUMNS // 2, 1].reshape(-1, 2)
+        gap = max(float(lower - upper), 0)
+        spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - RELAXED_SMILE * relaxed))
+        weights[SEAL] = min(gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + rounding * min(gap, 0.1))
+        return weights
+
     def express(self, shapes: np.ndarray, relaxed: float) -> Expression:
         """The skin under 52 values, with a share `relaxed` of the portrait's own smile gone."""
-        relaxed = max(relaxed, min(0.5, 4 * self.lips.gap))  # nobody grins as widely with closed lips
-        weights = np.append(shapes, (1, relaxed)).astype(np.float32)
-        weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
+        rounding = float(smoothstep(shapes[ROUNDING] @ (1, 0.6) - 0.25 * shapes[SPREADING].sum(), 0.08, 0.6))
+        weights = self._weights(shapes, relaxed, rounding)
         forward = np.zeros_like(self.fields[0])
         for index in np.flatnonzero(weights):  # most shapes are at rest, and BLAS would start threads for this
             cv2.scaleAdd(self.fields[index], float(weights[index]), forward, forward)
@@ -162,7 +202,12 @@ class Skin:
             self.grid.source_of(np.ascontiguousarray(half), self.points, self.rounds)
             for half in np.split(forward, 2, -1)
         ]
+        for sheet in sheets:  # a chin that drops slides over the neck, and does not push a collar or a hand down
+            sheet[..., 1] = np.maximum(
+                sheet[..., 1], sheet[..., 1] * self.grid.sample(self.on_face, self.points + sheet)
+            )
         upper, lower = np.stack([self.lips.upper, self.lips.lower]) + np.tensordot(weights, self.edge_moves, 1)
         for run in (upper, lower):
             run[:, 0] = np.maximum.accumulate(run[:, 0])
-        return Expression(self.grid, np.concatenate(sheets, -1), Lips(upper, lower), weights[JAW] @ self.jaw_moves)
+        flow, jaw = np.concatenate(sheets, -1), weights[JAW] @ self.jaw_moves
+        return Expression(self.grid, flow, Lips(upper, lower), jaw, rounding, float(shapes[TONGUE_OUT]))

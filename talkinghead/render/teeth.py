@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from talkinghead.face.geometry import smoothstep
+from talkinghead.render.finish import Finish
 from talkinghead.render.lips import COLUMNS, STEP, Lips, enamel, lip_colour, mouth_grid, trace
 from talkinghead.render.plane import FacePlane, Grid, grey
 
@@ -29,7 +30,7 @@ LOWER_ROW = (
     (0.03, 0.003, 0.3),
 )
 ARCH_DEPTH = 3.0  # a tooth at x stands this times x squared further back
-SHOWS_TEETH = 0.075  # the least lip gap through which a portrait's own teeth are worth keeping
+SHOWS_TEETH = 0.045  # the least lip gap through which a portrait's own teeth are worth keeping
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class Row:
         return self.grid.sample(self.layer, points, cv2.BORDER_CONSTANT)
 
 
-def modelled_row(plane: FacePlane, edge: np.ndarray, lower: bool) -> Row:
+def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Row:
     """An ordinary row whose biting edge has its middle at `edge`."""
-    step = min(0.004, 0.6 / plane.span)
+    step = min(0.002, 0.6 / plane.span)
     grid = Grid.over(edge[0] - 0.45, edge[1] - 0.25, edge[0] + 0.45, edge[1] + 0.25, step)
     widths, setbacks, points = np.array(LOWER_ROW if lower else UPPER_ROW).T
     bounds = np.append(0, widths.cumsum())
@@ -56,24 +57,29 @@ def modelled_row(plane: FacePlane, edge: np.ndarray, lower: bool) -> Row:
     across = np.clip(2 * (np.abs(x) - bounds[tooth]) / widths[tooth] - 1, -1, 1)  # -1 toward the middle of the mouth
     from_gap = (1 - np.abs(across)) * widths[tooth] / 2
 
-    corner = np.exp(-from_gap / 0.005) * (0.007 + 0.003 * across) + points[tooth] * widths[tooth] * 0.45 * across**2
-    toward_gum = (grid.ys[:, None] - (biting - 0.3 * x**2)) * (1 if lower else -1)
-    height = toward_gum - setbacks[tooth] - corner
-    cover = smoothstep(height, -0.004, 0.004) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
+    # No two teeth are alike: each is a little longer, more tilted, darker or further back than the model's.
+    length, tilt, tone, spot = np.random.default_rng(lower).normal(size=(4, 2, len(widths)))[:, (x > 0) * 1, tooth]
+    corner = np.exp(-from_gap / 0.0035) * (0.007 + 0.003 * across) + points[tooth] * widths[tooth] * 0.4 * across**2
+    toward_gum = (grid.ys[:, None] - (biting - 0.22 * x**2)) * (1 if lower else -1)
+    height = toward_gum - setbacks[tooth] - corner - 0.0012 * (length + tilt * across)
+    cover = smoothstep(height, -0.0015, 0.0015) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
 
-    uneven = 1 + 0.025 * np.sin(2.4 * tooth + np.sign(x) + lower)
-    rounded = 1 - (0.1 * across**2 + 0.26 * np.exp(-from_gap / 0.0035)) * (0.6 if lower else 1)
-    receding = 1.04 - 0.6 * smoothstep(np.abs(x), 0.08, 0.33)
-    gloss = 0.07 * np.exp(-np.square((across + 0.15) / 0.45) - np.square((height - 0.035) / 0.025)) * (tooth < 2)
-    shade = (
-        (uneven * rounded * receding + gloss) * (1 - 0.1 * np.exp(-height.clip(0) / 0.008)) * (0.88 if lower else 1.14)
-    )
-    # Enamel is warmer in its shadows and toward the gum.
-    warmth = (0.2 * (1 - shade).clip(0) + 0.5 * height.clip(0, 0.1))[..., None] * np.array([0, 0.5, 1])
-    gum = smoothstep(toward_gum, 0, 0.012 + 0 * x) * smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.112)
-    colour = shade[..., None] * (1 - warmth) * (1 - gum[..., None] * np.array([0.15, 0.5, 0.48]))
+    # The line between two teeth is a hair where they touch, and opens into shadow toward the edge.
+    crevice = np.exp(-from_gap / 0.0018) * (0.3 + 0.25 * np.exp(-height.clip(0) / 0.015))
+    rounded = (1 - 0.09 * across**2 - 0.04 * across * (tooth > 0)) * (1 - crevice) * (1 + 0.02 * tone)
+    receding = (1.04 - 0.66 * smoothstep(np.abs(x), 0.06, 0.33)) * np.exp(0.6 * finish.sidelight * x)
+    ridges = 1 + 0.015 * np.sin(7 * across + 3 * spot) * np.exp(-height.clip(0) / 0.04)
+    shade = rounded * receding * ridges * (1 + 0.45 * finish.grain(grid)) * (0.95 if lower else 1.17)
+    # Enamel is warmer in its shadows and toward the gum, and near the edge thin enough to show the dark behind it.
+    warmth = (0.26 * (1.1 - shade).clip(0) + 0.7 * height.clip(0, 0.1))[..., None] * np.array([0, 0.45, 1])
+    thin = np.exp(-np.square((height - 0.007) / 0.006))[..., None] * np.array([0.1, 0.08, 0.04])
+    lit_side = 0.12 * spot + np.sign(x) * np.clip(0.5 * finish.sidelight, -0.4, 0.4) - 0.15
+    gloss = np.exp(-np.square((across - lit_side) / 0.22) - np.square((height - 0.03 - 0.004 * tilt) / 0.013))
+    gloss *= (0.05 if lower else 0.13) * 0.7**tooth * (1 + 5 * finish.grain(grid))
+    gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * np.array([0.15, 0.5, 0.48])
+    colour = shade[..., None] * (1 - warmth) * (1 - thin) * (1 - gum) + gloss[..., None] * np.array([0.8, 1, 1.2])
     layer = np.dstack([colour * cover[..., None], cover]).astype(np.float32)
-    return Row(grid, cv2.GaussianBlur(layer, (0, 0), max(0.0012, 0.4 / plane.span) / step))
+    return Row(grid, cv2.GaussianBlur(layer, (0, 0), 0.8 * finish.blur / step))
 
 
 def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray | None:
@@ -97,8 +103,8 @@ def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray |
         arch = np.polynomial.Polynomial.fit(edge[5:-5, 0], edge[5:-5, 1], 2)
         edge[:, 1] = np.minimum(edge[:, 1], arch(edge[:, 0]) + 0.002)
     middle = np.s_[COLUMNS // 4 : -COLUMNS // 4]
-    tall = np.median((edge - lips.upper)[middle, 1]) > 0.05
-    return edge if tall and grid.sample(teeth, (edge[middle] - (0, 0.025))[None]).mean() > 0.6 else None
+    tall = np.median((edge - lips.upper)[middle, 1]) > 0.035
+    return edge if tall and grid.sample(teeth, (edge[middle] - (0, 0.018))[None]).mean() > 0.6 else None
 
 
 def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, painted: tuple[Grid, np.ndarray]) -> Row:
