@@ -79,6 +79,7 @@ class Sketch:
         polar = cv2.remap(crop, where[..., 0], where[..., 1], cv2.INTER_LINEAR)
         # An eye ends where its colours give way to skin, or where its dark rim gives way to anything.
         foreign = smoothstep(np.linalg.norm(polar - self.skin, axis=-1), 0.05, 0.35)
+        foreign = np.maximum(foreign, 0.7 * smoothstep(polar.min(-1) - self.skin.min(), 0.03, 0.09))  # white on pale
         dark = smoothstep(polar.mean(-1) / (self.skin.mean() + 0.02), 0.75, 0.25)
         edge = np.zeros_like(dark)
         edge[2:-2] = np.maximum(foreign[:-4] - foreign[4:] if self.flat else 0, dark[:-4] - dark[4:]).clip(0)

@@ -20,13 +20,16 @@ def _hair(crop: np.ndarray, outside: np.ndarray, eye: np.ndarray, thinnest: floa
     """What hangs over the eye: the colours of a broad fill beside it, as far as they run on into it."""
     broad = cv2.erode(outside.astype(np.uint8), ink.disc(thinnest)) > 0
     broad &= ink.away_from(eye) < 6 * thinnest
+    # Not its lines, which have the colour of lashes, nor white paper, which has that of the eye.
     even = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, ink.disc(thinnest / 2)).max(-1) < 0.12
-    if not (broad := broad & even).any():  # lines in the hair have the colour of lashes
+    if not (broad := broad & even & (crop.min(-1) < 0.95)).any():
         return broad
     palette = crop[broad][:: max(1, broad.sum() // 24)]
     alike = cdist(crop.reshape(-1, 3), palette).min(1).reshape(eye.shape) < 0.1
-    hair = ink.touching(cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(0.6 * thinnest)) > 0, broad)
-    hair = alike & (ink.away_from(hair) < 1.5 * thinnest)  # its tips
+    hair = ink.touching(cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(1.3 * thinnest)) > 0, broad)
+    tips = cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(0.3 * thinnest)) > 0
+    hair |= ink.touching(tips & (ink.away_from(hair & eye) < 5 * thinnest), hair & eye)
+    hair = ink.away_from(hair) < 1.5
     return hair if hair[eye].mean() < 0.5 else hair & ~eye
 
 
@@ -50,13 +53,14 @@ class DrawnEye:
         crop, eye = plane.crop(image, grid).clip(0, 1), ink.shape_on(grid, outline) > 0.5
         margin = 1.5 + 2.5 * pen.blur / grid.step
         if skin is None:
-            margin += 0.04 * size / grid.step
-            plate = ink.filled_from(crop, ink.away_from(eye) > 2 * margin) * _fur(crop, eye, margin)
-            plate *= 0.88 + 0.2 * smoothstep(ink.away_from(~eye), 0, 0.4 * size / grid.step)[..., None]
+            margin += 0.025 * size / grid.step
+            fur = _fur(crop, eye, margin)
+            plate = ink.filled_from(crop, ink.away_from(eye) > 1.5 * margin) * fur
+            plate *= 0.97 + 0.12 * smoothstep(ink.away_from(~eye), 0, 0.4 * size / grid.step)[..., None]
             self.wipe, self.pen = ink.wipe(plate, eye, margin), pen
-            self.free = np.ones_like(self.wipe[..., 3])
+            self.free = (2.4 - 1.6 * fur[..., 0]).clip(0, 0.9)  # light hairs cross the line
         else:
-            marks, away = ink.marks_on(crop, skin), ink.away_from(eye)
+            marks, away = ink.marks_on(crop, skin) & ~ink.shaded_skin(crop, skin), ink.away_from(eye)
             loose = marks & (away > margin)
             outside = ink.touching(loose, away > 0.3 * size / grid.step)
             self.pen = self._lash_pen(crop, eye, pen, size)
@@ -64,9 +68,9 @@ class DrawnEye:
             # The tips of lashes and the rest of the white belong to the eye, though they stick out of its outline.
             eye |= ink.touching(marks & ~outside, eye) & (ink.away_from(outside) > away) & ~hair
             plate = ink.filled_from(crop, ink.away_from(eye | marks) > 1.6 * margin)
-            keep = hair | (ink.away_from(outside) < np.minimum(ink.away_from(eye), margin))
+            keep = hair | (ink.away_from(outside) < np.minimum(ink.away_from(eye) - margin, margin))
             self.wipe = ink.wipe(plate, eye, margin, keep)
-            self.free = 1 - cv2.GaussianBlur(hair.astype(np.float32), (0, 0), 0.8)
+            self.free = 1 - ink.smoothed(hair)
         # Only what the lids cover is needed from here on.
         reach = ink.away_from(self.wipe[..., 3] > 0) < (self.pen.weight + 3 * pen.blur) / grid.step
         x, y, columns, rows = cv2.boundingRect(reach.astype(np.uint8))
@@ -116,5 +120,4 @@ class DrawnEye:
         weights = pen.weight * (0.6 + 0.45 * self.arch**0.5)
         stroke = ink.stroke_on(grid, np.column_stack([self.xs, upper]), weights)
         line = cv2.GaussianBlur(stroke, (0, 0), 0.8 * pen.blur / grid.step) * self.free
-        layer += line[..., None] * (np.append(pen.colour, 1).astype(np.float32) - layer)
-        ink.lay(pixels, grid.sample(layer, places, cv2.BORDER_CONSTANT))
+        ink.lay(pixels, grid.sample(ink.tint(layer, pen.colour, line), places, cv2.BORDER_CONSTANT))

@@ -90,7 +90,7 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
     blur = ink.blur_of(crop, ink.away_from(mask) < 3, grid.step)
     margin = 1.5 + 2.5 * blur / grid.step
     plate = ink.filled_from(crop, ink.away_from(mask | marks) > 1.6 * margin)
-    wipe = ink.wipe(plate, mask, margin, marks & (ink.away_from(mask) > margin))
+    wipe = ink.wipe(plate, mask, margin, ink.touching(marks & ~mask, ink.away_from(mask) > 2 * margin))
     own = None
     if line or coloured:
         cover = wipe[..., 3:] * smoothstep(np.linalg.norm(crop - plate, axis=-1, keepdims=True), 0.01, 0.1)
@@ -102,7 +102,7 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
 def _filled_mouth(
     crop: np.ndarray, grid: Grid, mask: np.ndarray, xs: np.ndarray, tops: np.ndarray, bottoms: np.ndarray
 ) -> tuple[np.ndarray, bool, np.ndarray | None]:
-    """The seam of a mouth that is more than a line, whether it is closed, coloured lips, and else its cavity's colour."""
+    """Of a mouth that is more than a line: its seam, whether it is a pair of coloured lips, and its cavity."""
     shares = np.linspace(0.15, 0.85, 29)[:, None]
     band = grid.sample(crop, np.stack(np.broadcast_arrays(xs, tops + shares * (bottoms - tops)), -1))
     middle = band[:, COLUMNS // 3 : -COLUMNS // 3]

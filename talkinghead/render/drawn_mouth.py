@@ -25,13 +25,13 @@ class DrawnMouth:
         brows = bool(ink.marks_on(forehead, drawn.skin).mean() < 0.4)  # or a fringe would move with them
         self.skin = DrawnSkin(plane, drawn.seam, rig, brows, cut=False)
         self.pen = pen = drawn.pen
-        self.step = max(0.5 / plane.span, min(pen.blur / 1.2, pen.weight / 5))
+        self.step = max(0.6 / plane.span, min(pen.blur, pen.weight / 5))
         cavity = 0.7 * CAVITY + 0.3 * pen.colour if drawn.cavity is None else drawn.cavity
         fills = [cavity, TONGUE * (0.6 + 0.4 * drawn.skin.max()), TEETH]
         if max(np.ptp(drawn.skin), np.ptp(pen.colour), np.ptp(cavity) * (drawn.cavity is not None)) < 0.06:
             paper = max(drawn.skin.max(), 0.9)  # a picture without colour gets none
             fills = [pen.colour, np.full(3, 0.7 * paper), np.full(3, paper)]
-        self.colours = [np.append(colour, 1).astype(np.float32) for colour in (*fills, pen.colour)]
+        self.colours = [*fills, pen.colour]
         wiped = drawn.grid.points()[drawn.wipe[..., 3] > 0]
         reach = LIPS_REACH * drawn.coloured + 0.03
         self.extent = np.array([wiped.min(0) - reach, wiped.max(0) + reach + (0, 0.3 * self.skin.room)])
@@ -57,12 +57,12 @@ class DrawnMouth:
         shown = min(TEETH_HEIGHT * scale, (0.5 + 0.5 * expression.biting) * lips.gap) * (1 - expression.roundness)
         bite = 0.5 * lips.heights(x)[0] + 0.5 * lips.upper[COLUMNS // 2, 1] + shown + pen.weight / 3
         teeth = smoothstep(y - bite, self.step, -self.step) * float(smoothstep(np.array(shown), 0.004, 0.012))
-        hump = 0.4 * lips.gap * float(smoothstep(np.array(lips.gap / scale), 0.05, 0.12))
+        hump = 0.4 * lips.gap * float(smoothstep(np.array(lips.gap / scale), 0.05, 0.12)) * (1 - expression.roundness)
         tongue = smoothstep(y - middle[1] + hump * (1 - np.square((x - middle[0]) / (0.36 * width))), 0, self.step)
         layer = np.zeros((grid.rows, grid.columns, 4), np.float32)
         covers = opening, opening * tongue, opening * teeth, ink.stroke_on(grid, outline, pen.weight)
         for colour, cover in zip(self.colours, covers, strict=True):
-            layer += cv2.merge([cover.astype(np.float32)] * 4) * (colour - layer)
+            layer = ink.tint(layer, colour, cover)
         return grid.sample(cv2.GaussianBlur(layer, (0, 0), 0.8 * pen.blur / self.step), places, cv2.BORDER_CONSTANT)
 
     def paint(self, pixels: np.ndarray, places: np.ndarray, expression: DrawnExpression) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
@@ -85,6 +86,9 @@ class DrawnSkin:
         biting = float(smoothstep(shapes @ BITING, 0.1, 0.3))
         if self.cut:
             tear = 0.7 * gap * (1 - ALONG**2) ** (0.8 + 1.2 * roundness)
+            # A jaw is round, even under a split upper lip.
+            notch = (gaussian_filter1d(self.seam[:, 1], COLUMNS / 6, mode="nearest") - self.seam[:, 1]).clip(0)
+            tear += notch * (1 - ALONG**4) * smoothstep(np.array(gap), 0, 0.1)
             lips = Lips(self.seam, self.seam + np.outer(tear, (0, 1)))
             return DrawnExpression(self.grid, lift, lips, roundness, biting, tear, (self.chin + 0.1, self.chin + 0.8))
         lips = self._lips(shapes, gap, roundness, relaxed)

@@ -48,6 +48,9 @@ class Eyeball:
         self.catchlight = (255 * (crop - matt)).round().astype(np.uint8)
         self.ball = (255 * _completed(matt, depth > 0.007, radii)).round().astype(np.uint8)
 
+        # An iris that is already in a corner would slide out over the nose.
+        rooms = np.maximum(np.abs(xs[[0, -1]] - self.centre[0]) - self.radius - 0.012, 0.01)
+        self.room = (-rooms[0], rooms[1])
         # The white gives way toward the corners, which stay where they are.
         beside = np.abs(grid.xs - self.centre[0]) - self.radius
         follows = np.maximum(
@@ -55,7 +58,7 @@ class Eyeball:
         )
         self.cover = (smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2)).astype(np.float32)
         # Up and down, only the iris need move: the white looks the same, and its wet rim belongs to the lid.
-        rises = follows * smoothstep(beside, 0.05, 0.015)
+        rises = follows * smoothstep(beside, 0.07, 0.035)
         self.follows = np.dstack([follows, rises]).astype(np.float32)
 
     def _waterline(self, light: np.ndarray, lid: float) -> float:
@@ -66,6 +69,7 @@ class Eyeball:
 
     def draw(self, pixels: np.ndarray, places: np.ndarray, shift: np.ndarray) -> None:
         """Draws the eyeball, with its iris moved by `shift`, into `pixels`, which show `places` of the face plane."""
+        shift = np.array([np.clip(shift[0], *self.room), shift[1]])
         index, steps = self.grid.index(places), (shift / self.grid.step).astype(np.float32)
         cover = remap(self.cover, index, cv2.INTER_LINEAR)
         ball = remap(self.ball, index - remap(self.follows, index, cv2.INTER_NEAREST) * steps, cv2.INTER_LINEAR)

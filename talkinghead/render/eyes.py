@@ -16,7 +16,6 @@ from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
 
 LASHES = 0.02  # eye spans: the band above the lid's edge that moves without stretching
 FOLD = 0.04  # the band above that, which unfolds
-NOSE_HALF_WIDTH = 0.07
 LEAST_CLOSED = 0.02
 SHUT = 0.92  # a blink that peaks between two frames should still close
 
@@ -39,10 +38,8 @@ class Eye:
         self.xs = xs = grid.xs
         self.upper, self.lower = (smooth_run(plane.points[lid], xs) for lid in (upper, lower))
         # On a turned head the nose hides the far eye's inner corner, though the mesh has it.
-        beyond_nose = outward * (xs - plane.points[lm.NOSE_BRIDGE, 0]) - NOSE_HALF_WIDTH
-        if outward * (plane.points[iris, 0] - plane.points[lm.NOSE_BRIDGE, 0]) < NOSE_HALF_WIDTH + 0.02:
-            beyond_nose[:] = 1
-        within = (xs >= left) & (xs <= right) & (beyond_nose > 0)
+        hidden = np.clip(0.15 * (outward * plane.projection[2, 0] - 0.2), 0, 0.2 * (right - left))
+        within = (xs >= left + hidden * (outward > 0)) & (xs <= right - hidden * (outward < 0))
         self.ball = Eyeball(plane, image, iris, np.array([xs, self.upper, self.lower])[:, within])
 
         # The mesh runs a little inside the eye, and a sliver of white left showing is what a viewer notices.
@@ -99,7 +96,9 @@ class Eye:
         if made:
             rolled = np.dstack([x, y + (travel - drop) * np.clip((y - top) / (edge - top), 0, 1)])
             lid += (255 * grid.sample(self.skin, rolled) - lid) * (made * free)[..., None]
-        cover = smoothstep(y - edge, self.softness / 2, -self.softness / 2) * (free > 0)
+        # The portrait's own lid ends in a soft shadow; the made one ends under its lashes.
+        soft = self.softness / 2 + 0.005 * (1 - made)
+        cover = smoothstep(y - edge - 0.004 * (1 - made), soft, -soft) * (free > 0)
         shadow = 0.35 * np.exp(-np.maximum(y - edge, 0) / 0.012) * smoothstep(drop, 0, 0.03) * free
         under = pixels * (1 - shadow)[..., None]
         pixels[:] = np.clip(under + (lid - under) * cover[..., None] + 0.5, 0, 255)

@@ -44,7 +44,21 @@ def rim_of(shape: tuple[int, ...]) -> np.ndarray:
 def marks_on(crop: np.ndarray, skin: np.ndarray) -> np.ndarray:
     """Where something is drawn. A blush or a cel's shadow is still skin, and the white of an eye is not."""
     different = np.linalg.norm(crop - skin, axis=-1) > 0.24 * np.linalg.norm(skin) + 0.02
-    return different | (crop.min(-1) > skin.min() + 0.07)
+    white = (crop.min(-1) > skin.min() + 0.07).astype(np.uint8)
+    return different | (cv2.morphologyEx(white, cv2.MORPH_OPEN, disc(3)) > 0)  # a thin halo is only ringing
+
+
+def shaded_skin(crop: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """Skin in a warm shadow, which can be as far from its lit colour as pink lips are."""
+    red, green, blue = np.moveaxis(crop / (skin + 0.02), -1, 0)
+    return (red > 0.85) & (red > green) & (green > 0.5) & (np.abs(green - blue) < 0.14)
+
+
+def tint(layer: np.ndarray, colour: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """A premultiplied layer with a flat RGB `colour` laid over it."""
+    cover = cover.astype(np.float32, copy=False)
+    paint = cv2.transform(cover, np.append(colour, 1)[:, None])
+    return cv2.add(cv2.multiply(layer, cv2.merge([1 - cover] * 4)), paint)
 
 
 def filled_from(crop: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -58,11 +72,16 @@ def filled_from(crop: np.ndarray, known: np.ndarray) -> np.ndarray:
     return crop * weight + cv2.pyrUp(np.ascontiguousarray(coarse), dstsize=known.shape[::-1]) * (1 - weight)
 
 
+def smoothed(mask: np.ndarray) -> np.ndarray:
+    """Its coverage, without the steps and specks of a threshold."""
+    return smoothstep(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 2), 0.25, 0.7)
+
+
 def wipe(plate: np.ndarray, mask: np.ndarray, margin: float, keep: np.ndarray | None = None) -> np.ndarray:
     """A premultiplied layer that shows `plate` over `mask` and `margin` samples around it."""
     cover = smoothstep(away_from(mask), 1.6 * margin, margin)
     if keep is not None:
-        cover *= 1 - cv2.GaussianBlur(keep.astype(np.float32), (0, 0), 0.8)
+        cover *= 1 - smoothed(keep)
     return np.dstack([plate * cover[..., None], cover]).astype(np.float32)
 
 
@@ -82,7 +101,7 @@ def blur_of(crop: np.ndarray, mask: np.ndarray, step: float) -> float:
 
 def darkest(colours: np.ndarray) -> np.ndarray:
     """Of (n, 3) colours, leaving out the very darkest, which resampling has overshot."""
-    return colours[np.argsort(colours.sum(1))[len(colours) // 25 : len(colours) // 8 + 1]].mean(0)
+    return colours[np.argsort(colours.sum(1))[len(colours) // 50 : len(colours) // 12 + 1]].mean(0)
 
 
 def shape_on(grid: Grid, outline: np.ndarray) -> np.ndarray:

@@ -19,14 +19,17 @@ def _band(grid: Grid, values: np.ndarray, run: np.ndarray, start: float, end: fl
 
 def _grain(plane: FacePlane, image: np.ndarray, grid: Grid, lower: np.ndarray) -> np.ndarray:
     """Pores and fine lines, as a factor. The skin under the eye is the most like a lid's, and curves the same way."""
-    depth = 0.04 + np.abs((lower - grid.ys[:, None] + 0.02) % 0.24 - 0.12)  # mirrored, to cover an eye of any height
+    depth = 0.055 + np.abs((lower - grid.ys[:, None]) % 0.26 - 0.13)  # mirrored, to cover an eye of any height
     places = np.stack(np.broadcast_arrays(grid.xs, lower + depth), -1)
     light = grey(remap(image, transform(places, plane.to_pixels), cv2.INTER_CUBIC)).astype(np.float32) + 12
     detail = np.log(light / cv2.GaussianBlur(light, (0, 0), 0.011 / grid.step))
     usual = np.median(np.abs(detail)) + 1e-4
     # What is far stronger than the rest is a spectacle frame or a lower lash.
-    detail *= smoothstep(cv2.GaussianBlur(np.abs(detail), (0, 0), 0.008 / grid.step), 5 * usual, 2.5 * usual)
-    return np.exp(1.25 * detail.clip(-3 * usual, 3 * usual).clip(-0.18, 0.18))
+    detail *= 0.1 + 0.9 * smoothstep(
+        cv2.GaussianBlur(np.abs(detail), (0, 0), 0.008 / grid.step), 7 * usual, 2.5 * usual
+    )
+    limit = min(4 * usual, 0.3)
+    return np.exp(limit * np.tanh(1.2 * detail / limit))
 
 
 def lid_skin(

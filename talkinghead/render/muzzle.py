@@ -12,7 +12,7 @@ from talkinghead.render.drawn_skin import DrawnExpression, DrawnSkin
 from talkinghead.render.lips import COLUMNS, coverage
 from talkinghead.render.plane import FacePlane, Grid, grey
 
-THROAT, TONGUE = np.array([[0.13, 0.04, 0.045], [0.8, 0.4, 0.42]], np.float32)  # in full light
+THROAT, TONGUE = np.array([[0.13, 0.04, 0.045], [0.85, 0.38, 0.38]], np.float32)  # in full light
 
 
 class Muzzle:
@@ -23,13 +23,13 @@ class Muzzle:
         light = grey(plane.crop(image, grid))
         seam = darkest_run(cv2.GaussianBlur(light, (0, 0), 2), grid, corners, 0.13 * width, 0.25 * width)
         self.skin = DrawnSkin(plane, seam, rig, brows=True, cut=True)
-        self.pen = ink.Pen(THROAT, 0.025, max(0.005, 0.6 / plane.span))
+        self.pen = ink.Pen(np.full(3, 0.06), 0.025, max(0.005, 0.6 / plane.span))
         self.light = float(np.clip(1.3 * np.percentile(light, 90), 0.35, 1))
         # Hairs hang over the opening where the fur above it is light.
         self.xs = grid.xs
         fur = grid.sample(light, np.column_stack([self.xs, np.interp(self.xs, *seam.T) - 0.02])[None])
         strands = fur - cv2.GaussianBlur(fur, (0, 0), 2)
-        self.fringe = 0.006 * np.tanh(strands[0] / (strands.std() + 1e-4))
+        self.fringe = 0.004 * np.tanh(strands[0] / (strands.std() + 1e-4))
 
     def paint(self, pixels: np.ndarray, places: np.ndarray, expression: DrawnExpression) -> None:
         """Paints into `pixels`, which lie at `places` of the face plane."""
@@ -42,8 +42,8 @@ class Muzzle:
         opening = coverage(y, upper + parted * np.interp(x, self.xs, self.fringe), lower, 3.5 * self.pen.blur)
         shadow = 0.5 * parted * np.exp(-np.maximum(upper - y, y - lower).clip(0) / 0.014)
         across = (x - lips.lower[COLUMNS // 2, 0]) / (0.3 * self.skin.width)
-        height = (lower - y) / (lips.gap + 0.02)
-        tongue = smoothstep(across**2 + np.square((height - 0.2) / 0.45), 1.1, 0.3) * smoothstep(
+        height = (lips.lower[:, 1].max() - y) / (lips.gap + 0.02)
+        tongue = smoothstep(across**2 + np.square((height - 0.25) / 0.5), 1.1, 0.3) * smoothstep(
             lower - y, 0.004, 0.025
         )
         tongue *= (1 - 0.25 * np.exp(-np.square(across / 0.12))) * smoothstep(height, 0.9, 0.1)

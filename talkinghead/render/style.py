@@ -36,6 +36,6 @@ def style_of(avatar: Avatar) -> Style:
 
 
 def with_drawn_eyes(avatar: Avatar) -> np.ndarray:
-    """The mesh of a drawing that the tracker found. It expects human eyes, so the lids go where the pixels have them."""
+    """The mesh that the tracker gave a drawing, with its human lids moved to where the pixels have them."""
     sketch = Sketch(avatar.image, five_of(avatar.points))
     return with_eyes(avatar.points, sketch, [sketch.eye_outline(side) for side in (0, 1)])
