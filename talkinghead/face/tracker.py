@@ -1,4 +1,4 @@
-"""The only module that knows MediaPipe: face boxes, the 478-point mesh and the person's silhouette.
+"""The only module that knows MediaPipe: face boxes, the 478-point mesh, hands and the person's silhouette.
 
 Points are in pixels, with pixel centres at whole numbers: x to the right, y down, z away from the camera.
 """
@@ -167,7 +167,15 @@ def track(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
             yield fits[0] if fits else np.full((lm.COUNT, 3), np.nan, np.float32)
 
 
-def silhouette(image: np.ndarray) -> np.ndarray:
-    """How surely each pixel belongs to a person, from 0 to 1."""
+def silhouettes(images: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """For each picture, how surely each pixel belongs to a person, from 0 to 1."""
     with _start("selfie_segmentation", "SelfieSegmentation", model_selection=0) as segmenter:
-        return np.array(segmenter.process(np.ascontiguousarray(image)).segmentation_mask)
+        return [np.array(segmenter.process(np.ascontiguousarray(image)).segmentation_mask) for image in images]
+
+
+def hands(image: np.ndarray) -> list[np.ndarray]:
+    """The (21, 2) joints of each hand, wrist first."""
+    settings = {"static_image_mode": True, "min_detection_confidence": 0.3}  # a curled hand scores low
+    with _start("hands", "Hands", **settings) as finder, _native_log_muted():
+        found = finder.process(np.ascontiguousarray(image)).multi_hand_landmarks or []
+    return [np.array([(p.x, p.y) for p in hand.landmark]) * image.shape[1::-1] - 0.5 for hand in found]

@@ -1,48 +1,96 @@
 """Separates the person from the background, which stays still while they move."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
-from talkinghead.face.tracker import silhouette
-from talkinghead.render.plane import FacePlane, Grid, remap, transform
+from talkinghead.render.fill import distance_to, painted_out, resized, shrunk, spread
+from talkinghead.render.matting import earrings, opacity
+from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render.silhouette import likelihood, polygon_mask
 
-MATTE_SPAN = 60  # pixels for each eye span, at which the silhouette is found
-
-
-def _distance_from_person(image: np.ndarray, plane: FacePlane) -> np.ndarray:
-    """In eye spans, on a smaller grid than the picture's."""
-    shrink = min(1.0, MATTE_SPAN / plane.span)
-    small = cv2.resize(image, [max(2, round(n * shrink)) for n in image.shape[1::-1]], interpolation=cv2.INTER_AREA)
-    person = (silhouette(small) > 0.2).astype(np.uint8)
-    # The segmenter can miss a painted or drawn head, and what it misses would stay behind.
-    oval = plane.points[lm.OVAL]
-    skull = np.vstack([oval, (oval - oval.mean(0)) * (1.15, 0.9) + oval.mean(0) - (0, 0.4)])
-    cv2.fillConvexPoly(person, cv2.convexHull((transform(skull, plane.to_pixels) * shrink).astype(np.int32)), (1,))
-    return cv2.distanceTransform(1 - person, cv2.DIST_L2, 5) / (plane.span * shrink)
+# The most pixels for each eye span, and in all, at which each step works.
+ROUGH = (80, 400_000)
+QUICK = (48, 50_000)
+EARRINGS = (120, 270_000)
+FINE = (230, 1_200_000)
+PLAIN_REACH = 0.3  # eye spans of a plain background that go along with the head, stray hairs and all
 
 
-def _mirrored_in(image: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """Fills the hole with the mirror image of what lies around it. Unlike a diffused fill, that keeps its texture."""
-    if hole.all():
-        return image
-    height, width = image.shape[:2]
-    nearest = distance_transform_edt(hole, return_distances=False, return_indices=True)
-    outward = nearest - np.indices(hole.shape)
-    rows, columns = (nearest + outward).clip(0, np.array(hole.shape)[:, None, None] - 1)
-    outward = outward * np.where(hole[rows, columns], 1, 2)  # the mirror may show the person again
-    steps = np.dstack([outward[1] * width / hole.shape[1], outward[0] * height / hole.shape[0]]).astype(np.float32)
-    flow = cv2.resize(cv2.GaussianBlur(steps, (0, 0), 1), (width, height))
-    return remap(image, Grid(0, 0, 1, width, height).points() + flow, cv2.INTER_NEAREST)
+def premultiplied(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    return np.dstack([colours * matte[..., None], 255 * matte]).round().astype(np.uint8)
 
 
-def split_layers(image: np.ndarray, plane: FacePlane) -> tuple[np.ndarray, np.ndarray]:
-    """The person as premultiplied RGBA, and the background with the person painted out."""
-    away = _distance_from_person(image, plane)
-    # A generous matte: a rim of background that moves is hard to see, and hair that stays behind is not.
-    matte = cv2.resize(smoothstep(away, 0.1, 0.05), image.shape[1::-1])
-    hidden = cv2.resize(away, image.shape[1::-1]) < 0.05
-    plate = np.where(hidden[..., None], _mirrored_in(image, away < 0.05), image)
-    return np.dstack([image * matte[..., None], 255 * matte]).round().astype(np.uint8), plate
+def is_cut_out(avatar: Avatar, span: float) -> bool:
+    """Whether the picture's alpha outlines the person. A photo in a round or rounded frame has alpha too."""
+    if avatar.alpha is None or (avatar.alpha < 128).mean() < 0.01 or (avatar.alpha < 128).all():
+        return False
+    shown = (avatar.alpha >= 128).astype(np.uint8)
+    area, hull = int(shown.sum()), cv2.contourArea(cv2.convexHull(cv2.findNonZero(shown)))
+    return area < 0.985 * hull or area < 5 * span**2
+
+
+def own_colours(avatar: Avatar) -> np.ndarray:
+    """The picture without the white that it was laid on, run on into what is transparent."""
+    if avatar.alpha is None:
+        return avatar.image
+    cover = avatar.alpha[..., None].astype(np.float32) / 255
+    colours = (255 - (255 - avatar.image) / np.maximum(cover, 1 / 255)).clip(0, 255)
+    return np.where(cover > 0.03, colours, spread(colours, cover[..., 0] > 0.5)).round().astype(np.uint8)
+
+
+def _working(avatar: Avatar, span: float, limits: tuple[int, int]) -> tuple[Avatar, float]:
+    height, width = avatar.image.shape[:2]
+    factor = min(1, limits[0] / span, np.sqrt(limits[1] / (width * height)))
+    return avatar.scaled((max(4, round(width * factor)), max(4, round(height * factor)))), span * factor
+
+
+def _around_face(avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where hair can be, and where earrings can."""
+    plane = FacePlane(avatar.points, neutral)
+    x, y = cv2.split(transform(Grid(0, 0, 1, *avatar.image.shape[1::-1]).points(), plane.from_pixels))
+    right, left = plane.points[[lm.RIGHT_CHEEK_EDGE, lm.LEFT_CHEEK_EDGE], 0]
+    hair = (y < plane.points[lm.CHIN, 1]) & ~polygon_mask(avatar.points[lm.OVAL, :2], y.shape)
+    hair &= (y < 0.7) | (x < right) | (x > left)
+    return hair, (y > 0.35) & (y < 1.5) & (x > right - 0.35) & (x < left + 0.35)
+
+
+def find_matte(avatar: Avatar, neutral: np.ndarray, careful: bool) -> np.ndarray:
+    """The person's opacity, from 0 to 1. Over the portrait's own background, it need not be `careful`."""
+    avatar, whole_span = replace(avatar, alpha=None), FacePlane(avatar.points, neutral).span
+    small, _ = _working(avatar, whole_span, ROUGH)
+    rough = likelihood(small, FacePlane(small.points, neutral))
+    small, span = _working(avatar, whole_span, FINE if careful else QUICK)
+    hair = _around_face(small, neutral)[0] & (avatar.head_outline is None)
+    matte = opacity(small.image, resized(rough, hair.shape[::-1]), hair, span, careful)
+    small, span = _working(avatar, whole_span, FINE if careful else EARRINGS)
+    matte = resized(matte, small.image.shape[1::-1])
+    matte = np.maximum(matte, earrings(small.image, matte, _around_face(small, neutral)[1], span))
+    return resized(matte, avatar.image.shape[1::-1])
+
+
+def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
+    """What must not stay behind: the person, closely where the background has detail, and widely where it is plain."""
+    small = shrunk(image, QUICK[0] / span).astype(np.float32)
+    span *= small.shape[1] / image.shape[1]
+    away = distance_to(resized((matte > 0.2).astype(np.float32), small.shape[1::-1]) > 0) / span
+    detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 2)).max(2, keepdims=True)
+    busy = spread(cv2.dilate(detail, np.ones((5, 5), np.uint8))[..., None], away > PLAIN_REACH)[..., 0]
+    reach = 0.03 + (PLAIN_REACH - 0.03) * smoothstep(cv2.dilate(busy, np.ones((9, 9), np.uint8)), 4, 2)
+    return resized(away - reach, image.shape[1::-1]) < 0
+
+
+def split_layers(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """The person as premultiplied RGBA, and the background with them painted out. Together they give the picture."""
+    hole = _hole(image, matte, span)
+    plate = painted_out(image, hole, span)
+    seen, behind = image.astype(np.float32), plate.astype(np.float32)
+    # Whatever the plate lacks goes with the person, at no less than the opacity that it needs to show.
+    needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
+    cover = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
+    cover = np.ceil(255 * cover)
+    return np.dstack([seen - behind * (1 - cover / 255), cover]).round().clip(0, 255).astype(np.uint8), plate

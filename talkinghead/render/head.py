@@ -1,94 +1,151 @@
 """Turns the head as one solid, with neck and shoulders following."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import FLIP, NECK, rotation_of, smoothstep
-from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render import body
+from talkinghead.render.fill import distance_to
+from talkinghead.render.plane import FacePlane, Grid, remap, transform
+from talkinghead.render.relief import relief, wears_glasses
+from talkinghead.render.silhouette import polygon_mask
 
-REACH = (-3.6, -3.2, 3.6, 5.5)  # left, top, right and bottom of what may move, in the face plane
-FREE_DEG, LIMIT_DEG = 10.0, 16.0  # a single picture does not hold what larger turns would show
+REACH = (-3.6, -3.6, 3.6, 5.5)  # left, top, right and bottom of what may move, in the face plane
+FREE_DEG, LIMIT_DEG = 12.0, 16.0  # a single picture does not hold what larger turns would show
+SNUG_DEG = 4.0  # the neck alone takes up a turn this small; a larger one also draws on the collar
+SNUG_ROOM, LOOSE_ROOM = 0.16, 0.5  # eye spans below the jaw that do so
 MAX_SHIFT = 0.35  # eye spans
-CAMERA_DISTANCE = 8.0
-BODY_FOLLOWS = 0.35
+CAMERA_DISTANCE = 8.0  # eye spans, for a move toward the camera
+LENS_DISTANCE = 13.0  # the same for the perspective of a turn, which is kept mild
+BODY_FOLLOWS = 0.6  # its share of the head's shift
+BODY_LEANS = 0.1  # its share of the head's turn and tilt
 BREATH_LIFT = 0.018
-EDGE_STRETCH = 0.8  # eye spans
+HAND_RADIUS = 0.55  # eye spans
+STRIPS = 8
 
 
-def moving_box(plane: FacePlane, width: int, height: int) -> tuple[int, int, int, int]:
+def moving_box(
+    plane: FacePlane, width: int, height: int, outline: np.ndarray | None = None
+) -> tuple[int, int, int, int]:
     """Left, top, right and bottom pixels of the part of the picture that can change."""
-    left, top, right, bottom = REACH
+    left, top, right, bottom = _reach(plane, outline)
     corners = transform(np.array([[left, top], [right, top], [left, bottom], [right, bottom]]), plane.to_pixels)
     (x0, y0), (x1, y1) = corners.min(0).clip(0).astype(int), np.minimum(corners.max(0), (width, height)).astype(int)
     return int(x0), int(y0), int(x1), int(y1)
 
 
-def _softly_limited(angles_deg: np.ndarray) -> np.ndarray:
-    room = LIMIT_DEG - FREE_DEG
-    free = angles_deg.clip(-FREE_DEG, FREE_DEG)
-    return free + room * np.tanh((angles_deg - free) / room)
+def _reach(plane: FacePlane, outline: np.ndarray | None) -> np.ndarray:
+    if outline is None:
+        return np.array(REACH)
+    places = transform(outline, plane.from_pixels)
+    return np.r_[np.minimum(REACH[:2], places.min(0) - 1.5), np.maximum(REACH[2:], places.max(0) + 1.5)]
 
 
-def _depth(plane: FacePlane, mesh: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The mesh's depth in pixels, smoothed so that nothing folds, and carried on to hair and ears."""
-    squared = cdist(places.reshape(-1, 2), plane.points[: lm.SKIN_COUNT], "sqeuclidean").astype(np.float32)
-    outside = np.sqrt(squared.min(1, keepdims=True))
-    weights = np.exp((outside**2 - squared) / (2 * (0.06 + 0.3 * outside) ** 2))
-    near = weights @ mesh[: lm.SKIN_COUNT, 2] / weights.sum(1)
-    outline = mesh[[lm.RIGHT_CHEEK_EDGE, lm.LEFT_CHEEK_EDGE], 2].mean()
-    # Beside the face the head falls away at once, to the ears; above it, the skull rounds off slowly.
-    reach = 0.4 + 0.6 * smoothstep(np.abs(places[..., 1].ravel() - 0.3), 0.5, 1.1)
-    depth = (near + (outline - near) * smoothstep(outside[:, 0], 0.03, reach)).reshape(places.shape[:2])
-    return cv2.GaussianBlur(depth, (0, 0), 0.6)
+def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
+    """The vector as it is up to a length of `free`, and never as long as `limit`."""
+    length = float(np.linalg.norm(values))
+    return (
+        values
+        if length <= free
+        else values * (free + (limit - free) * np.tanh((length - free) / (limit - free))) / length
+    )
 
 
 class Head:
-    def __init__(self, plane: FacePlane, mesh: np.ndarray, matte: np.ndarray) -> None:
+    """The head's motion is a weighted sum of fields on a coarse grid, which are worked out once."""
+
+    def __init__(self, avatar: Avatar, plane: FacePlane, matte: np.ndarray) -> None:
         height, width = matte.shape
-        self.size, self.span = (width, height), plane.span
-        self.step = max(2, round(plane.span / 14))
+        self.size, self.span, self.axes = (width, height), plane.span, plane.placement.rotation
+        self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
         inset = (self.step - 1) / 2  # so that cv2.resize by `step` lands on the pixels
         self.grid = Grid(inset, inset, self.step, -(-width // self.step), -(-height // self.step))
         self.points = self.grid.points()
-        places = transform(self.points, plane.from_pixels)
-        x, y = places[..., 0] - plane.points[lm.OVAL, 0].mean(), places[..., 1]
+        places, cell = transform(self.points, plane.from_pixels), self.step / plane.span
+        x, y = places[..., 0], places[..., 1]
+        image, cover = (
+            remap(cv2.blur(a, (self.step,) * 2), self.points, cv2.INTER_LINEAR) for a in (avatar.image, matte)
+        )
+        person = cover > 128
 
-        jaw = plane.points[lm.OVAL[8:29]][::-1]
-        jaw_y = np.interp(places[..., 0], np.maximum.accumulate(jaw[:, 0]), jaw[:, 1])
-        jaw_y = cv2.GaussianBlur(np.maximum(jaw_y, 0.6 * plane.points[lm.CHIN, 1]), (0, 0), 1.5)
-        slack = 0.55 + 0.7 * smoothstep(np.abs(x), 0.4, 1.0)  # long hair bends over more length than a neck
-        head = smoothstep(y - jaw_y, slack, 0.05) * smoothstep(np.abs(x), 2.5, 1.6) * smoothstep(y, REACH[1], -2.2)
-        body = (
-            smoothstep(np.abs(x), REACH[2] - 0.3, 1.6) * smoothstep(y, REACH[3], 2) * smoothstep(y, 0, 1) * (1 - head)
+        self.covered = cv2.dilate(
+            cv2.resize((matte > 0).astype(np.float32), cover.shape[::-1], interpolation=cv2.INTER_AREA),
+            np.ones((5, 5), np.uint8),
         )
 
-        solid = np.dstack([self.points, _depth(plane, mesh, places)]) - plane.placement.to_picture(NECK)
-        self.basis = np.dstack([solid * head[..., None], head, body]).astype(np.float32)  # (rows, columns, 5)
-        self.axes = plane.placement.rotation
-        person = cv2.resize(matte, (self.grid.columns, self.grid.rows), interpolation=cv2.INTER_AREA)
-        self.person = cv2.GaussianBlur(person.astype(np.float32) / 255, (0, 0), 2)
-        from_edge = np.arange(max(person.shape), dtype=np.float32)[:, None]
-        self.edge_fade = smoothstep(from_edge, EDGE_STRETCH * self.span / self.step, 0)
+        solid = body.skull(plane, places)
+        marked = avatar.head_outline is not None
+        if avatar.head_outline is not None:
+            solid |= polygon_mask(self.grid.index(avatar.head_outline), solid.shape) & (y < plane.points[lm.CHIN, 1])
+        depth = relief(plane, avatar.points, places, person, not marked and wears_glasses(avatar.image, plane))
+        give = body.give(image, plane, places, person, solid)
+        hand = None if marked else body.touching_hand(avatar.image, plane)
+        if hand is not None:  # it goes along in one piece, and the forearm swings
+            ends = self.grid.index(transform(hand, plane.to_pixels))
+            held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & person & ~solid
+            level = depth[tuple(ends[1].round().astype(int).clip(0, np.array(solid.shape[::-1]) - 1)[::-1])]
+            depth += (level - depth) * smoothstep(distance_to(held) * cell, 0.15, 0)
+            solid |= held
+            give[give > body.CLOTH_GIVE] = body.ARM_GIVE
 
-    def _hold_to_edges(self, flow: np.ndarray) -> None:
-        """Where the picture cuts through the person, nothing lies beyond to move in: they stretch a little instead."""
-        for across, cut in ((flow[..., 1], self.person), (flow[..., 0].T, self.person.T)):
-            fade = self.edge_fade[: len(across)]
-            across -= fade * np.minimum(across[0], 0) * cut[0] + fade[::-1] * np.maximum(across[-1], 0) * cut[-1]
+        pivot = plane.placement.to_picture(NECK)[:2]
+        arm = np.dstack([self.points - pivot, -depth * plane.span])
+        off_axis = (self.points - transform(np.array([0, 0.3]), plane.to_pixels)) / plane.span
+        fields = np.dstack([np.ones_like(depth), arm, off_axis[..., :1] * arm, off_axis[..., 1:] * arm])
+        left, top, right, bottom = _reach(plane, avatar.head_outline)
+        within = smoothstep(x, left, left + 1.4) * smoothstep(x, right, right - 1.4) * smoothstep(y, top, top + 1)
+        within *= smoothstep(y, bottom, bottom - 3)
+        springs = cv2.GaussianBlur((distance_to(~person) * cell > 0.07) * (cell / give) ** 2, (0, 0), 0.5)
+        springs[-1] += person[-1]  # nothing lies below the picture to be drawn up into it
+        below = distance_to(solid) * cell
+        sheets = [
+            cv2.GaussianBlur(
+                body.bent(fields, solid, cover > 20, springs * smoothstep(below, 0.6 * room, room)), (0, 0), 0.5
+            )
+            for room in (SNUG_ROOM, LOOSE_ROOM)
+        ]
+        # The shoulders sway about the waist.
+        trunk = np.dstack([np.ones_like(depth), smoothstep(y, bottom, 1), off_axis[..., 0]]) * (1 - sheets[1][..., :1])
+        self.basis = (
+            (np.dstack([*sheets, trunk]) * within[..., None]).astype(np.float32).reshape(depth.size, -1).T.copy()
+        )
+
+    def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """(10, 2): what each of a sheet's fields adds to the displacement."""
+        turn = self.axes @ rotation_of(angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
+        turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
+        nearer = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
+        return np.vstack(
+            [(shift * FLIP)[:2] * self.span, turn[:2].T, np.outer(nearer, (1, 0)), np.outer(nearer, (0, 1))]
+        )
 
     def _displacement(self, pose: np.ndarray, breath: float) -> np.ndarray:
-        turn = self.axes @ rotation_of(_softly_limited(pose[:3])) @ self.axes.T
+        angles = np.r_[_limited(pose[:2], FREE_DEG, LIMIT_DEG), _limited(pose[2:3], FREE_DEG, LIMIT_DEG)]
         shift = MAX_SHIFT * np.tanh(pose[3:] / MAX_SHIFT)
-        turn = turn * np.outer(FLIP, FLIP) * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
-        slide, lift = (shift * FLIP)[:2] * self.span, np.array([0, -BREATH_LIFT * breath * self.span])
-        mix = np.column_stack([turn[:2], slide + 0.4 * lift, BODY_FOLLOWS * slide + lift])
-        return (self.basis.reshape(-1, 5) @ mix.T.astype(np.float32)).reshape(self.points.shape)
+        whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
+        lift = np.array([0, -BREATH_LIFT * breath * self.span])
+        _, yaw, roll = BODY_LEANS * np.radians(angles) * self.span
+        trunk = np.array([BODY_FOLLOWS * whole[0] + lift, [yaw - roll, 0], [0, -0.5 * roll]])
+        whole[0] += 0.6 * lift
+        mix = np.vstack([snug, whole - snug, trunk]).astype(np.float32)
+        return cv2.merge([weights @ self.basis for weights in mix.T.copy()]).reshape(self.points.shape)
 
     def flow(self, pose: np.ndarray, breath: float) -> np.ndarray:
         """(height, width, 2): for each pixel, the offset to the place that it comes from."""
-        flow = self.grid.source_of(self._displacement(pose, breath), self.points, 4)
-        self._hold_to_edges(flow)
+        flow = self.grid.source_of(self._displacement(pose, breath), self.points, 6)
         fine = cv2.resize(flow, None, fx=self.step, fy=self.step, interpolation=cv2.INTER_LINEAR)
         return fine[: self.size[1], : self.size[0]]
+
+    def strips(self, sources: np.ndarray) -> Iterator[tuple[slice, slice]]:
+        """Windows that hold every pixel whose source is in the person: nothing else needs to be sampled."""
+        shown = self.grid.sample(self.covered, sources[:: self.step, :: self.step]) > 0
+        rows = -(-len(shown) // STRIPS)
+        for top in range(0, len(shown), rows):
+            columns = np.flatnonzero(shown[top : top + rows + 1].any(0))
+            if len(columns):
+                left, right = max(columns[0] - 1, 0), columns[-1] + 2
+                yield np.s_[top * self.step : (top + rows) * self.step, left * self.step : right * self.step]
