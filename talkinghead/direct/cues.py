@@ -11,6 +11,7 @@ from talkinghead.errors import InputError
 from talkinghead.motion.curves import CURVES, POSE, SHAPES
 
 LATEST = 86_400  # seconds
+ROUNDING = 0.05  # seconds past the end that still mean the end
 SIDES = ("Left", "Right")
 PAIRS = tuple(name[:-4] for name in SHAPES if name.endswith("Left") and name not in ("jawLeft", "mouthLeft"))
 POSE_LIMITS = dict(zip(POSE, (90, 90, 90, 2, 2, 2), strict=True))
@@ -22,7 +23,7 @@ def sided(name: str) -> list[str]:
 
 
 def _checked(value: object, what: str, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise InputError(f"{what} must be a number from {low:g} to {high:g}, not {shown(value)}.")
     return float(value)
 
@@ -46,6 +47,9 @@ class _Timed:
             if self.until <= self.at:
                 raise InputError(f"'until' ({self.until:g} s) must be later than 'at' ({self.at:g} s).")
 
+    def refusal(self, reason: str) -> InputError:
+        return InputError(f"{self.origin or 'the cue ' + str(self)[2:]}: {reason}")
+
     def _line(self, action: str) -> str:
         until = "" if self.until is None else f" until: {_spelt(self.until)},"
         strength = "" if self.strength == 1 else f", strength: {_spelt(self.strength)}"
@@ -54,7 +58,7 @@ class _Timed:
 
 @dataclass(frozen=True)
 class EmotionCue(_Timed):
-    """An emotion. Without `until`, it lasts to the next emotion or the end of the take."""
+    """An emotion. Without `until`, it lasts to the end of the take. One that begins later takes over from it."""
 
     name: str
 
@@ -110,3 +114,10 @@ Cue = EmotionCue | GestureCue | KeyCue
 def as_text(cues: Iterable[Cue]) -> str:
     """The text of a cue file."""
     return "cues:\n" + "".join(f"  {cue}\n" for cue in cues)
+
+
+def check_times(cues: Iterable[Cue], seconds: float) -> None:
+    """Refuses a cue that lies beyond a take or a recording of that length."""
+    for cue in cues:
+        if (time := cue.until or cue.at) > seconds + ROUNDING:
+            raise cue.refusal(f"{time:g} s is past the end, at {seconds:.2f} s. Give an earlier time, in seconds.")

@@ -39,12 +39,20 @@ GESTURES = {
     "nod": Gesture(
         "nod the head, to say yes or agree",
         1.0,
-        strokes={"headPitch": ((0.09, -1), (0.29, 7.5), (0.49, -0.5), (0.68, 4.2))},
+        strokes={
+            "headPitch": ((0.09, -1), (0.29, 7.5), (0.49, -0.8), (0.69, 4.8)),
+            "headRoll": ((0.33, 0.7), (0.72, 0.5)),
+            "headZ": ((0.36, 0.025), (0.72, 0.02)),
+        },
     ),
     "shake": Gesture(
         "shake the head, to say no or disagree",
-        1.3,
-        strokes={"headYaw": ((0.17, 5), (0.41, -7.5), (0.66, 6), (0.93, -3.2))},
+        1.0,
+        strokes={
+            "headYaw": ((0.14, 4.5), (0.34, -6.5), (0.55, 5.5), (0.77, -2.8)),
+            "headRoll": ((0.16, -0.5), (0.37, 0.8), (0.58, -0.6)),
+            "headPitch": ((0.5, 1.2),),
+        },
     ),
     "wink": _wink("Left"),
     "wink_right": _wink("Right"),
@@ -65,13 +73,15 @@ GESTURES = {
             "eyeBlink": ((0.8, 0), (0.96, 0.8)),
         },
     ),
-    "squint": Gesture("squint, narrowing the eyes in suspicion", 1.5, {"eyeSquint": 0.9, "eyeBlink": 0.3}),
+    "squint": Gesture("squint, narrowing the eyes in suspicion", 1.5, {"eyeSquint": 0.9, "eyeBlink": 0.2}),
     "widen_eyes": Gesture("open the eyes wide and stare", 1.2, {"eyeWide": 1, "browOuterUp": 0.25}, rise=0.15),
     "raise_brows": Gesture("raise both eyebrows", 1.0, {"browInnerUp": 0.7, "browOuterUp": 0.8}, rise=0.18),
     "raise_one_brow": Gesture(
         "raise one eyebrow, sceptical", 1.5, {"browOuterUpLeft": 1, "browDownRight": 0.5, "eyeSquintRight": 0.3}
     ),
-    "smile": Gesture("smile", 2.0, {"mouthSmile": 0.7, "cheekSquint": 0.5, "eyeSquint": 0.25}, rise=0.4, fall=0.7),
+    "smile": Gesture(
+        "smile", 2.0, {"mouthSmile": 0.8, "cheekSquint": 0.5, "eyeSquint": 0.25, "relax": 0.5}, rise=0.4, fall=0.7
+    ),
     "smirk": Gesture(
         "smirk, a smug smile on one side",
         1.6,
@@ -82,7 +92,7 @@ GESTURES = {
     "laugh": Gesture(
         "laugh or chuckle",
         1.8,
-        {"mouthSmile": 0.85, "cheekSquint": 0.8, "eyeSquint": 0.6, "mouthUpperUp": 0.3, "headPitch": -2},
+        {"mouthSmile": 0.85, "cheekSquint": 0.8, "eyeSquint": 0.6, "mouthUpperUp": 0.3, "headPitch": -2, "relax": 0.6},
         {
             "jawOpen": ((0.25, 0.3), (0.37, 0.17), (0.48, 0.3), (0.6, 0.15), (0.72, 0.25), (0.86, 0.11), (1, 0.18)),
             "headPitch": ((0.27, -3.5), (0.39, -1.6), (0.5, -2.8), (0.63, -0.4), (0.75, -1.2), (1.15, 2.5)),
@@ -99,11 +109,11 @@ GESTURES = {
         {"mouthShrugLower": 0.7, "mouthPucker": 0.3, "mouthFrown": 0.6, "browInnerUp": 0.5, "relax": 1},
         rise=0.35,
     ),
-    "kiss": Gesture("pucker the lips for a kiss", 1.0, {"mouthPucker": 0.9, "headZ": 0.08, "relax": 1}, rise=0.3),
+    "kiss": Gesture("pucker the lips for a kiss", 1.0, {"mouthPucker": 1, "headZ": 0.08, "relax": 1}, rise=0.3),
     "wince": Gesture(
         "wince or cringe, as if in pain",
         1.1,
-        {"eyeSquint": 1, "eyeBlink": 0.55, "browDown": 0.7, "noseSneer": 0.5, "mouthStretch": 0.5, "headZ": -0.08},
+        {"eyeSquint": 1, "eyeBlink": 0.68, "browDown": 0.7, "noseSneer": 0.5, "mouthStretch": 0.5, "headZ": -0.08},
         rise=0.15,
         fall=0.5,
     ),
@@ -123,7 +133,8 @@ GESTURES = {
             "breath": ((0.75, 1), (0.9, 1), (1.6, -0.6)),
             "headPitch": ((0.8, -3.5), (1.6, 4.5)),
             "headY": ((0.8, 0.035), (1.6, -0.035)),
-            "eyeBlink": ((0.85, 0), (1.25, 0.65), (1.7, 0.5)),
+            "eyeBlink": ((0.85, 0), (1.25, 0.45), (1.7, 0.4)),
+            "gazePitch": ((0.85, 0), (1.2, 10), (1.9, 9)),
             "jawOpen": ((0.85, 0), (1.1, 0.09), (1.8, 0)),
         },
         rise=0.6,
