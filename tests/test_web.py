@@ -4,7 +4,7 @@ import urllib.request
 
 import pytest
 from gradio_client import Client, handle_file
-from helpers import decode_frames
+from helpers import FFMPEG, decode_frames
 from PIL import Image
 
 from talkinghead.web.page import launch
@@ -28,7 +28,9 @@ def submit(page, tmp_path):
     client.close()
 
 
-def test_a_portrait_and_a_recording_give_a_video(submit, portrait, speech):
+def test_a_portrait_and_a_recording_give_a_video_without_ffprobe(submit, portrait, speech, tmp_path, monkeypatch):
+    (tmp_path / "ffmpeg").symlink_to(FFMPEG)
+    monkeypatch.setenv("PATH", str(tmp_path))
     video, status = submit(portrait, speech)
     assert decode_frames(video).shape == (31, 256, 256, 3)
     assert status.startswith("Done")

@@ -35,7 +35,7 @@ def build_page(model: Model) -> gr.Blocks:
         fit: str | None,
         background: str | None,
         bar: gr.Progress = gr.Progress(),  # noqa: B008 (Gradio finds the progress bar by this default)
-    ) -> Iterator[tuple[str | None, str]]:
+    ) -> Iterator[tuple[dict[str, object] | None, str]]:
         if not image or not audio:
             yield None, "Add a recording of the speech." if image else "Add a portrait."
             return
@@ -52,7 +52,8 @@ def build_page(model: Model) -> gr.Blocks:
                 yield None, _without_folders(str(error), image, audio, str(output))
                 return
             lines = [f"Done: {result.seconds:.1f} s at {result.width}x{result.height}.", *result.notices]
-            yield str(output), _without_folders("\n".join(lines), image, audio)
+            video = gr.FileData(path=str(output), orig_name=output.name).model_dump()
+            yield video, _without_folders("\n".join(lines), image, audio)
 
     with gr.Blocks(title="talkinghead", analytics_enabled=False, delete_cache=(3600, _KEEP_SECONDS)) as page:
         gr.Markdown("# talkinghead\nMake a portrait speak a recording. Animate only people who have agreed to it.")
@@ -82,6 +83,8 @@ def build_page(model: Model) -> gr.Blocks:
             [video, status],
             show_progress_on=video,
             api_visibility="public",
+            # Gradio's own check of the video fails on a machine that has ffmpeg on its PATH but no ffprobe.
+            postprocess=False,
         )
     return page
 
