@@ -130,6 +130,7 @@ def _table(text: str, remarks: list[str]) -> _Table:
     _, header = next(rows)
     places = _places(header, remarks)
     clock, count = places.pop("Timecode"), places.pop("BlendShapeCount", None)
+    names, short = list(places), ""
     lines, timecodes, seen, values = [], [], [], array("f")
     for line, cells in rows:
         if cells == header:  # joined files
@@ -141,29 +142,21 @@ def _table(text: str, remarks: list[str]) -> _Table:
             )
         cells += [""] * (len(header) - len(cells))
         given = [cells[place] for place in places.values()]
-        try:
-            numbers: list[float] | None = list(map(float, given))
-        except ValueError:
-            numbers = _as_typed(given, list(places), line)
-        if numbers and not (math.isfinite(sum(numbers)) and -MAX_VALUE <= min(numbers) <= max(numbers) <= MAX_VALUE):
-            raise _out_of_range(numbers, list(places), line)
-        if count is not None and _number(cells[count]) == 0:
-            numbers = None
-        if numbers is None and not _has_all_fields(cells[clock], timecodes):
+        faceless = count is not None and _number(cells[count]) == 0
+        numbers = [] if faceless else _numbers(given, names, line)
+        if len(numbers) == len(names):
+            values.extend(numbers)
+        elif numbers:
+            short = short or f"line {line}: {_column(names[len(numbers)])} is empty. Fill the column, or delete it."
+        elif sum(map(bool, cells)) == 1:  # a recording that was cut off may end in the middle of a timecode
             continue
         lines.append(line)
         timecodes.append(cells[clock])
-        seen.append(numbers is not None)
-        values.extend(numbers or ())
+        seen.append(len(numbers) == len(names))
     if not values:
-        raise InputError("no row has a face. Record the take again, with the face in view.")
+        raise InputError(short or "no row has a face. Record the take again, with the face in view.")
     columns = np.frombuffer(values, np.float32).reshape(-1, len(places)).T
     return _Table(*timecode.parse(timecodes, lines, remarks), np.array(seen), dict(zip(places, columns, strict=True)))
-
-
-def _has_all_fields(cell: str, earlier: list[str]) -> bool:
-    """A recording that was cut off may end in the middle of a timecode."""
-    return bool(cell.strip()) and (not earlier or (cell.count(":") == earlier[-1].count(":") and cell[-1].isdigit()))
 
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -220,20 +213,28 @@ def _number(cell: str) -> float | None:
         return None
 
 
-def _as_typed(cells: list[str], names: list[str], line: int) -> list[float] | None:
-    """Numbers in any locale, or None for a row that ends early."""
+def _numbers(cells: list[str], names: list[str], line: int) -> list[float]:
+    """Fewer than the names if the row ends early."""
+    try:
+        numbers = list(map(float, cells))
+    except ValueError:
+        numbers = list(_as_typed(cells, names, line))
+    if numbers and not (math.isfinite(sum(numbers)) and -MAX_VALUE <= min(numbers) <= max(numbers) <= MAX_VALUE):
+        raise _out_of_range(numbers, names, line)
+    return numbers
+
+
+def _as_typed(cells: list[str], names: list[str], line: int) -> Iterator[float]:
     filled = max((place + 1 for place, cell in enumerate(cells) if cell.strip(" -")), default=0)
-    numbers = []
     for name, cell in zip(names, cells[:filled], strict=False):
         if (number := _number(cell)) is None:
             shown = repr(cell.strip()[:40]) if cell.strip() else "empty"
             raise InputError(f"line {line}: {_column(name)} is {shown}. Give a number, or delete the row.")
-        numbers.append(number)
-    return numbers if filled == len(cells) else None
+        yield number
 
 
 def _out_of_range(numbers: list[float], names: list[str], line: int) -> InputError:
-    name, number = next(pair for pair in zip(names, numbers, strict=True) if not abs(pair[1]) <= MAX_VALUE)
+    name, number = next(pair for pair in zip(names, numbers, strict=False) if not abs(pair[1]) <= MAX_VALUE)
     if not math.isfinite(number):
         return InputError(f"line {line}: {_column(name)} is NaN or infinite. Give a number, or delete the row.")
     return InputError(

@@ -1,9 +1,9 @@
 """Rhubarb Lip Sync's mouth shapes, for animation that swaps drawings."""
 
-import itertools
 import json
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +55,7 @@ def write_json(path: Path, motion: Motion, rig: Rig, sound_file: str) -> None:
     cues = _cues(motion, rig)
     entries = ",\n".join(
         f'    {{"start": {start / TICKS:.2f}, "end": {end / TICKS:.2f}, "value": "{shape}"}}'
-        for (start, shape), (end, _) in itertools.pairwise(cues)
+        for (start, shape), (end, _) in pairwise(cues)
     )
     metadata = f'{{"soundFile": {json.dumps(sound_file)}, "duration": {cues[-1][0] / TICKS:.2f}}}'
     text = f'{{\n  "metadata": {metadata},\n  "mouthCues": [\n{entries}\n  ]\n}}\n'
@@ -78,7 +78,7 @@ def _cues(motion: Motion, rig: Rig) -> list[Cue]:
 
 def _runs(track: np.ndarray) -> list[tuple[int, int, str]]:
     bounds = [0, *(np.flatnonzero(track[1:] != track[:-1]) + 1).tolist(), len(track)]
-    return [(start, end, str(track[start])) for start, end in itertools.pairwise(bounds)]
+    return [(start, end, str(track[start])) for start, end in pairwise(bounds)]
 
 
 def _from_phonemes(phonemes: Sequence[Phoneme], length: int) -> np.ndarray:
@@ -120,7 +120,7 @@ def _from_lips(motion: Motion, rig: Rig, length: int) -> np.ndarray:
 def _with_inbetweens(cues: list[Cue]) -> list[Cue]:
     """An in-between takes its time from the more open of its neighbours, if that has any to spare."""
     eased = [cues[0]]
-    for (start, shape), (end, _) in itertools.pairwise(cues):
+    for (start, shape), (end, _) in pairwise(cues[1:]):
         since, before = eased[-1]
         if (between := BETWEEN.get((min(before, shape), max(before, shape)))) is None:
             eased.append((start, shape))
