@@ -9,7 +9,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.fill import distance_to, painted_out, resized, shrunk, spread
-from talkinghead.render.matting import earrings, opacity
+from talkinghead.render.matting import earrings, foreground, opacity
 from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.silhouette import likelihood, polygon_mask
 
@@ -21,7 +21,7 @@ FINE = (230, 1_200_000)
 PLAIN_REACH = 0.3  # eye spans of a plain background that go along with the head, stray hairs and all
 
 
-def premultiplied(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
+def _premultiplied(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
     return np.dstack([colours * matte[..., None], 255 * matte]).round().astype(np.uint8)
 
 
@@ -34,7 +34,7 @@ def is_cut_out(avatar: Avatar, span: float) -> bool:
     return area < 0.985 * hull or area < 5 * span**2
 
 
-def own_colours(avatar: Avatar) -> np.ndarray:
+def _own_colours(avatar: Avatar) -> np.ndarray:
     """The picture without the white that it was laid on, run on into what is transparent."""
     if avatar.alpha is None:
         return avatar.image
@@ -84,7 +84,7 @@ def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
     return resized(away - reach, image.shape[1::-1]) < 0
 
 
-def split_layers(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+def _split(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
     """The person as premultiplied RGBA, and the background with them painted out. Together they give the picture."""
     hole = _hole(image, matte, span)
     plate = painted_out(image, hole, span)
@@ -94,3 +94,26 @@ def split_layers(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.
     cover = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
     cover = np.ceil(255 * cover)
     return np.dstack([seen - behind * (1 - cover / 255), cover]).round().clip(0, 255).astype(np.uint8), plate
+
+
+def layers(
+    avatar: Avatar, neutral: np.ndarray, box: tuple[int, int, int, int], background: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The person, who moves within `box`, and what is behind them, as premultiplied RGBA.
+
+    The third is the alpha of a mount, such as round corners, through which both are seen, if the picture keeps one.
+    """
+    span, size = FacePlane(avatar.points, neutral).span, avatar.image.shape[:2]
+    colours, clear = _own_colours(avatar), np.zeros((*size, 4), np.uint8)
+    shown = np.ones(size, np.float32) if avatar.alpha is None else avatar.alpha / np.float32(255)
+    behind = clear if background is None else cv2.cvtColor(background, cv2.COLOR_RGBA2mRGBA)
+    if is_cut_out(avatar, span):
+        return _premultiplied(colours, shown), behind, None
+    avatar = replace(avatar, image=colours)
+    if background is not None:
+        matte = find_matte(avatar, neutral, careful=True)
+        return _premultiplied(foreground(colours, matte), matte * shown), behind, None
+    near, window = avatar.cropped(*box), np.s_[box[1] : box[3], box[0] : box[2]]
+    person, plate = clear, colours.copy()
+    person[window], plate[window] = _split(near.image, find_matte(near, neutral, careful=False), span)
+    return person, cv2.cvtColor(plate, cv2.COLOR_RGB2RGBA), avatar.alpha

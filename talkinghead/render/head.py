@@ -25,6 +25,8 @@ BODY_FOLLOWS = 0.6  # its share of the head's shift
 BODY_LEANS = 0.1  # its share of the head's turn and tilt
 BREATH_LIFT = 0.018
 HAND_RADIUS = 0.55  # eye spans
+OVERHANG = 0.08  # eye spans of mirrored hair or shoulder that may move in over the picture's edge
+EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
 STRIPS = 8
 
 
@@ -55,6 +57,30 @@ def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
     )
 
 
+def _build(
+    avatar: Avatar, plane: FacePlane, grid: Grid, image: np.ndarray, person: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """On the grid: the depth, what turns as a solid, and the give of the rest."""
+    places, cell = transform(grid.points(), plane.from_pixels), grid.step / plane.span
+    solid = body.skull(plane, places)
+    marked = avatar.head_outline is not None
+    if avatar.head_outline is not None:
+        solid |= polygon_mask(grid.index(avatar.head_outline), solid.shape) & (
+            places[..., 1] < plane.points[lm.CHIN, 1]
+        )
+    depth = relief(plane, avatar.points, places, person, not marked and wears_glasses(avatar.image, plane))
+    give = body.give(image, plane, places, person, solid)
+    hand = None if marked else body.touching_hand(avatar.image, plane)
+    if hand is not None:  # it goes along in one piece, and the forearm swings
+        ends = grid.index(transform(hand, plane.to_pixels))
+        held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & person & ~solid
+        level = depth[tuple(ends[1].round().astype(int).clip(0, np.array(solid.shape[::-1]) - 1)[::-1])]
+        depth += (level - depth) * smoothstep(distance_to(held) * cell, 0.15, 0)
+        solid |= held
+        give[give > body.CLOTH_GIVE] = body.ARM_GIVE
+    return depth, solid, give
+
+
 class Head:
     """The head's motion is a weighted sum of fields on a coarse grid, which are worked out once."""
 
@@ -72,26 +98,12 @@ class Head:
         )
         person = cover > 128
 
-        self.covered = cv2.dilate(
-            cv2.resize((matte > 0).astype(np.float32), cover.shape[::-1], interpolation=cv2.INTER_AREA),
-            np.ones((5, 5), np.uint8),
-        )
+        anything = cv2.resize((matte > 0).astype(np.float32), cover.shape[::-1], interpolation=cv2.INTER_AREA)
+        self.covered = cv2.dilate(anything, np.ones((5, 5), np.uint8))
+        self.cut = (2 * cv2.GaussianBlur(person.astype(np.float32), (0, 0), 0.3 / cell)).clip(0, 1)
+        self.edge_fade = smoothstep(np.arange(max(person.shape), dtype=np.float32)[:, None] * cell, EDGE_STRETCH, 0)
 
-        solid = body.skull(plane, places)
-        marked = avatar.head_outline is not None
-        if avatar.head_outline is not None:
-            solid |= polygon_mask(self.grid.index(avatar.head_outline), solid.shape) & (y < plane.points[lm.CHIN, 1])
-        depth = relief(plane, avatar.points, places, person, not marked and wears_glasses(avatar.image, plane))
-        give = body.give(image, plane, places, person, solid)
-        hand = None if marked else body.touching_hand(avatar.image, plane)
-        if hand is not None:  # it goes along in one piece, and the forearm swings
-            ends = self.grid.index(transform(hand, plane.to_pixels))
-            held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & person & ~solid
-            level = depth[tuple(ends[1].round().astype(int).clip(0, np.array(solid.shape[::-1]) - 1)[::-1])]
-            depth += (level - depth) * smoothstep(distance_to(held) * cell, 0.15, 0)
-            solid |= held
-            give[give > body.CLOTH_GIVE] = body.ARM_GIVE
-
+        depth, solid, give = _build(avatar, plane, self.grid, image, person)
         pivot = plane.placement.to_picture(NECK)[:2]
         arm = np.dstack([self.points - pivot, -depth * plane.span])
         off_axis = (self.points - transform(np.array([0, 0.3]), plane.to_pixels)) / plane.span
@@ -134,9 +146,19 @@ class Head:
         mix = np.vstack([snug, whole - snug, trunk]).astype(np.float32)
         return cv2.merge([weights @ self.basis for weights in mix.T.copy()]).reshape(self.points.shape)
 
+    def _hold_to_edges(self, flow: np.ndarray) -> None:
+        """Where the picture cuts through the person, little lies beyond to move in: they stretch instead."""
+        down, across = flow[..., 1], flow[..., 0].T
+        for values, cut, far in ((down, self.cut, OVERHANG / 3), (across, self.cut.T, OVERHANG)):
+            fade = self.edge_fade[: len(values)]
+            for edge, sign, free, weight in ((0, -1, OVERHANG, fade), (-1, 1, far, fade[::-1])):
+                beyond = np.maximum(sign * values[edge], 0) / (free * self.span)
+                values -= weight * (sign * free * self.span * (beyond - np.tanh(beyond)) * cut[edge])
+
     def flow(self, pose: np.ndarray, breath: float) -> np.ndarray:
         """(height, width, 2): for each pixel, the offset to the place that it comes from."""
         flow = self.grid.source_of(self._displacement(pose, breath), self.points, 6)
+        self._hold_to_edges(flow)
         fine = cv2.resize(flow, None, fx=self.step, fy=self.step, interpolation=cv2.INTER_LINEAR)
         return fine[: self.size[1], : self.size[0]]
 

@@ -18,13 +18,12 @@ SAMPLES = 5000  # of each side's colours
 NOISE = 0.02
 
 
-def _nearest(features: np.ndarray, among: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The likest nearby colour of `among` for each pixel that is asked for, and how unlike it is."""
+def _nearest(features: np.ndarray, among: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """The likest nearby colour of `among` for each pixel that is asked for."""
     known = features[among]
     known = known[np.random.default_rng(0).permutation(len(known))[:SAMPLES]]
     index = cKDTree(known).query(features[asked], min(3, len(known)), eps=1)[1].reshape(asked.sum(), -1)
-    colour = known[index, :3].mean(1)
-    return colour, np.linalg.norm(colour - features[asked][:, :3], axis=1)
+    return known[index, :3].mean(1)
 
 
 def _guess(
@@ -34,8 +33,8 @@ def _guess(
     unsure = ~inside & ~outside
     features = np.dstack([image, *np.indices(rough.shape, np.float32) * (NEARNESS / span)])
     near = distance_to(unsure) < 0.25 * span + 2
-    front, from_front = _nearest(features, inside & near, unsure)
-    back, from_back = _nearest(features, outside & near, unsure)
+    front = _nearest(features, inside & near, unsure)
+    back = _nearest(features, outside & near, unsure)
     pixels, apart = image[unsure], front - back
     contrast = np.linalg.norm(apart, axis=1)
     mixture = (((pixels - back) * apart).sum(1) / (contrast**2 + 1e-6)).clip(0, 1)

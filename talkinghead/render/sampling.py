@@ -10,14 +10,15 @@ MAX_TEXELS = 8_000_000
 
 
 def _continued(image: np.ndarray, margin: int) -> np.ndarray:
-    """Where the picture cuts through the person, their mirror image goes on, and narrows from the cut."""
+    """Where the picture cuts through the person, their mirror image goes on, never wider than the cut."""
     padded = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_REFLECT)
-    for side in (padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]):
-        outward = side[margin::-1]
+    sides = padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]
+    for side, narrowing in zip(sides, (2, 0, 0, 0), strict=True):  # the crown of a head closes, and a shoulder goes on
+        outward, across = side[margin::-1], np.ones((2 * narrowing + 1, 1), np.uint8)
         cover = outward[..., 3:].astype(np.float32)
         allowed = cover.copy()
         for row in range(1, margin + 1):
-            allowed[row] = np.minimum(cover[row], cv2.erode(allowed[row - 1], np.ones((7, 1), np.uint8)))
+            allowed[row] = np.minimum(cover[row], cv2.erode(allowed[row - 1], across))
         outward[:] = (outward * (allowed / np.maximum(cover, 1))).round()
     return padded
 
