@@ -12,7 +12,7 @@ from talkinghead.face.rig import Rig
 from talkinghead.face.sketch import Sketch
 
 AGREES = np.array([0.12, 0.12, 0.15, 0.15, 0.3])  # eye distances between each mark and a mesh that fits the same face
-ROUND_EYE = 0.25  # eye distances from top to bottom; a human's eye, and so the iris that passes for one, is less
+ROUND_EYE = (0.25, 0.7)  # its height in eye distances. Less is a human's iris, and more is the shadow of a socket
 
 
 def _tracked(sketch: Sketch) -> np.ndarray | None:
@@ -27,9 +27,13 @@ def _tracked(sketch: Sketch) -> np.ndarray | None:
     return points if (off < AGREES).all() else None
 
 
-def _eye_outline(sketch: Sketch, side: int) -> np.ndarray | None:
-    outline = sketch.eye_outline(side)
-    return outline if outline is None or sketch.flat or np.ptp(sketch.places(outline)[:, 1]) > ROUND_EYE else None
+def _estimated_eyes(sketch: Sketch) -> list[np.ndarray | None]:
+    eyes = [sketch.eye_outline(side) for side in (0, 1)]
+    heights = [0 if eye is None else np.ptp(sketch.places(eye)[:, 1]) for eye in eyes]
+    is_pair = ROUND_EYE[0] < min(heights) <= max(heights) < min(ROUND_EYE[1], 1.5 * min(heights))
+    # A ring around an eye and its brow has its middle above the mark.
+    centred = all(eye is not None and abs(sketch.places(eye)[:, 1].mean()) < 0.08 for eye in eyes)
+    return eyes if sketch.flat or (is_pair and centred) else [None, None]
 
 
 def _fitted(marks: Marks, sketch: Sketch, rig: Rig) -> tuple[np.ndarray, np.ndarray | None]:
@@ -41,7 +45,7 @@ def _fitted(marks: Marks, sketch: Sketch, rig: Rig) -> tuple[np.ndarray, np.ndar
     if marks.full is not None:
         points = moulding.from_68(rig.neutral, sketch, marks.full)
     else:
-        eyes = [_eye_outline(sketch, side) if eye is None else eye for side, eye in enumerate(eyes)]
+        eyes = [found if eye is None else eye for eye, found in zip(eyes, _estimated_eyes(sketch), strict=True)]
         points = moulding.from_five(rig.neutral, sketch, eyes)
     return points, sketch.head_outline(points[lm.OVAL, :2]) if head is None else head
 

@@ -106,11 +106,16 @@ def from_five(neutral: np.ndarray, sketch: Sketch, eyes: list[np.ndarray | None]
     mesh[:, 1] = np.interp(mesh[:, 1], heights, wanted)
 
     pins = {point: mesh[point, :2] for point in lm.OVAL[:11] + lm.OVAL[-10:]} | {lm.CHIN: sketch.five[4]}
-    # The lips keep their own shape, at the size and slant of the marked corners.
+    # The lips keep their own shape, at the size and slant of the marked corners and along the picture's own seam.
     lips, corners = (points @ np.array([1, 1j]) for points in (neutral[:, :2] * FLIP[:2], sketch.five[2:4]))
     first, last = lips[[lm.MOUTH_RIGHT, lm.MOUTH_LEFT]]
     shares = (lips[lm.LIPS] - first) / (last - first)
-    lips = corners[0] + (shares.real + 1j * shares.imag * min(1, 0.8 / abs(np.diff(corners)[0]))) * np.diff(corners)
+    sags = np.where(np.isin(lm.LIPS, lm.UPPER_LIP), *((0, 0) if sketch.flat else sketch.lip_sags()))
+    seam = 4 * shares.real * (1 - shares.real) * shares.imag[lm.LIPS.index(lm.UPPER_LIP_EDGE)]
+    downs = (shares.imag - seam) * min(1, 0.8 / abs(corners[1] - corners[0])) + 4 * sags * shares.real * (
+        1 - shares.real
+    )
+    lips = corners[0] + (shares.real + 1j * downs) * (corners[1] - corners[0])
     pins |= dict(zip(lm.LIPS, np.column_stack([lips.real, lips.imag]), strict=True))
     for side, (outline, (upper, lower)) in enumerate(zip(outlines, LIDS, strict=True)):
         if outline is None:

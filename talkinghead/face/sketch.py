@@ -10,7 +10,8 @@ from talkinghead.face.geometry import smoothstep
 
 RAYS = 48
 RADII = np.geomspace(0.025, 0.6, 90)  # of an eye, in eye distances
-FLAT_SHARE = 0.4
+FLAT_SHARE = 0.3
+LEAST_EDGE = {True: 0.4, False: 0.55}  # for an eye's outline, by whether the face is flat: shadows make edges too
 HEAD_PIXELS = 160
 
 
@@ -87,12 +88,30 @@ class Sketch:
         sideways = np.abs(rays[:, 1]) < 0.2
         rings = np.array([_best_ring(edge - np.outer(least > RADII, sideways)) for least in RADII[:-12:5]])
         scores = np.minimum(edge[rings, np.arange(RAYS)] / 0.6, 1).mean(1)
-        if scores.max() < 0.4:
+        if scores.max() < LEAST_EDGE[self.flat]:
             return None
         # A pupil and an iris are rings too, so the eye is the widest good one. A brow makes it only taller.
-        widths = RADII[rings[:, sideways]].mean(1) * (scores > max(0.39, 0.7 * scores.max()))
+        widths = RADII[rings[:, sideways]].mean(1) * (scores > max(LEAST_EDGE[self.flat] - 0.01, 0.7 * scores.max()))
         ring = rings[np.argmax(scores * (widths > 0.85 * widths.max()))]
         return centre + gaussian_filter1d(RADII[ring], 0.8, mode="wrap")[:, None] * rays
+
+    def lip_sags(self) -> tuple[float, float]:
+        """How far the inner edges of the upper and the lower lip hang below the corners, in widths of the mouth."""
+        left, right = self.five[2:4]
+        width, sags, along = np.linalg.norm(right - left), np.linspace(-0.15, 0.35, 51), np.linspace(-0.6, 0.6, 25)
+        arcs = (
+            self.mouth
+            + np.outer(along, right - left) / 2
+            + width * np.multiply.outer(np.outer(sags, 1 - along**2), (0, 1))
+        )
+        x, y = np.moveaxis(self.pixels(arcs).astype(np.float32), -1, 0)
+        colours = np.median(cv2.remap(self.image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), 1) / 255
+        redness, usual = ((c[..., 0] - c[..., 1]) / (c[..., 0] + c[..., 1] + 0.04) for c in (colours, self.skin))
+        teeth = sags[(redness < 0.5 * usual) & (colours[:, 1] > self.skin[1]) & (usual > 0.05)]
+        if len(teeth) > 6 and np.ptp(teeth) < 0.3:
+            return teeth[0] - 0.02, teeth[-1] + 0.03
+        seam = sags[np.argmin(colours.mean(1) * (1 + 4 * sags**2))]
+        return seam, seam
 
     def head_outline(self, oval: np.ndarray) -> np.ndarray:
         """Pixels around the head with its hair and ears, grown from the face's `oval`."""

@@ -31,8 +31,10 @@ def style_of(avatar: Avatar) -> Style:
     furry = np.median(np.abs(light / cv2.GaussianBlur(light, (0, 0), 1.5) - 1)) > FUR
     lids = (lm.LEFT_UPPER_LID + lm.LEFT_LOWER_LID, lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID)
     width, height = sum(np.ptp(sketch.places(avatar.points[lid, :2]), axis=0) for lid in lids)
-    muzzle = sketch.mouth[1] > 1.4 or sketch.five[4, 1] < 1.3 * sketch.mouth[1]  # a long face, or hardly a chin
-    return Style.ANIMAL if furry and (height > ROUND_EYE * width or muzzle) else Style.PHOTO
+    # A turned head has its eyes closer together in the picture.
+    frontal = sketch.distance / np.linalg.norm(avatar.points[lm.LEFT_IRIS] - avatar.points[lm.RIGHT_IRIS])
+    muzzle = frontal * sketch.mouth[1] > 1.45 or sketch.five[4, 1] < 1.3 * sketch.mouth[1]  # long, or hardly a chin
+    return Style.ANIMAL if furry and (frontal * height > ROUND_EYE * width or muzzle) else Style.PHOTO
 
 
 def with_drawn_eyes(avatar: Avatar) -> np.ndarray:
