@@ -66,6 +66,7 @@ def _cancel(values: np.ndarray, widths: np.ndarray) -> None:
 
 def _meet(values: np.ndarray, gaps: np.ndarray, opens: np.ndarray) -> None:
     """Makes the lip gap just what was seen. A least-squares fit leaves a closure ajar."""
+    values[:, CLOSE] = np.minimum(values[:, CLOSE], values[:, JAW])
     excess = values @ opens - gaps
     parted = values[:, PARTING] @ opens[PARTING]
     values[:, PARTING] *= 1 - (excess / np.maximum(parted, 1e-6)).clip(0, 1)[:, None]

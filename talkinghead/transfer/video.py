@@ -7,7 +7,6 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import savgol_filter
-from scipy.spatial.transform import Rotation
 
 from talkinghead.face.geometry import NECK, angles_deg, lip_gap, rotation_of
 from talkinghead.face.rig import Rig
@@ -21,19 +20,25 @@ from talkinghead.transfer.prosody import seen_prosody
 from talkinghead.transfer.trace import Trace
 from talkinghead.transfer.upper import upper_curves
 
-TURN_SECONDS = 0.28  # the window of a filter that has no lag and keeps the height of a nod
+# The tracker's errors. It sees only this share of a pitch, a yaw and a roll, and takes an opening mouth for a head
+# that tips back, by this many degrees for an eye span of gap (from speakers who hold their heads still).
+TURN_SEEN, PITCH_FOR_GAP = (0.7, 0.8, 1.0), 10.0
+TURN_SECONDS = 0.2  # the window of a filter that has no lag and keeps the height of a nod
 SHIFT_SECONDS, DEPTH_SECONDS = 0.08, 0.25
 USUAL_PLACE_SECONDS = 12  # a shift is measured from the usual place in this long, since cameras and people move
+MAX_SHIFT = 0.15  # eye spans: beyond it the body or the camera has moved, and a neck would bend out of shape
 CAMERA_DISTANCE = 8.0  # eye spans: turns a change of size into headZ, as the renderer turns it back
 IDLE_BLINK_SECONDS = 3.7
+TOUCHING = 0.008  # eye spans between the lips
 
 
-def _pose(trace: Trace) -> np.ndarray:
+def _pose(trace: Trace, lip_gaps: np.ndarray) -> np.ndarray:
     place = trace.placement
-    mean = Rotation.from_matrix(place.rotation).mean().as_matrix()
-    usual = mean @ rotation_of(np.median(angles_deg(mean.T @ place.rotation), axis=0))
-    angles = angles_deg(usual.T @ place.rotation)
-    neck = (place.shift + place.scale[:, None] * (place.rotation @ NECK))[:, :2]
+    angles = np.unwrap(angles_deg(place.rotation), period=360, axis=0)
+    angles[:, 0] += PITCH_FOR_GAP * lip_gaps
+    usual = np.median(angles, axis=0)
+    angles = (angles - usual) / TURN_SEEN
+    neck = (place.shift + place.scale[:, None] * (rotation_of(usual + angles) @ NECK))[:, :2]
     places = np.column_stack([neck, np.log(place.scale)])
     window = 2 * round(USUAL_PLACE_SECONDS / trace.step / 2) + 1
     if len(places) > window:
@@ -41,7 +46,8 @@ def _pose(trace: Trace) -> np.ndarray:
     else:
         centre = np.median(places, axis=0, keepdims=True)
     shifts = places - centre
-    return np.column_stack([angles, shifts[:, :2] / np.exp(centre[:, 2:]), CAMERA_DISTANCE * shifts[:, 2]])
+    shifts = np.column_stack([shifts[:, :2] / np.exp(centre[:, 2:]), CAMERA_DISTANCE * shifts[:, 2]])
+    return np.column_stack([angles, MAX_SHIFT * np.tanh(shifts / MAX_SHIFT)])
 
 
 def _without_jitter(pose: np.ndarray, fps: float) -> np.ndarray:
@@ -73,13 +79,14 @@ def traced_motion(trace: Trace, rig: Rig, fps: Fraction) -> Motion:
 
     # A closure or a blink may last one frame, which another frame rate would fall beside.
     nearest = (known * float(fps)).round().astype(int).clip(0, count - 1)
-    shut = sum(lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()) < 1e-3
+    lip_gaps = np.sum([lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()], axis=0)
+    shut = lip_gaps < TOUCHING
     for name, curve in mouth.items():
         curves[name][nearest[shut]] = curve[shut]
     for name in ("eyeBlinkLeft", "eyeBlinkRight"):
         curves[name][nearest[upper[name] == 1]] = 1
 
-    pose = np.column_stack([_retimed(column, known, times) for column in _pose(trace).T])
+    pose = np.column_stack([_retimed(column, known, times) for column in _pose(trace, lip_gaps).T])
     curves |= dict(zip(POSE, _without_jitter(pose, float(fps)).T, strict=True))
     present = presence(gaps(trace), times)
     curves = {name: present * curves.get(name, 0) for name in SHAPES + POSE}
