@@ -9,6 +9,7 @@ from talkinghead.formats.mesh.face import LIDS, Face, depth_at
 from talkinghead.formats.mesh.part import Part, Texture, sheet
 from talkinghead.formats.mesh.portrait import Portrait
 from talkinghead.motion.curves import SHAPES
+from talkinghead.render.plane import remap
 
 IRISES = {"Left": lm.LEFT_IRIS, "Right": lm.RIGHT_IRIS}
 CELLS, PIXELS = 14, 192  # along each side of the patch and of its texture
@@ -62,7 +63,7 @@ def _picture(
     seen, known = np.zeros((*out.shape, 3)), np.zeros(out.shape)
     if portrait is not None:
         pixels = portrait.pixels(np.dstack([flat, depth_at(face.seen, flat)])).astype(np.float32)
-        seen = cv2.remap(portrait.picture, *pixels.transpose(2, 0, 1), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        seen = remap(portrait.picture, pixels, cv2.INTER_CUBIC)
         known = smoothstep(_inside(flat, outline), 0.006, 0.02)
         for stop in range(len(stops) - 1):
             if (ring := (known > 0.5) & (np.abs(out - stops[stop] + 0.05) < 0.12)).any():
