@@ -106,7 +106,7 @@ def _cues(source: object) -> list[Cue]:
 
 def _check_version(value: object, where: str) -> None:
     with _placed(where):
-        version = _number(value, "the version", {})
+        version = _number(value, "the version", {}, f"a number such as {VERSION}")
         if version > VERSION:
             raise InputError(
                 f"the cues are version {version:g}, newer than the {VERSION} we know. Upgrade talkinghead."

@@ -56,7 +56,12 @@ def describe(motion: Motion) -> list[Event]:
     curves |= {name: values.clip(0, 1) for name, values in curves.items() if not name.startswith("head")}
     eyes = list(_eyes(curves))
     faces = list(_expressions(curves))
-    found = [*eyes, *faces, *_head(curves)]
+    looking = np.zeros(take.frames, bool)
+    for run, words in eyes:
+        looking[run] |= words.startswith("looks")
+    # A head that turns with a look is part of it.
+    head = [(run, words) for run, words in _head(curves) if not (words.startswith("turns") and looking[run].any())]
+    found = [*eyes, *faces, *head]
     found += [(run, "sighs") for run in _sighs(curves)]
     found += _speech(take, faces)
     return sorted(
@@ -199,6 +204,7 @@ def _head(curves: Curves) -> Iterator[Found]:
             yield run, words
     for name, least, positive, negative in (
         ("headYaw", TURN_DEG, "turns the head left", "turns the head right"),
+        ("headPitch", TURN_DEG, "lowers the head", "lifts the head"),
         ("headRoll", TILT_DEG, "tilts the head right", "tilts the head left"),
         ("headZ", LEAN, "leans in", "leans back"),
     ):

@@ -21,6 +21,7 @@ _LOOKALIKES = str.maketrans(
     | dict.fromkeys("\u200b\u200e\u200f\u2060", "")
     | {"\uff1a": ":", "\uff0c": ","}
 )
+_ASIDES = re.compile(r"^ *(```|//).*", re.MULTILINE)  # the fence around pasted code, and a comment in JSON
 _UNSPACED = re.compile(r"(?<=[A-Za-z]):(?=[^\s/])")  # "at:1" is one word to YAML
 
 
@@ -32,7 +33,7 @@ class Node:
 
 
 def parse(text: str) -> Node:
-    text = _UNSPACED.sub(": ", text.translate(_LOOKALIKES)).expandtabs(4)
+    text = _UNSPACED.sub(": ", _ASIDES.sub("", text.translate(_LOOKALIKES).expandtabs(4)))
     try:
         return _Reader(text).document()
     except yaml.MarkedYAMLError as error:

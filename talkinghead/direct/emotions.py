@@ -45,6 +45,7 @@ EMOTIONS = {
     "fearful": Emotion(
         "afraid: wide eyes, worried brows, shrinking back",
         {"relax": 1, "mouthStretch": 0.6, "mouthFrown": 0.6, "mouthLowerDown": 0.45, "jawOpen": 0.05}
+        | {"mouthShrugLower": 0.15}  # shuts the sliver that mouthStretch opens on p, b and m
         | {"browInnerUp": 1, "browDown": 0.4, "eyeWide": 1, "headYaw": -4, "headPitch": 1.5, "headZ": -0.15},
     ),
     "disgusted": Emotion(

@@ -113,7 +113,8 @@ GESTURES = {
     "wince": Gesture(
         "wince or cringe, as if in pain",
         1.1,
-        {"eyeSquint": 1, "eyeBlink": 0.68, "browDown": 0.7, "noseSneer": 0.5, "mouthStretch": 0.5, "headZ": -0.08},
+        {"eyeSquint": 1, "eyeBlink": 0.68, "browDown": 0.7, "noseSneer": 0.5, "mouthStretch": 0.5}
+        | {"mouthShrugLower": 0.15, "headZ": -0.08},
         rise=0.15,
         fall=0.5,
     ),

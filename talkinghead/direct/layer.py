@@ -32,7 +32,7 @@ def all_curves(motion: Motion) -> Curves:
 
 
 def softened(values: np.ndarray, seconds: float, fps: float) -> np.ndarray:
-    """Steps become S-curves of that length. Exact zeros further away stay exact, as a running sum would not leave them."""
+    """Steps become S-curves of that length. Unlike a running sum, it leaves the zeros further away exact."""
     kernel = np.hanning(lips.width(seconds, fps) + 2)[1:-1]
     return np.convolve(np.pad(values.astype(float), len(kernel) // 2, "edge"), kernel / kernel.sum(), "valid")
 

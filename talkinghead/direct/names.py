@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from talkinghead.errors import InputError
@@ -10,7 +11,7 @@ LONGEST = 40  # characters of someone's text that a message repeats
 
 
 def folded(name: str) -> str:
-    return re.sub(r"[\s_\-\u2010-\u2015]+", "", name).casefold()
+    return re.sub(r"[\s_.\-\u2010-\u2015]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def shown(value: object) -> str:
