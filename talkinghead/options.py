@@ -8,8 +8,9 @@ An option is one field of `Options`. From that come its flag, its checking, and 
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
 
 from talkinghead.errors import InputError
@@ -18,6 +19,8 @@ from talkinghead.media.framerate import parse_fps
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from talkinghead.transfer.mannerisms import Mannerisms
 
 Size = int | tuple[int, int]  # the longer side, or (width, height)
 Aspect = Fraction | float | str | tuple[int, int]
@@ -30,7 +33,8 @@ DEFAULT_MAX_SIDE = 1920
 MAX_ASPECT = 4
 MAX_SEED = 2**63 - 1
 MAX_LIPS, MAX_HEAD, MAX_BLINK = 2, 3, 3
-ORIGINAL = "original"  # as a size, an aspect or a background, it sets aside what an avatar remembers
+MAX_IDLE_SECONDS = 3600
+ORIGINAL = "original"  # as the value of a default that may be absent, it sets aside what an avatar remembers
 
 _DECIMAL = r"(\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 
@@ -103,13 +107,70 @@ def _background(value: Any) -> "Background | None":
     return colour
 
 
+def _emotion(value: str) -> str | None:
+    from talkinghead.direct.cuefile import parse_emotion
+
+    if is_original(value):
+        return None
+    emotion = parse_emotion(value)
+    return f"{emotion.name}:{emotion.strength:g}"
+
+
+def _voice(value: object) -> str | Path | None:
+    """Text is always a name. Only the machine's own user can give a `Path`."""
+    from talkinghead.speech.voices import parse_voice_name
+
+    return None if is_original(value) else value if isinstance(value, Path) else parse_voice_name(value)
+
+
+def _mannerisms(value: object) -> "Mannerisms | None":
+    if is_original(value):
+        return None
+    from talkinghead.transfer.mannerisms import Mannerisms
+
+    if not isinstance(value, Mannerisms):
+        raise InputError(f"mannerisms come from a video or a take, and cannot be {str(value)[:60]!r}.")
+    return value
+
+
+def _text(value: str) -> str:
+    from talkinghead.direct.tags import parse_script
+
+    parse_script(value)
+    return value
+
+
+def _direction(value: str) -> str:
+    from talkinghead.direct.direction_clauses import parse_direction
+
+    parse_direction(value)
+    return value
+
+
+def _drive_parts(value: Any) -> tuple[str, ...]:
+    from talkinghead.transfer.parts import parse_parts
+
+    return parse_parts(value)
+
+
+def _idle(value: float | str) -> float:
+    return number("idle", value.strip().removesuffix("s") if isinstance(value, str) else value, 0.1, MAX_IDLE_SECONDS)
+
+
+def _loop(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise InputError(f"loop must be true or false, not {str(value)[:60]!r}.")
+    return word in ("true", "yes", "1")
+
+
 @dataclass(frozen=True)
 class Flag:
     """How an option is read and shown. `read` takes what people type, and also what it has itself returned."""
 
     read: Callable[[Any], object]
     group: str
-    metavar: str
+    metavar: str | None  # None for a switch
     help: str
     remembered: bool = True  # by an avatar
 
@@ -162,6 +223,34 @@ class Options:
     lips: Annotated[float, _scale("lips", MAX_LIPS, "size of lip motion")] = 1.0
     head: Annotated[float, _scale("head", MAX_HEAD, "size of head motion")] = 1.0
     blink: Annotated[float, _scale("blink", MAX_BLINK, "rate of blinks")] = 1.0
+    emotion: Annotated[
+        str | None,
+        Flag(
+            _emotion,
+            "performance",
+            "NAME[:X]",
+            "neutral, happy, sad, angry, surprised, fearful or disgusted, with a strength from 0 to 1",
+        ),
+    ] = None
+    mannerisms: Annotated[
+        "Mannerisms | None", Flag(_mannerisms, "performance", "FILE", "move like the person in a video or a take")
+    ] = None
+    voice: Annotated[
+        str | Path | None, Flag(_voice, "speech", "NAME", "who speaks --text: ljspeech, john, cori or a Piper voice")
+    ] = None
+    text: Annotated[
+        str | None,
+        Flag(_text, "speech", "TEXT", "speak this in place of --audio; it may hold tags such as [nod]", False),
+    ] = None
+    idle: Annotated[float | None, Flag(_idle, "speech", "SECONDS", "listen in silence for so long", False)] = None
+    direction: Annotated[
+        str | None, Flag(_direction, "direction", "TEXT", 'in plain words: "smile, nod at 2s, then look away"', False)
+    ] = None
+    drive_parts: Annotated[
+        tuple[str, ...] | None,
+        Flag(_drive_parts, "direction", "PARTS", "what --drive moves, of lips,head,eyes,brows (default: all)", False),
+    ] = None
+    loop: Annotated[bool, Flag(_loop, "direction", None, "end exactly as it began", False)] = False
     given: frozenset[str] = frozenset()
 
     @classmethod
@@ -179,6 +268,11 @@ class Options:
                 )
         return options
 
+    def giving(self, **values: object) -> "Options":
+        """These options with those values given too."""
+        more = Options.parse(**values)
+        return replace(self, **more._given_values(), given=self.given | more.given)
+
     def over(self, defaults: Mapping[str, object]) -> "Options":
         """These options, with `defaults` for those that were not given."""
         values: dict[str, Any] = Options.parse(**defaults)._given_values()
@@ -193,6 +287,8 @@ class Options:
     def remembered(self) -> dict[str, object]:
         """What an avatar keeps of these as its defaults."""
         values = self._given_values()
+        if isinstance(self.voice, Path):
+            raise InputError(f"{self.voice}: an avatar remembers a voice by name. Give this file with each --text.")
         return {name: value for name, value in values.items() if value is not None and FLAGS[name].remembered}
 
     def _given_values(self) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from talkinghead.errors import InputError
-from talkinghead.options import FLAGS, Options
+from talkinghead.options import FLAGS
 
-_PATH_METAVARS = {"FILE", "DIR", "WHAT"}
-_MAY_NAME_FILES = ("landmarks", "background")  # so the pipeline reads them, and not `Options`
+_PATH_METAVARS = {"FILE", "DIR", "WHAT", "TEXT"}
 
 
 class Parser(argparse.ArgumentParser):
-    """Reports a mistake in one line, and takes paths that start with a dash."""
+    """Reports a mistake in one line, and takes paths and texts that start with a dash."""
 
     def __init__(self, prog: str, usage: str, description: str, epilog: str | None = None) -> None:
         # An abbreviation that works today would break when a later flag shares its prefix.
@@ -46,10 +45,15 @@ class Parser(argparse.ArgumentParser):
         add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
         return group
 
-    def add_option_flags(self) -> None:
-        groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in FLAGS.values())}
-        for name, flag in FLAGS.items():
-            groups[flag.group].add_argument(f"--{name.replace('_', '-')}", metavar=flag.metavar, help=flag.help)
+    def add_option_flags(self, *, for_avatar: bool = False) -> None:
+        flags = {name: flag for name, flag in FLAGS.items() if not for_avatar or flag.remembered or name == "face"}
+        groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in flags.values())}
+        for name, flag in flags.items():
+            add, spelt = groups[flag.group].add_argument, f"--{name.replace('_', '-')}"
+            if flag.metavar:
+                add(spelt, metavar=flag.metavar, help=flag.help)
+            else:
+                add(spelt, action="store_true", default=None, help=flag.help)
 
     def add_printing_flags(self) -> None:
         add = self.add_argument_group("what it prints").add_argument
@@ -65,9 +69,3 @@ class Parser(argparse.ArgumentParser):
         group.add_argument(
             "--encoder", metavar="DIR", help="a local copy of openai/whisper-tiny (default: the Hugging Face hub)"
         )
-
-
-def read_options(args: argparse.Namespace) -> tuple[Options, dict[str, str | None]]:
-    """The options, and the keywords for the flags that may name files."""
-    options = Options.parse(**{name: getattr(args, name) for name in FLAGS if name not in _MAY_NAME_FILES})
-    return options, {name: getattr(args, name) for name in _MAY_NAME_FILES}

@@ -6,13 +6,18 @@ import warnings
 from collections.abc import Callable, Sequence
 from types import FrameType
 
-from talkinghead.cli import evaluate, prepare, speak, train
+from talkinghead.cli import describe, evaluate, prepare, speak, train
 from talkinghead.cli.console import say
 from talkinghead.errors import InputError
 
 Command = Callable[[Sequence[str]], None]
 
-_SUBCOMMANDS: dict[str, Command] = {"prepare": prepare.run, "train": train.run, "evaluate": evaluate.run}
+_SUBCOMMANDS: dict[str, Command] = {
+    "prepare": prepare.run,
+    "describe": describe.run,
+    "train": train.run,
+    "evaluate": evaluate.run,
+}
 
 
 def dispatch(arguments: Sequence[str]) -> None:

@@ -1,13 +1,16 @@
 """`talk prepare --image face.png -o face.avatar`."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
-from talkinghead.cli.arguments import Parser, read_options
+from talkinghead.cli.arguments import Parser
 from talkinghead.cli.console import Console, print_json, say
 from talkinghead.media.files import check_input
+from talkinghead.progress import Progress
+from talkinghead.request import read_request
 
 _EPILOG = """\
-The picture and performance options are remembered as the avatar's defaults. Flags given to talk override them.
+The options are remembered as the avatar's defaults. Flags given to talk override them.
 
 examples:
   talk prepare --image face.png -o face.avatar --preview points.png
@@ -25,20 +28,21 @@ def run(arguments: Sequence[str]) -> None:
     add = command.add_portrait_flags().add_argument
     add("-o", "--output", metavar="FILE", help="the .avatar to write (default: IMAGE.avatar in this folder)")
     add("--preview", metavar="FILE", help="also write a .png or .jpg that shows the points on the portrait")
-    command.add_option_flags()
+    command.add_option_flags(for_avatar=True)
     command.add_runtime_flags()
     command.add_printing_flags()
     args = command.parse(arguments, required=["image"])
-    options, files = read_options(args)
+    options, files = read_request(vars(args))
     check_input(args.image)
 
     from talkinghead.pipeline import load, run_prepare
 
     model = load(device=args.device, threads=args.threads, checkpoints=args.checkpoints, encoder=args.encoder)
-    made = run_prepare(model, args.image, args.output, args.preview, options, **files)
+    with closing(Console()) as console:
+        made = run_prepare(model, files, options, args.output, args.preview, Progress() if args.quiet else console)
     if not args.quiet:
         for notice in made.notices:
-            Console().notice(notice)
+            console.notice(notice)
         say(f"Wrote {' and '.join(str(path) for path in (made.output, made.preview) if path)}")
     if args.json:
         print_json(made)

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from talkinghead import __version__
-from talkinghead.cli.arguments import Parser, read_options
+from talkinghead.cli.arguments import Parser
 from talkinghead.cli.console import Console, print_json, say
 from talkinghead.media.files import check_input
 from talkinghead.progress import Progress
+from talkinghead.request import check_sources, read_request
 
 _EPILOG = """\
 examples:
   talk --image face.png --audio line.wav
   talk --image team.jpg --face 2 --audio memo.m4a --size 1080x1920 -o reel.mp4
   talk --image face.png --audio line.wav --background transparent -o overlay.webm
+  talk --image face.png --text "Good news! [smile] It works." --emotion happy:0.5
+  talk --image face.png --drive me.mp4
+  talk --audio line.wav --direction "nod at 2s" --export take.json --export face.glb
 
 other commands, each with its own --help:
   talk prepare     keep a portrait, its face and its options as an .avatar
-  talk train       train new weights
+  talk describe    tell in words what a take or a video does
+  talk train       fine-tune the weights on your own videos, or train new ones
   talk evaluate    score weights on videos of people talking
 
 exit status: 0 done, 2 bad input, 1 anything else, 130 interrupted"""
@@ -33,6 +38,14 @@ def parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"talkinghead {__version__}")
     add = parser.add_portrait_flags().add_argument
     add("--audio", metavar="FILE", help="the speech: any audio file, or a video with sound")
+    add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
+    add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
+    add(
+        "--export",
+        metavar="FILE",
+        action="append",
+        help="also write .json, .csv, .tsv, .rhubarb.json, .glb, .bvh, .srt or .wav; may be repeated",
+    )
     add(
         "-o",
         "--output",
@@ -46,19 +59,28 @@ def parser() -> Parser:
 
 
 def run(arguments: Sequence[str]) -> None:
-    args = parser().parse(arguments, required=["image", "audio"])
-    options, files = read_options(args)
+    command = parser()
+    args = command.parse(arguments)
+    options, files = read_request(vars(args))
+    # argparse would report these before a misspelt flag, which is the likelier mistake.
+    if not args.image and not args.export:
+        performs = any(value is not None for value in (args.audio, args.text, args.drive, args.idle))
+        command.error("give --image FILE" if performs else "give --image FILE and --audio FILE")
+    check_sources(options, files)
     # A mistyped path is refused before even NumPy is imported.
-    check_input(args.image)
-    check_input(args.audio)
+    for path in (args.image, args.audio, args.drive, args.cues):
+        if path is not None:
+            check_input(path)
 
     from talkinghead.pipeline import load, run_job
 
     model = load(device=args.device, threads=args.threads, checkpoints=args.checkpoints, encoder=args.encoder)
     with closing(Console()) as console:
-        progress = Progress() if args.quiet else console
-        result = run_job(model, args.image, args.audio, args.output, options, progress, **files)
+        result = run_job(model, files, options, args.output, args.export, Progress() if args.quiet else console)
     if not args.quiet:
-        say(f"Wrote {result.output} ({result.width}x{result.height}, {result.seconds:.1f} s)")
+        for path in result.exports:
+            say(f"Wrote {path}")
+        if result.output:
+            say(f"Wrote {result.output} ({result.width}x{result.height}, {result.seconds:.1f} s)")
     if args.json:
         print_json(result)

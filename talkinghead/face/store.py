@@ -18,6 +18,7 @@ from talkinghead.face.geometry import eye_span
 from talkinghead.media.files import replacing
 from talkinghead.media.image import MAX_MEGAPIXELS
 from talkinghead.options import FLAGS, Options
+from talkinghead.transfer.mannerisms import Mannerisms
 
 FORMAT, VERSION = "talkinghead.avatar", 1
 MAX_MEGABYTES = 1000
@@ -65,6 +66,9 @@ def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
     if isinstance(value, np.ndarray):
         members[f"{name}.png"] = _png(value)
         return {"picture": f"{name}.png"}
+    if isinstance(value, Mannerisms):
+        members[f"{name}.safetensors"] = value.to_bytes()
+        return {"mannerisms": f"{name}.safetensors"}
     return str(value) if isinstance(value, Fraction) else value
 
 
@@ -72,6 +76,8 @@ def _restored(value: object, members: "_Members") -> object:
     match value:
         case {"picture": str(member)}:
             return members.picture(member, "RGBA")
+        case {"mannerisms": str(member)}:
+            return Mannerisms.from_bytes(members.read(member, _MAX_MANIFEST_BYTES))
     return value
 
 
@@ -130,10 +136,11 @@ def _parse(members: _Members, name: str) -> Avatar:
     stored = manifest.get("defaults", {})
     if not isinstance(stored, dict):
         raise _damaged("its defaults are not named")
-    known = {option: _restored(value, members) for option, value in stored.items() if option in FLAGS}
+    remembered = {option for option, flag in FLAGS.items() if flag.remembered}
+    known = {option: _restored(value, members) for option, value in stored.items() if option in remembered}
     notices = tuple(
         f"{name}: its default for {option[:40]!r} is unknown to this version of talkinghead, and is ignored."
-        for option in [option for option in stored if option not in FLAGS][:10]
+        for option in [option for option in stored if option not in remembered][:10]
     )
     try:
         defaults = Options.parse(**known).remembered()

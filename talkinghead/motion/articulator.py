@@ -1,5 +1,7 @@
 """Reads from speech the lips that it most likely came from. The denoiser is conditioned on them."""
 
+from collections.abc import Sequence
+
 import torch
 from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
@@ -16,7 +18,12 @@ class Articulator(Network):
 
     @register_to_config
     def __init__(
-        self, width: int = 96, hears_features: bool = True, hears_phonemes: bool = True, dropout: float = 0.1
+        self,
+        width: int = 96,
+        hears_features: bool = True,
+        hears_phonemes: bool = True,
+        dropout: float = 0.1,
+        dilations: Sequence[int] = (1, 2, 1),
     ) -> None:
         super().__init__()
         self.register_buffer("articulation", torch.from_numpy(ARTICULATION.copy()))
@@ -24,7 +31,7 @@ class Articulator(Network):
         self.from_features = nn.Linear(FEATURES, width) if hears_features else None
         self.from_phonemes = nn.Linear(sum(ARTICULATION.shape), width) if hears_phonemes else None
         self.steps = TimeBlock(width, dropout=dropout)
-        self.frames = nn.Sequential(*(TimeBlock(width, dilation, dropout) for dilation in (1, 2, 1)))
+        self.frames = nn.Sequential(*(TimeBlock(width, dilation, dropout) for dilation in dilations))
         self.exit = nn.Linear(width, len(LIPS))
 
     def forward(self, features: Tensor, posteriors: Tensor) -> Tensor:  # (batch, steps, FEATURES and phonemes)

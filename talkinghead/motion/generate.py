@@ -61,9 +61,7 @@ class Animator:
             phonemes.append(likeliest(heard).reshape(len(sound) // FRAME, -1)[window.keep].ravel())
         return Speech(np.concatenate(frames), np.concatenate(phonemes))
 
-    def animate(
-        self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int, lips: float, head: float, blink: float
-    ) -> Motion:
+    def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int, **_: float) -> Motion:
         """`audio` is consecutive pieces of 16 kHz mono."""
         speech = self.hear(audio)
         face = traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
@@ -74,12 +72,12 @@ class Animator:
         def smooth(name: str) -> np.ndarray:
             return gaussian_filter1d(channels[name], POSE_SMOOTHING, mode="nearest")
 
-        gate = lips * speaking(speech.voice)
+        gate = speaking(speech.voice)
         shapes = {name: gate * channels[name] for name in LIPS} | {name: smooth(name) for name in BROWS}
-        shapes["eyeBlink"] = reflexes.blinks(channels["blinkUrge"], blink)
+        shapes["eyeBlink"] = reflexes.blinks(channels["blinkUrge"], 1)
         curves = {side: curve.clip(0, 1) for name, curve in shapes.items() for side in sides(name)}
-        curves |= {name: head * smooth(name) for name in POSE}
+        curves |= {name: smooth(name) for name in POSE}
         gaze = np.column_stack([channels["gazeYaw"], channels["gazePitch"]])
         curves |= reflexes.looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
-        curves["breath"] = min(head, 1) * reflexes.breath(speech.voice)
+        curves["breath"] = reflexes.breath(speech.voice)
         return Motion(FPS, curves, intervals(speech.phonemes, len(gate) / FPS))

@@ -32,6 +32,7 @@ class Motion:
         self.fps: Fraction = parse_fps(fps)
         self.curves: dict[str, np.ndarray] = {name: values.copy() for name, values in _checked(curves).items()}
         self.phonemes: list[Phoneme] = [_checked_phoneme(entry) for entry in phonemes]
+        self.remarks: tuple[str, ...] = ()  # on how it was made; they are not saved
 
     def __repr__(self) -> str:
         return f"<Motion: {len(self.curves)} curves, {self.frames} frames at {self.fps} fps>"
@@ -46,8 +47,8 @@ class Motion:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """A line for each curve that is kept but moves nothing."""
-        return tuple(_unknown_curve(name) for name in self.curves if name not in CURVES)
+        """What there is to know of how it was made, and a line for each curve that is kept but moves nothing."""
+        return self.remarks + tuple(_unknown_curve(name) for name in self.curves if name not in CURVES)
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """The named curves as the columns of a float32 array, with a row for each frame."""

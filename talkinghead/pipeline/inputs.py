@@ -29,11 +29,6 @@ BackgroundSource = ImageSource | tuple[int, ...]  # text may also be a colour
 _ZIP_SIGNATURE = b"PK\x03\x04"
 
 
-def files_among(*sources: object) -> list[Path]:
-    """The inputs that an output must not overwrite."""
-    return [Path(source) for source in sources if isinstance(source, str | os.PathLike) and os.path.isfile(source)]
-
-
 def is_avatar(value: object) -> TypeGuard[Avatar]:
     # Its module imports OpenCV, which a refusal should not wait for. Until it is loaded, no avatar exists.
     module = sys.modules.get("talkinghead.face.avatar")
@@ -52,9 +47,7 @@ def with_background(options: Options, source: BackgroundSource | None, notices: 
         )
     if not isinstance(source, tuple) and (names_file or isinstance(source, os.PathLike | Image.Image | np.ndarray)):
         source = read_rgba(source, notices)
-    return replace(
-        options, background=Options.parse(background=source).background, given=options.given | {"background"}
-    )
+    return options.giving(background=source)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +61,7 @@ class Portrait:
     prepared: Avatar | None = None
 
     @classmethod
-    def read(cls, source: PortraitSource) -> Portrait:
+    def read(cls, source: PortraitSource | None) -> Portrait:
         if isinstance(source, str | os.PathLike) and _holds_avatar(check_input(source)):
             from talkinghead.face.store import read_avatar
 
@@ -104,9 +97,8 @@ def _holds_avatar(path: Path) -> bool:
 
 def _marked(pixels: np.ndarray, landmarks: LandmarksSource, stages: Stages, face: int | None, name: str) -> Avatar:
     from talkinghead.face.marks import marked
-    from talkinghead.face.rig import Rig
 
-    avatar = marked(pixels, landmarks, Rig.load(stages.checkpoints / "rig"), face, name)
+    avatar = marked(pixels, landmarks, stages.rig(), face, name)
     # As an avatar file holds them, so that it gives the same frames.
     outline = None if avatar.head_outline is None else avatar.head_outline.astype(np.float32)
     return replace(avatar, points=avatar.points.astype(np.float32), head_outline=outline)

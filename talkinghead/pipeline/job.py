@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import Image
 
+from talkinghead.direct.cuefile import CueSource
 from talkinghead.errors import InputError
-from talkinghead.media.audio import AudioSource, open_audio
 from talkinghead.media.files import StrPath, check_avatar_output, check_output, replacing
 from talkinghead.media.framerate import FrameRate
 from talkinghead.media.output import choose_output
 from talkinghead.options import Aspect, Options, Size
-from talkinghead.pipeline.inputs import (
-    BackgroundSource,
-    LandmarksSource,
-    Portrait,
-    PortraitSource,
-    files_among,
-    with_background,
-)
+from talkinghead.pipeline.exports import check_speech, choose_exports, write_exports
+from talkinghead.pipeline.inputs import BackgroundSource, LandmarksSource, Portrait, PortraitSource, with_background
 from talkinghead.pipeline.model import Model, load
 from talkinghead.pipeline.performance import perform
 from talkinghead.pipeline.shot import Result, Shot
+from talkinghead.pipeline.sources import Sources, SpeechSource
 from talkinghead.progress import Progress
+from talkinghead.request import Files, check_sources, read_request
+from talkinghead.transfer.drive import DriveSource
 
 _PREVIEW_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
 
 def talk(
-    image: PortraitSource,
-    audio: AudioSource,
+    image: PortraitSource | None = None,
+    audio: SpeechSource | None = None,
     output: StrPath | None = None,
     *,
     face: int | None = None,
@@ -47,48 +45,78 @@ def talk(
     lips: float | None = None,
     head: float | None = None,
     blink: float | None = None,
+    emotion: str | None = None,
+    mannerisms: DriveSource | None = None,
+    text: str | None = None,
+    voice: StrPath | None = None,
+    idle: float | None = None,
+    cues: CueSource | None = None,
+    direction: str | None = None,
+    drive: DriveSource | None = None,
+    drive_parts: str | Iterable[str] | None = None,
+    loop: bool | None = None,
+    export: StrPath | Iterable[StrPath] | None = None,
     device: str | None = None,
     threads: int | None = None,
     checkpoints: StrPath | None = None,
     encoder: StrPath | None = None,
 ) -> Result:
     """Makes the portrait speak the recording, as the `talk` command does. Its flags are the keywords."""
-    options = Options.parse(
-        face=face, size=size, aspect=aspect, fit=fit, fps=fps, seed=seed, lips=lips, head=head, blink=blink
-    )
+    options, files = read_request(locals())
     model = load(device=device, threads=threads, checkpoints=checkpoints, encoder=encoder)
-    return run_job(model, image, audio, output, options, Progress(), landmarks=landmarks, background=background)
+    return run_job(model, files, options, output, export, Progress())
 
 
 def run_job(
     model: Model,
-    image: PortraitSource,
-    audio: AudioSource,
-    output: StrPath | None,
+    files: Files,
     options: Options,
+    output: StrPath | None,
+    exports: StrPath | Iterable[StrPath] | None,
     progress: Progress,
-    *,
-    landmarks: LandmarksSource | None = None,
-    background: BackgroundSource | None = None,
 ) -> Result:
-    """Makes one video. The keywords are what may name a file, which `options` never does."""
-    stages, notices = model._stages, list[str]()
-    output = _default_output(image, audio) if output is None else output
-    target = choose_output(output, files_among(image, audio, landmarks, background))
-    options = with_background(options, background, notices)
-    portrait = Portrait.read(image)
-    options = options.over(portrait.defaults)
-    sound = open_audio(audio)
-    avatar = portrait.avatar(stages, options.face, landmarks)
-    shot = Shot(stages, avatar, options)
-    stages.renderer()
-    stages.animator()
+    """Makes one video and its exports, or without a portrait only the exports."""
+    stages, notices = model._stages, _Notices(progress)
+    check_sources(options, files)
+    targets = choose_exports(exports, files.on_disk)
+    if files.image is None and (output is not None or not targets):
+        raise InputError("a video needs a portrait: give --image FILE. For --export alone, leave out --output.")
+    video, portrait = None, None
+    if files.image is not None:
+        video = choose_output(_default_output(files, options) if output is None else output, files.on_disk)
+        options, portrait = with_background(options, files.background, notices), Portrait.read(files.image)
+    sources = Sources.open(options, files, portrait.defaults if portrait else {}, notices)
+    options, speaks = sources.options, bool(sources.sound or options.text)
+    check_speech(targets, speaks)
+    avatar, shot = None, None
+    if portrait and video:
+        avatar = portrait.avatar(stages, options.face, files.landmarks)
+        shot = Shot(stages, avatar, options)
+        stages.renderer()
+        notices += [*shot.avatar.notices, *shot.losses(video, options.fps, speaks)]
+    if speaks:
+        stages.animator()
 
-    notices += [*shot.avatar.notices, *sound.notices, *shot.losses(target, options.fps, sound)]
-    for notice in notices:
-        progress.notice(notice)
-    motion = perform(stages, avatar, sound, options, progress)
-    return shot.write(target, motion, sound, progress, options.seed, notices)
+    notices.tell()
+    performance = perform(stages, avatar, sources, progress, notices)
+    written = write_exports(stages, targets, performance, avatar, notices)
+    notices.tell()
+    result = Result.of(performance.motion, options.seed, list(notices))
+    if shot and video:
+        result = shot.write(video, performance.motion, performance.sound, progress, result.seed, result.notices)
+    return replace(result, exports=written)
+
+
+class _Notices(list[str]):
+    """They are told at the points where nothing more is likely to be refused."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._told = progress, 0
+
+    def tell(self) -> None:
+        for notice in self[self._told :]:
+            self._progress.notice(notice)
+        self._told = len(self)
 
 
 @dataclass(frozen=True)
@@ -101,25 +129,18 @@ class Prepared:
 
 
 def run_prepare(
-    model: Model,
-    image: StrPath,
-    output: StrPath | None,
-    preview: StrPath | None,
-    options: Options,
-    *,
-    landmarks: LandmarksSource | None = None,
-    background: BackgroundSource | None = None,
+    model: Model, files: Files, options: Options, output: StrPath | None, preview: StrPath | None, progress: Progress
 ) -> Prepared:
     """Writes an avatar whose defaults are the options given, and a picture of its points if that is asked for."""
-    inputs = files_among(image, landmarks, background)
-    changes = output is not None or options.given or landmarks is not None or background is not None
+    image, inputs = str(files.image), files.on_disk
+    changes = output is not None or options.given or sum(value is not None for value in vars(files).values()) > 1
     only_looking = preview is not None and Path(image).suffix.lower() == ".avatar" and not changes
     output = f"{Path(image).stem}.avatar" if output is None else output
     target = None if only_looking else check_avatar_output(output, inputs)
     picture = None if preview is None else check_output(preview, inputs)
     if picture and picture.suffix.lower() not in _PREVIEW_FORMATS:
         raise InputError(f"{picture}: the preview is a picture, so give it a name that ends in .png or .jpg.")
-    avatar = model._prepare(image, options, landmarks, background)
+    avatar = model._prepare(files, options, progress)
     # The preview takes its place only once the avatar has.
     with ExitStack() as pending:
         if picture:
@@ -132,7 +153,9 @@ def run_prepare(
     return Prepared(target, picture, list(avatar.notices))
 
 
-def _default_output(image: PortraitSource, audio: AudioSource) -> Path:
-    if not isinstance(image, str | os.PathLike) or not isinstance(audio, str | os.PathLike):
+def _default_output(files: Files, options: Options) -> Path:
+    source = files.drive if files.audio is None else files.audio
+    names = (files.image, "text" if options.text else "idle" if options.idle else source)
+    if not all(isinstance(name, str | os.PathLike) for name in names):
         raise InputError("the output is named after the input files, and these are not files. Give an output path.")
-    return Path(f"{Path(image).stem}_{Path(audio).stem}.mp4")
+    return Path("_".join(Path(str(name)).stem for name in names) + ".mp4")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,28 +10,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from talkinghead import runtime, weights
+from talkinghead.direct.cuefile import CueSource
 from talkinghead.errors import InputError
-from talkinghead.media.audio import AudioSource, open_audio
 from talkinghead.media.files import StrPath
 from talkinghead.media.framerate import FrameRate
 from talkinghead.media.output import choose_output
 from talkinghead.motion.take import Motion
 from talkinghead.options import DEFAULT_FPS, Aspect, Options, Size
+from talkinghead.pipeline.exports import check_speech, choose_exports, write_exports
 from talkinghead.pipeline.inputs import (
     BackgroundSource,
     LandmarksSource,
     Portrait,
     PortraitSource,
-    files_among,
     is_avatar,
     with_background,
 )
-from talkinghead.pipeline.performance import perform
+from talkinghead.pipeline.performance import Performance, perform, speak
 from talkinghead.pipeline.shot import Result, Shot
+from talkinghead.pipeline.sources import Sources, SpeechSource, open_speech, with_mannerisms, with_voice
 from talkinghead.pipeline.stages import Stages
 from talkinghead.progress import Progress
+from talkinghead.request import Files, check_sources, read_request
+from talkinghead.speech.spoken import Spoken
+from talkinghead.transfer.drive import DriveSource, read_drive
 
 if TYPE_CHECKING:
+    from talkinghead.direct.describe import Event
     from talkinghead.face.avatar import Avatar
 
 
@@ -59,32 +64,74 @@ class Model:
         lips: float | None = None,
         head: float | None = None,
         blink: float | None = None,
+        emotion: str | None = None,
+        mannerisms: DriveSource | None = None,
+        voice: str | None = None,
     ) -> Avatar:
         """Finds the face in a path, a PIL image or an array, or opens an .avatar file.
 
         `face` counts from the left, starting at 1. The options after `landmarks` become the avatar's defaults.
         """
-        options = Options.parse(
-            face=face, size=size, aspect=aspect, fit=fit, fps=fps, seed=seed, lips=lips, head=head, blink=blink
-        )
-        return self._prepare(image, options, landmarks, background)
+        options, files = read_request(locals())
+        return self._prepare(files, options, Progress())
+
+    def speak(
+        self, text: str, *, avatar: Avatar | None = None, voice: StrPath | None = None, seed: int | None = None
+    ) -> Spoken:
+        """Speech to give as `audio`. It carries the words' times and the cues of the text's tags."""
+        options = with_voice(Options.parse(text=text, seed=seed), voice)
+        return speak(self._stages, options.over(_defaults(avatar)))
 
     def animate(
         self,
         avatar: Avatar | None,
-        audio: AudioSource,
+        audio: SpeechSource | None = None,
         *,
         seed: int | None = None,
         fps: FrameRate | None = None,
         lips: float | None = None,
         head: float | None = None,
         blink: float | None = None,
+        emotion: str | None = None,
+        mannerisms: DriveSource | None = None,
+        idle: float | None = None,
+        cues: CueSource | None = None,
+        direction: str | None = None,
+        drive: DriveSource | None = None,
+        drive_parts: str | Iterable[str] | None = None,
+        loop: bool | None = None,
     ) -> Motion:
         """The performance of a path or `(rate, samples)`. With no avatar, it is fitted to no particular face."""
-        options = Options.parse(seed=seed, fps=fps, lips=lips, head=head, blink=blink)
-        if avatar is not None:
-            options = options.over(_check_avatar(avatar).defaults)
-        return perform(self._stages, avatar, open_audio(audio), options, Progress())
+        options, files = read_request(locals())
+        check_sources(options, files)
+        notices = list[str]()
+        sources = Sources.open(options, files, _defaults(avatar), notices)
+        motion = perform(self._stages, avatar, sources, Progress(), notices).motion
+        motion.remarks = tuple(notice for notice in notices if notice not in motion.notices)
+        return motion
+
+    def describe(self, source: DriveSource) -> list[Event]:
+        """What the face does, and when, in a take, a Live Link Face CSV or a video."""
+        from talkinghead.direct.describe import describe
+
+        return describe(read_drive(source, []).motion)
+
+    def export(
+        self,
+        motion: Motion,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        avatar: Avatar | None = None,
+        audio: SpeechSource | None = None,
+    ) -> Result:
+        """Writes the take in the format of each path's suffix. A GLB shows `avatar`; .wav and .srt need `audio`."""
+        motion, notices = _snapshot(motion), list[str]()
+        targets = choose_exports(paths, Files(audio=audio).on_disk)
+        check_speech(targets, audio is not None)
+        sound = None if audio is None else open_speech(audio)
+        performance = Performance(motion, sound, audio if isinstance(audio, Spoken) else None)
+        written = write_exports(self._stages, targets, performance, avatar and _check_avatar(avatar), notices)
+        return replace(Result.of(motion, None, notices), exports=written)
 
     def frames(
         self,
@@ -106,7 +153,7 @@ class Model:
         avatar: Avatar,
         motion: Motion,
         output: StrPath,
-        audio: AudioSource | None = None,
+        audio: SpeechSource | None = None,
         *,
         size: Size | str | None = None,
         aspect: Aspect | None = None,
@@ -117,24 +164,19 @@ class Model:
         notices = list[str]()
         shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit), background, notices)
         motion = _snapshot(motion)
-        target = choose_output(output, files_among(audio, background))
-        sound = None if audio is None else open_audio(audio)
+        target = choose_output(output, Files(audio=audio, background=background).on_disk)
+        sound = None if audio is None else open_speech(audio)
         notices += [*shot.avatar.notices, *motion.notices, *(sound.notices if sound else ())]
         if sound and abs(sound.seconds - motion.seconds) > 1 / min(float(motion.fps), DEFAULT_FPS):
             notices.append(f"The video lasts {motion.seconds:.2f} s like the take; the audio is {sound.seconds:.2f} s.")
-        notices += shot.losses(target, motion.fps, sound)
+        notices += shot.losses(target, motion.fps, sound is not None)
         return shot.write(target, motion, sound, Progress(), None, notices)
 
-    def _prepare(
-        self,
-        image: PortraitSource,
-        options: Options,
-        landmarks: LandmarksSource | None,
-        background: BackgroundSource | None,
-    ) -> Avatar:
+    def _prepare(self, files: Files, options: Options, progress: Progress) -> Avatar:
         notices = list[str]()
-        options = with_background(options, background, notices)
-        avatar = Portrait.read(image).avatar(self._stages, options.face, landmarks)
+        options = with_voice(with_background(options, files.background, notices), files.voice)
+        avatar = Portrait.read(files.image).avatar(self._stages, options.face, files.landmarks)
+        options = with_mannerisms(options, files.mannerisms, notices, progress)
         return replace(avatar, notices=(*avatar.notices, *notices), defaults=options.over(avatar.defaults).remembered())
 
     def _shot(self, avatar: Avatar, options: Options, background: BackgroundSource | None, notices: list[str]) -> Shot:
@@ -158,6 +200,10 @@ def load(
     folder = weights.packaged() if checkpoints is None else Path(checkpoints)
     weights.check(folder)
     return Model(folder.absolute(), runtime.parse_encoder(encoder), device, threads)
+
+
+def _defaults(avatar: Avatar | None) -> Mapping[str, object]:
+    return {} if avatar is None else _check_avatar(avatar).defaults
 
 
 def _check_avatar(avatar: Avatar) -> Avatar:

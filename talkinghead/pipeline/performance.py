@@ -1,39 +1,136 @@
-"""From a recording and the options to a take."""
+"""Builds a take in order: speech, mannerisms, drive, emotion, the scales, then cues, directions and tags."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from talkinghead.direct.cues import Cue
 from talkinghead.media.audio import Recording
 from talkinghead.media.samplerate import SPEECH_RATE
 from talkinghead.motion.curves import CURVES
-from talkinghead.motion.take import Motion
+from talkinghead.motion.take import Motion, Phoneme
 from talkinghead.options import Options
+from talkinghead.pipeline.sources import Sources, with_mannerisms
 from talkinghead.pipeline.stages import Stages
 from talkinghead.progress import Progress
+from talkinghead.speech.spoken import Spoken
+from talkinghead.transfer.drive import Drive, read_drive
+from talkinghead.transfer.parts import PARTS
 
 if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
 
+_CUES_SHOWN = 30
 
-def perform(stages: Stages, avatar: Avatar | None, sound: Recording, options: Options, progress: Progress) -> Motion:
-    animator = stages.animator()
+
+@dataclass(frozen=True)
+class Performance:
+    motion: Motion
+    sound: Recording | None = None
+    spoken: Spoken | None = None  # if the sound was made from a text
+    heard: list[Phoneme] | None = None  # the sound's own phonemes, which a driven take may lack
+
+
+def speak(stages: Stages, options: Options) -> Spoken:
+    from talkinghead.direct.tags import parse_script
+
+    return stages.voice(options.voice).speak(parse_script(options.text or ""), options.seed)
+
+
+def perform(
+    stages: Stages, avatar: Avatar | None, sources: Sources, progress: Progress, notices: list[str]
+) -> Performance:
+    if sources.options.text is not None:
+        sources = sources.speaking(speak(stages, sources.options))
+    options, sound = with_mannerisms(sources.options, sources.mannerisms, notices, progress), sources.sound
+    drive = None if sources.drive is None else read_drive(sources.drive, notices, fps=options.fps, progress=progress)
+    whole = drive and not drive.unseen and options.drive_parts in (None, PARTS)
+    if drive and whole and sound is None and options.idle is None:
+        motion, heard = drive.motion.resample(options.fps), None
+    else:
+        motion = _generated(stages, avatar, sound, drive, options, progress)
+        heard = motion.phonemes
+        motion = _transferred(motion, sources, options, drive, notices)
+    cues = [*sources.cues, *_directed(stages, options, motion.seconds, notices)]
+    motion = _styled(motion, options)
+    if cues := cues + (sources.spoken.cues if sources.spoken else []):
+        from talkinghead.direct.apply import apply_cues
+
+        motion = apply_cues(motion, cues, sampler=lambda: stages.animator().sampler, seed=options.seed, notices=notices)
+    if options.loop:
+        from talkinghead.direct.loop import looped
+
+        motion = looped(motion)
+    # Every curve is present, so that callers can add to any of them.
+    curves = dict.fromkeys(CURVES, np.zeros(motion.frames)) | motion.curves
+    return Performance(Motion(motion.fps, curves, motion.phonemes), sound, sources.spoken, heard)
+
+
+def _generated(
+    stages: Stages,
+    avatar: Avatar | None,
+    sound: Recording | None,
+    drive: Drive | None,
+    options: Options,
+    progress: Progress,
+) -> Motion:
+    if sound is None:
+        from talkinghead.direct.idle import idle
+
+        return idle(options.idle or (drive.motion.seconds if drive else 0), fps=options.fps, seed=options.seed)
     count = math.ceil(sound.duration * options.fps)
     with closing(_heard(sound, count, progress)) as chunks:
-        take = animator.animate(
-            chunks, avatar, seed=options.seed, lips=options.lips, head=options.head, blink=options.blink
-        )
-    take = take.resample(options.fps)
+        take = stages.animator().animate(chunks, avatar, seed=options.seed).resample(options.fps)
     # The take is rounded up to a frame at 25 fps, which is several frames at a higher rate.
     rows = np.minimum(np.arange(count), take.frames - 1)
-    # Every curve is present, so that callers can add to any of them.
-    curves = {name: take.curves[name][rows] if name in take.curves else np.zeros(count) for name in CURVES}
-    return Motion(take.fps, curves, take.phonemes)
+    return Motion(take.fps, {name: curve[rows] for name, curve in take.curves.items()}, take.phonemes)
+
+
+def _transferred(motion: Motion, sources: Sources, options: Options, drive: Drive | None, notices: list[str]) -> Motion:
+    if options.mannerisms is not None:
+        from talkinghead.transfer import matching
+
+        chunks = sources.sound.chunks() if sources.sound else None
+        motion = matching.with_mannerisms(motion, options.mannerisms, chunks, options.seed)
+    if drive:
+        from talkinghead.transfer.merge import merge
+
+        parts, own_sound = options.drive_parts, sources.own_sound
+        motion = merge(motion, drive.motion, parts, notices, own_sound=own_sound, unseen=drive.unseen)
+    return motion
+
+
+def _styled(motion: Motion, options: Options) -> Motion:
+    """The scales of lips and blinks are for motion, so they leave an emotion's smile and lids as they are."""
+    if (options.lips, options.blink, options.head, options.emotion) == (1, 1, 1, None):
+        return motion
+    from talkinghead.direct import cuefile, mood, scales
+
+    if options.lips != 1:
+        motion = scales.scale_lips(motion, options.lips)
+    if options.blink != 1:
+        motion = scales.scale_blinks(motion, options.blink)
+    if options.emotion:
+        motion = mood.apply_emotion(motion, cuefile.parse_emotion(options.emotion))
+    return motion if options.head == 1 else scales.scale_head(motion, options.head)
+
+
+def _directed(stages: Stages, options: Options, seconds: float, notices: list[str]) -> list[Cue]:
+    if options.direction is None:
+        return []
+    from talkinghead.direct.direction import parse_direction
+
+    cues = stages.director().cues(parse_direction(options.direction), seconds, notices)
+    notices += [f"direction: understood {str(cue).removeprefix('- ')}" for cue in cues[:_CUES_SHOWN]]
+    if len(cues) > _CUES_SHOWN:
+        notices.append(f"direction: and {len(cues) - _CUES_SHOWN} more cues.")
+    return cues
 
 
 def _heard(sound: Recording, frames: int, progress: Progress) -> Generator[np.ndarray]:

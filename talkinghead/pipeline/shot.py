@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,15 +28,21 @@ if TYPE_CHECKING:
 class Result:
     """What was made. `talk --json` prints the same fields."""
 
-    output: Path
+    output: Path | None  # None, like the width and the height, if only exports were made
     exports: list[Path]
     frames: int
     fps: float
-    width: int
-    height: int
+    width: int | None
+    height: int | None
     seconds: float
     seed: int | None  # None for a take that the caller supplied
     notices: list[str]
+
+    @classmethod
+    def of(cls, motion: Motion, seed: int | None, notices: list[str]) -> Result:
+        """For a take of which no file has been made."""
+        fps = int(motion.fps) if motion.fps.denominator == 1 else float(motion.fps)
+        return cls(None, [], motion.frames, fps, None, None, motion.seconds, seed, notices)
 
 
 class Shot:
@@ -63,14 +69,14 @@ class Shot:
         frames = renderer.frames(self.avatar, motion, self._inner, background=self._background, alpha=alpha)
         return _counted(self._padding.frames(frames, alpha) if self._padding else frames, motion.frames, progress)
 
-    def losses(self, output: Output, fps: Fraction, sound: Recording | None) -> list[str]:
+    def losses(self, output: Output, fps: Fraction, has_sound: bool) -> list[str]:
         """A notice for each thing that was asked for, and that the output cannot hold."""
         kind, notices = output.format, []
         if self._see_through and self._background is not None and not kind.alpha:
             notices.append(
                 f"{kind.name} is written opaque, on white. For transparency, write .webm, .mov or a folder/."
             )
-        if sound and not kind.sound:
+        if has_sound and not kind.sound:
             notices.append(f"{kind.name} holds no sound. To keep it, write .mp4, .webm or .mov.")
         if fps > kind.max_fps:
             notices.append(f"{kind.name} plays at most {kind.max_fps} frames a second, so that is its rate.")
@@ -91,8 +97,7 @@ class Shot:
         with closing(self.frames(motion, alpha, progress)) as frames:
             clip = Clip(frames, self.size, motion.fps, alpha, sound, motion.seconds)
             output.format.write(output.path, clip, self._stages.threads)
-        fps = int(motion.fps) if motion.fps.denominator == 1 else float(motion.fps)
-        return Result(output.path, [], motion.frames, fps, *self.size, motion.seconds, seed, notices)
+        return replace(Result.of(motion, seed, notices), output=output.path, width=self.size[0], height=self.size[1])
 
 
 def _counted(frames: Iterable[np.ndarray], total: int, progress: Progress) -> Generator[np.ndarray]:

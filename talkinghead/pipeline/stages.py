@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from talkinghead import runtime
 
 if TYPE_CHECKING:
+    from talkinghead.direct.direction import Director
+    from talkinghead.face.rig import Rig
     from talkinghead.motion.generate import Animator
     from talkinghead.render.renderer import Renderer
+    from talkinghead.speech.transcribe import Transcriber
+    from talkinghead.speech.voice import Voice
+
+Stage = TypeVar("Stage")
 
 # Our networks are small. Threads inside one step spin against each other and ffmpeg, and collapse on a busy machine.
 _THREADS_EACH_STEP = 1
@@ -20,23 +27,49 @@ class Stages:
     def __init__(self, checkpoints: Path, encoder: Path | None, device: str | None, threads: int) -> None:
         self.checkpoints, self.threads, self._encoder, self._device = checkpoints, threads, encoder, device
         self._loading = threading.Lock()
-        self._animator: Animator | None = None
-        self._renderer: Renderer | None = None
+        self._loaded: dict[Hashable, Any] = {}
+
+    def _once(self, key: Hashable, make: Callable[[], Stage]) -> Stage:
+        with self._loading:
+            if key not in self._loaded:
+                self._loaded[key] = make()
+            return self._loaded[key]
+
+    def _start(self) -> str:
+        return self._once("device", lambda: runtime.start(self._device, _THREADS_EACH_STEP))
+
+    def rig(self) -> Rig:
+        from talkinghead.face.rig import Rig
+
+        return self._once("rig", lambda: Rig.load(self.checkpoints / "rig"))
 
     def animator(self) -> Animator:
-        with self._loading:
-            if self._animator is None:
-                device = runtime.start(self._device, _THREADS_EACH_STEP)
-                from talkinghead.motion.generate import Animator
+        device = self._start()
+        from talkinghead.motion.generate import Animator
 
-                self._animator = Animator(self.checkpoints, self._encoder, device)
-            return self._animator
+        return self._once("animator", lambda: Animator(self.checkpoints, self._encoder, device))
 
     def renderer(self) -> Renderer:
-        with self._loading:
-            if self._renderer is None:
-                device = runtime.start(self._device, _THREADS_EACH_STEP)
-                from talkinghead.render.renderer import Renderer
+        device = self._start()
+        from talkinghead.render.renderer import Renderer
 
-                self._renderer = Renderer(self.checkpoints, device, self.threads)
-            return self._renderer
+        return self._once("renderer", lambda: Renderer(self.checkpoints, device, self.threads))
+
+    def director(self) -> Director:
+        self._start()
+        from talkinghead.direct.direction import Director
+
+        return self._once("director", Director)
+
+    def transcriber(self) -> Transcriber:
+        device = self._start()
+        from talkinghead.speech.transcribe import Transcriber
+
+        return self._once("transcriber", lambda: Transcriber(self._encoder, device))
+
+    def voice(self, name: str | Path | None) -> Voice:
+        from talkinghead.speech.voice import Voice
+        from talkinghead.speech.voices import DEFAULT_VOICE
+
+        chosen = name or DEFAULT_VOICE
+        return self._once(("voice", chosen), lambda: Voice(chosen, self.threads))

@@ -11,6 +11,7 @@ from talkinghead.errors import InputError
 from talkinghead.options import ORIGINAL, Options
 from talkinghead.pipeline import Model, run_job
 from talkinghead.progress import Progress
+from talkinghead.request import Files
 
 _MAX_UPLOAD = "2gb"
 _KEEP_SECONDS = 24 * 3600
@@ -47,7 +48,7 @@ def build_page(model: Model) -> gr.Blocks:
                 options = Options.parse(aspect=aspect, fit=fit, background=background or None)
                 if isinstance(options.background, tuple) and options.background[3] < 255:
                     output = output.with_suffix(".webm")
-                result = run_job(model, image, audio, output, options, _PageProgress(bar))
+                result = run_job(model, Files(image=image, audio=audio), options, output, None, _PageProgress(bar))
             except (InputError, OSError) as error:
                 yield None, _without_folders(str(error), image, audio, str(output))
                 return

@@ -1,0 +1,92 @@
+"""Opens and checks what a performance is made from, before any network loads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from talkinghead.direct.cuefile import read_cues
+from talkinghead.direct.cues import Cue, check_times
+from talkinghead.media.audio import AudioSource, Recording, open_audio
+from talkinghead.media.clips import Clip
+from talkinghead.motion.take import Motion
+from talkinghead.options import Options, is_original
+from talkinghead.progress import Progress
+from talkinghead.request import Files
+from talkinghead.speech.spoken import Spoken
+from talkinghead.speech.voices import check_installed, parse_voice
+from talkinghead.transfer.drive import DriveSource, check_length, open_drive
+
+if TYPE_CHECKING:
+    from talkinghead.media.files import StrPath
+
+SpeechSource: TypeAlias = AudioSource | Spoken
+_IN_A_TAKE = ("lips", "head", "blink", "emotion", "mannerisms", "fps")
+
+
+def open_speech(source: SpeechSource) -> Recording:
+    return open_audio(source.audio if isinstance(source, Spoken) else source)
+
+
+def with_voice(options: Options, source: StrPath | None) -> Options:
+    return options if source is None else options.giving(voice=source if is_original(source) else parse_voice(source))
+
+
+def with_mannerisms(options: Options, source: DriveSource | None, notices: list[str], progress: Progress) -> Options:
+    """A video is tracked here, which is slow."""
+    if source is None or is_original(source):
+        return options if source is None else options.giving(mannerisms=source)
+    from talkinghead.transfer.mannerisms import read_mannerisms
+
+    return options.giving(mannerisms=read_mannerisms(source, notices, progress=progress))
+
+
+@dataclass(frozen=True)
+class Sources:
+    options: Options
+    sound: Recording | None
+    spoken: Spoken | None
+    drive: Motion | Clip | None
+    own_sound: bool  # the sound is the driving video's
+    mannerisms: DriveSource | None
+    cues: list[Cue]
+
+    @classmethod
+    def open(cls, options: Options, files: Files, defaults: Mapping[str, object], notices: list[str]) -> Sources:
+        """`defaults` are the avatar's, and join the options."""
+        cues = [] if files.cues is None else read_cues(files.cues)
+        drive = None if files.drive is None else open_drive(files.drive, notices)
+        if drive is not None:
+            check_length(drive)
+        if isinstance(drive, Motion) and not _is_capture(files.drive):
+            notices += drive.notices
+            # A stored take already holds its avatar's scales and mood, and must render as it did.
+            kept = {name: value for name, value in defaults.items() if options.drive_parts or name not in _IN_A_TAKE}
+            defaults = {"fps": drive.fps} | kept
+        mannerisms = files.mannerisms
+        if mannerisms is not None and not is_original(mannerisms):
+            mannerisms = open_drive(mannerisms, notices)
+        if options.text is not None:
+            check_installed()
+        elif files.voice is not None:
+            notices.append("--voice is for --text, and there is none.")
+        options = with_voice(options, files.voice).over(defaults)
+
+        audio, own_sound = files.audio, False
+        if isinstance(drive, Clip) and drive.has_sound and audio is None and not (options.text or options.idle):
+            audio, own_sound = drive.path, True
+        sound = None if audio is None else open_speech(audio)
+        notices += sound.notices if sound else ()
+        if seconds := options.idle or (sound.seconds if sound and not own_sound else None):
+            check_times(cues, seconds)
+        return cls(options, sound, audio if isinstance(audio, Spoken) else None, drive, own_sound, mannerisms, cues)
+
+    def speaking(self, spoken: Spoken) -> Sources:
+        return replace(self, spoken=spoken, sound=open_speech(spoken))
+
+
+def _is_capture(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".csv", ".tsv")
