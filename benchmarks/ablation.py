@@ -11,18 +11,19 @@ from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.motion.curves import SHAPES
 from talkinghead.motion.generate import Animator
 from talkinghead.training.evaluate import Reference, references
-from talkinghead.training.lips import LipTrainer
+from talkinghead.training.lips import TEACHERS, LipTrainer
 from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.workspace import Workspace
 
 FIGURES = ("lip_gap_r", "mouth_width_r", "closures_met")
+VARIANTS = {"teacher 1": {}, "no phonemes": {"hears_phonemes": False}, "phonemes alone": {"hears_features": False}}
 
 
 def score(animator: Animator, videos: list[Reference], portraits: list[Avatar | None]) -> list[float]:
     """FIGURES, then how far the mouth spreads for the third of the speakers with the narrowest and the widest."""
     rows, spreads = [], []
     for video, portrait in zip(videos, portraits, strict=True):
-        shapes = animator.animate([video.sound], portrait, seed=0, lips=1, head=1, blink=1).matrix(SHAPES)
+        shapes = animator.animate([video.sound], portrait, seed=0).matrix(SHAPES)
         ours = {"gap": shapes @ lip_gap(animator.rig.shapes), "width": shapes @ mouth_width(animator.rig.shapes)}
         rows.append(agreement(ours, video.curves))
         spreads.append(np.quantile(ours["width"], 0.95))
@@ -44,10 +45,11 @@ def main() -> None:
         "everything": score(animator, videos, own),
         "no portrait": score(animator, videos, [None] * len(own)),
     }
-    # The denoiser is trained to do without a portrait. The articulator is not, so it is trained again.
+    # The denoiser is trained to do without a portrait. The articulator is not, so teachers take its place.
     trainer = LipTrainer(Workspace(args.data, args.run), animator.rig)
-    for name, withheld in (("no phonemes", "hears_phonemes"), ("phonemes alone", "hears_features")):
-        animator.articulator, _ = trainer.train(**{withheld: False})
+    filmed = trainer.filmed()
+    for name, config in VARIANTS.items():
+        animator.articulator = trainer.taught(name, filmed, TEACHERS[0], **config)
         table[name] = score(animator, videos, own)
 
     print(

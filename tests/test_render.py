@@ -1,5 +1,8 @@
 """The shipped weights, from curves to pixels. A tracker reads the frames back."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 from helpers import FACE, LINE
@@ -13,7 +16,8 @@ from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.motion.curves import POSE, SHAPES
-from talkinghead.render.plane import grey
+from talkinghead.render.glasses import find_frame
+from talkinghead.render.plane import FacePlane, grey
 from talkinghead.training.scores import correlation, measured
 
 RIG = Rig.load(weights.packaged() / "rig")
@@ -98,3 +102,44 @@ def test_any_values_at_all_give_a_frame(model, avatar, seed):
     curves = {name: rng.uniform(-1, 2, 3) for name in SHAPES} | {name: rng.normal(0, 200, 3) for name in POSE}
     for frame in model.frames(avatar, Motion(25, curves), size=int(rng.choice([64, 256]))):
         assert frame.dtype == np.uint8 and abs(frame.mean() - avatar.image.mean()) < 25
+
+
+def test_a_wide_mouth_has_a_red_tongue_under_a_darker_throat(model, face):
+    column = mouth_column(posed(model, face, **AH | {"jawOpen": 0.5}))
+    levels = grey(column[None])[0]
+    throat = len(column) // 4 + levels[len(column) // 4 : len(column) // 2].argmin()
+    red, green, _ = column[throat:].T
+    tongue = (red > 1.6 * green) & (levels[throat:] > 1.7 * levels[throat])
+    assert tongue.sum() > 0.12 * len(column)
+
+
+def test_oo_is_a_small_dark_opening_where_ee_shows_a_row_of_teeth(model, face):
+    parted = {f"mouth{part}{side}": 0.25 for part in ("UpperUp", "LowerDown") for side in ("Left", "Right")}
+    oo = posed(model, face, **parted, jawOpen=0.1, mouthPucker=0.45)
+    ee = posed(model, face, **parted, jawOpen=0.1, mouthSmileLeft=0.25, mouthSmileRight=0.25)
+    assert figures(oo)["width"] < 0.85 * figures(ee)["width"]
+    assert grey(mouth_column(oo)[None])[0, 1:-1].max() < 0.6 * grey(mouth_column(ee)[None]).max()
+
+
+def test_relax_takes_a_portraits_own_smile_away(model, face):
+    smiling = model.prepare(posed(model, face, mouthSmileLeft=0.7, mouthSmileRight=0.7))
+    kept, gone = (figures(posed(model, smiling, relax=share))["width"] for share in (0, 1))
+    assert gone < kept - 0.07
+
+
+def test_glasses_stay_rigid_while_the_brows_rise_and_a_bare_face_has_none(model, face):
+    assert find_frame(FacePlane(face.points, RIG.neutral), face.image) is None
+    picture, rims, span = face.image.copy(), np.zeros(face.image.shape[:2], np.uint8), eye_span(face.points)
+    irises = face.points[[lm.RIGHT_IRIS, lm.LEFT_IRIS], :2].round().astype(int)
+    for centre in irises:
+        cv2.ellipse(rims, centre, (int(0.27 * span), int(0.22 * span)), 0, 0, 360, 1, 4)
+    cv2.line(rims, irises[0] + (int(0.25 * span), -9), irises[1] - (int(0.25 * span), 9), 1, 4)
+    picture[rims > 0] = (20, 20, 120)
+    frame = posed(model, replace(face, image=picture), browInnerUp=1, browOuterUpLeft=1, mouthSmileRight=1)
+    assert (np.abs(frame.astype(int) - picture).max(2)[rims > 0] < 40).mean() > 0.97
+    assert np.abs(frame.astype(int) - picture)[: irises[0, 1] - int(0.3 * span)].max() > 20
+
+
+def test_a_dropping_jaw_leaves_the_collar(model, face):
+    below = int(face.points[lm.CHIN, 1] + 0.45 * eye_span(face.points))
+    assert np.abs(posed(model, face, **AH).astype(int) - face.image)[below:].max() <= 12

@@ -11,10 +11,18 @@ from PIL import Image
 
 import talkinghead
 from talkinghead import InputError, weights
+from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import lip_gap, mouth_width
+from talkinghead.face.rig import Rig
+from talkinghead.face.tracker import track
+from talkinghead.render.plane import FacePlane
 from talkinghead.speech.alphabet import PHONEMES
+from talkinghead.training import closeup
 from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.augment import vary
+from talkinghead.training.diction import enunciated
 from talkinghead.training.evaluate import evaluate
+from talkinghead.training.footage import lip_shapes
 from talkinghead.training.loop import optimise
 from talkinghead.training.run import train
 from talkinghead.training.scores import best_lag, correlation
@@ -52,6 +60,49 @@ def test_train_makes_weights_that_run_and_does_not_start_over(data, tmp_path, po
     assert capsys.readouterr().err.count("already done") == 3
     with pytest.raises(InputError, match="another --effort"):
         train(data, out, encoder=None, device="cpu", effort=0.02)
+
+
+def test_fine_tuning_learns_a_speakers_own_way_and_says_what_it_gained(tmp_path, model, avatar, capsys):
+    """This speaker spreads the lips exactly where others round them."""
+    (tmp_path / "me").mkdir()
+    motion = model.animate(avatar, LINE)
+    curves = motion.curves
+    rounded, spread = curves["mouthPucker"], curves["mouthSmileLeft"] + curves["mouthStretchLeft"]
+    curves |= {f"mouth{way}{side}": 0.5 * rounded for way in ("Smile", "Stretch") for side in ("Left", "Right")}
+    curves["mouthPucker"] = spread
+    model.render(avatar, motion, tmp_path / "me/one.mp4", LINE)
+    with pytest.raises(InputError, match="under 10 s"):
+        train(tmp_path / "me", tmp_path / "run", encoder=None, device="cpu", effort=0.15)
+    shutil.copy(tmp_path / "me/one.mp4", tmp_path / "me/two.mp4")
+    (tmp_path / "me/broken.mp4").write_text("not a video")
+    train(tmp_path / "me", tmp_path / "run", encoder=None, device="cpu", effort=0.15)
+    report = json.loads((tmp_path / "run/training.json").read_text())["stages"]["fine-tuning"]
+    assert report["mouth_width_r"] > report["mouth_width_r_before"] + 0.3
+    assert "Skipped broken.mp4" in capsys.readouterr().err
+    assert talkinghead.load(checkpoints=tmp_path / "run").animate(avatar, LINE).frames == motion.frames
+
+
+def test_the_drift_of_teeth_is_their_slip_and_not_the_heads_motion(model):
+    rig, face = Rig.load(weights.packaged() / "rig"), model.prepare(FACE)
+    ah = {"jawOpen": [0.3], "mouthUpperUpLeft": [0.4], "mouthUpperUpRight": [0.4]}
+    frame = next(model.frames(face, talkinghead.Motion(25, ah), size=1600))
+    points = next(track([frame]))
+    plane, moved = FacePlane(points, rig.neutral), np.roll(frame, (3, 2), (0, 1))
+    assert closeup.teeth_drift(plane, frame, moved) < 0.3
+    below = round(points[lm.NOSE_BASE, 1])
+    moved[below:] = np.roll(moved, (2, -2), (0, 1))[below:]
+    slip = np.hypot(2, 2) / (closeup.STEP * plane.span)
+    assert closeup.teeth_drift(plane, frame, moved) == pytest.approx(slip, abs=0.4)
+    assert closeup.mouth_detail(plane, frame) > 1
+
+
+def test_enunciation_closes_bites_and_rounds():
+    shapes = lip_shapes(Rig.load(weights.packaged() / "rig"))
+    said = np.repeat([PHONEMES.index(name) for name in ["AA", "M", "AA", "F", "AA", "UW", "AA"]], 8)
+    lips = enunciated(np.tile(0.3 * np.eye(len(shapes))[0], (len(said) // 2, 1)), said, shapes)
+    gap, width = (lips @ measure(shapes) for measure in (lip_gap, mouth_width))
+    assert gap[3:8].min() < 0.003 and 0.02 < gap[11:16].min() < 0.04 and gap[25:].min() > 0.09
+    assert width[20:24].min() < width[:8].mean() - 0.015
 
 
 def test_train_names_what_the_data_lacks(tmp_path):
@@ -102,17 +153,19 @@ def test_a_variant_knows_which_moment_it_plays(tempo):
 def test_evaluate_scores_a_match_high_and_a_mismatch_low(data, tmp_path, model, capsys):
     shutil.copy(data / "hdtf/h1/a.mp4", tmp_path)
     (tmp_path / "broken.mp4").write_text("not a video")
-    figures = evaluate(tmp_path, model, image=None)
+    figures = evaluate(tmp_path, model)
     assert figures["videos"] == 1 and figures["lip_gap_r"] > 0.9 and figures["lag_frames"] == 0
+    assert figures["teeth_drift_pixels_light_skin"] < 1.5 and figures["mouth_detail_light_skin"] > 1
+    assert np.isnan(figures["mouth_detail_dark_skin"])
     assert "Skipped broken.mp4" in capsys.readouterr().err
 
     ffmpeg("-i", data / "hdtf/h1/a.mp4", "-ss", 3.5, "-i", LINE, "-map", "0:v", "-map", "1:a", tmp_path / "a.mp4")
-    assert evaluate(tmp_path, model, image=FACE)["lip_gap_r"] < 0.6
+    assert evaluate(tmp_path, model, images=[FACE])["lip_gap_r"] < 0.6
 
 
 def test_evaluate_refuses_a_folder_without_videos(tmp_path, model):
     with pytest.raises(InputError, match="no video"):
-        evaluate(tmp_path, model, image=None)
+        evaluate(tmp_path, model)
 
 
 def test_a_late_curve_has_a_positive_lag_and_a_flat_one_scores_nothing():

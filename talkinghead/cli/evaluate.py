@@ -18,13 +18,19 @@ def run(arguments: Sequence[str]) -> None:
         "Score the weights against a folder of videos of people talking.",
     )
     parser.add_argument("folder", metavar="DIR", type=Path, help="the videos")
-    parser.add_argument("--image", metavar="FILE", help="a portrait to animate with the videos' sound")
+    parser.add_argument(
+        "--image",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a portrait to animate with the videos' sound; several take turns",
+    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_runtime_flags()
     args = parser.parse(arguments)
     if not os.path.isdir(args.folder):
         raise InputError(f"{args.folder}: no such folder. Give a folder of videos of people talking.")
-    image = None if args.image is None else check_input(args.image)
+    images = [check_input(path) for path in args.image]
 
     from talkinghead.pipeline import load
 
@@ -32,7 +38,7 @@ def run(arguments: Sequence[str]) -> None:
 
     from talkinghead.training.evaluate import evaluate
 
-    figures = evaluate(args.folder, model, image=image)
+    figures = evaluate(args.folder, model, images=images)
     if args.json:
         # JSON has no NaN, which stands for a figure that these videos could not give.
         print(json.dumps({name: float(value) if math.isfinite(value) else None for name, value in figures.items()}))

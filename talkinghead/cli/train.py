@@ -16,9 +16,10 @@ def run(arguments: Sequence[str]) -> None:
     parser = Parser(
         "talk train",
         "talk train --data DIR --out DIR [options]",
-        "Train all the weights. If it is stopped, the same command carries on.",
+        "Fine-tune the weights on one person's videos, or train them all on a whole data set.\n"
+        "If it is stopped, the same command carries on.",
     )
-    parser.add_argument("--data", metavar="DIR", type=Path, required=True, help="the training data")
+    parser.add_argument("--data", metavar="DIR", type=Path, required=True, help="the videos, or the data set")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where the weights go")
     parser.add_argument("--effort", metavar="X", default=1, help="scales the number of training steps (default: 1)")
     parser.add_runtime_flags(checkpoints=False)

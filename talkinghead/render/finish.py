@@ -9,7 +9,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.render.plane import FacePlane, Grid, grey
 
 PATCH = 0.22  # eye spans
-MAX_GRAIN = 0.12
+MAX_GRAIN = 0.08
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import torch
 
+from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.render.finish import finish_of
 from talkinghead.render.glasses import freedom
 from talkinghead.render.lips import COLUMNS, Lips, coverage, enamel, find_lips, lip_colour
 from talkinghead.render.painter import STEP, Painter, canvas, guides, light_of
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
 from talkinghead.render.skin import Expression, Skin
 from talkinghead.render.teeth import biting_edge, modelled_row, own_row
 from talkinghead.render.tongue import flesh_colour, modelled_tongue
@@ -18,7 +19,9 @@ from talkinghead.render.tongue import flesh_colour, modelled_tongue
 # Below the line of closed lips, in eye spans.
 UPPER_EDGE, LOWER_EDGE = 0.032, 0.02
 THROAT = np.array([1.1, 0.85, 0.85], np.float32)
-SEAM_DEPTH = 0.6  # of the shadow between lips that the portrait had apart
+SEAM_SHADE = np.array(
+    [0.55, 0.66, 0.66], np.float32
+)  # the depth of the shadow between lips that the portrait had apart
 
 
 def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
@@ -27,6 +30,14 @@ def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
         return 0.3
     shown = biting[COLUMNS // 2 - 3 : COLUMNS // 2 + 4, 1].mean() - lips.upper[COLUMNS // 2, 1]
     return float(np.clip((shown - UPPER_EDGE) / lips.gap, 0.1, 0.45))
+
+
+def _whites(plane: FacePlane, image: np.ndarray) -> float:
+    """The grey level of the whites of the eyes, short of their catchlights."""
+    lids = ((lm.RIGHT_UPPER_LID, lm.RIGHT_LOWER_LID), (lm.LEFT_UPPER_LID, lm.LEFT_LOWER_LID))
+    upper, lower = plane.points[np.array(lids)[..., 1:-1]].swapaxes(0, 1).reshape(2, -1, 2)
+    places = upper + np.linspace(0.4, 0.8, 5)[:, None, None] * (lower - upper)
+    return float(np.quantile(grey(remap(image, transform(places, plane.to_pixels), cv2.INTER_LINEAR)), 0.9)) / 255
 
 
 class Mouth:
@@ -45,10 +56,14 @@ class Mouth:
         self.softness = max(1.3 / plane.span, 2.6 * finish.blur, 0.004)
         self.seam = lips.gap > 0  # closed lips bring their own
         self.monochrome = float(smoothstep(np.ptp(self.light[:3]), 0.04, 0.01))
+        self.seam_shade = SEAM_SHADE + self.monochrome * (SEAM_SHADE.mean() - SEAM_SHADE)
         middle = np.array([closed.upper[:, 0].mean(), closed.upper[COLUMNS // 2 - 4 : COLUMNS // 2 + 5, 1].mean()])
         # The front teeth stand ahead of the mouth's corners, which shows when the head is turned.
         middle[0] += 0.1 * plane.projection[2, 0]
         self.enamel = self._enamel(closed, middle)
+        self.level = float(grey(self.enamel[None, None])[0, 0])
+        # The painter dims teeth with the skin. The whites of the eyes tell how much light there really is.
+        self.enamel *= np.clip(0.85 * _whites(plane, image) / self.level, 1, 1.35)
         self.lower_row = modelled_row(plane, finish, middle + (0, LOWER_EDGE), lower=True)
         self.tongue, self.flesh = modelled_tongue(plane, finish, middle + (0, LOWER_EDGE)), flesh_colour(self.light)
         lip = self.around.sample(self.picture, (lips.lower[10:-10] + (0, 0.03))[None])[0]
@@ -71,11 +86,11 @@ class Mouth:
         teeth, _ = self._colours(self.around.sample(self.picture, grid.points()), guide)
         colour = grid.sample(teeth, (middle + np.outer(np.linspace(-0.1, 0.1, 7), (1, 0)) + (0, 0.025))[None])
         # On dark skin it leans to lavender. Teeth are never much cooler than the face around them.
-        ivory = colour[0].mean(0)[0] * ((self.light[:3] + 0.01) / (self.light[0] + 0.01)) ** np.array([0, 0.16, 0.3])
+        ivory = colour[0].mean(0)[0] * ((self.light[:3] + 0.01) / (self.light[0] + 0.01)) ** np.array([0, 0.12, 0.23])
         return np.minimum(colour[0].mean(0), ivory).astype(np.float32)
 
     def _shade(self, teeth: np.ndarray) -> np.ndarray:
-        return (grey(teeth) / grey(self.enamel[None, None])) ** 0.4
+        return (grey(teeth) / self.level) ** 0.4
 
     def _colours(self, picture: np.ndarray, guide: np.ndarray) -> list[np.ndarray]:
         inputs = (torch.from_numpy(array[None]).to(self.device) for array in (picture, guide, self.light))
@@ -103,9 +118,9 @@ class Mouth:
         shade, inside = self._painted(places, expression)
         y, gap, out = places[..., 1], expression.lips.gap, expression.tongue
         # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
-        lit = smoothstep(lower - upper, 0.0, 0.022) * (1 - 0.45 * np.exp(-np.maximum(y - upper, 0) / 0.009))
+        lit = smoothstep(lower - upper, 0.0, 0.016) * (1 - 0.4 * np.exp(-np.maximum(y - upper, 0) / 0.007))
         lit *= (1 - 0.2 * np.exp(-np.maximum(lower - y, 0) / 0.005)) * (
-            1 - 0.75 * expression.rounding * float(smoothstep(np.array(gap), 0.2, 0.08))
+            1 - 0.86 * min(1.0, 1.5 * expression.rounding) * float(smoothstep(np.array(gap), 0.2, 0.08))
         )
         # A tongue stays low as the jaw begins to drop, and is seen only when light gets past the teeth.
         drop = float(expression.jaw[1])
@@ -119,33 +134,36 @@ class Mouth:
         teeth = self._teeth(places, expression.jaw)
         # What light is left in a shadow has bounced off lips.
         light = np.maximum(shade * lit, 1e-3)
-        light = cv2.merge([light, light * np.minimum(light, 1) ** 0.16, light * np.minimum(light, 1) ** 0.26])
+        light = cv2.merge([light, light * np.minimum(light, 1) ** 0.22, light * np.minimum(light, 1) ** 0.32])
         return inside * (1 - teeth[..., 3:] * lit[..., None]) + teeth[..., :3] * self.enamel * light
 
-    def _lift_shadow(self, pixels: np.ndarray, below: np.ndarray, parted: np.ndarray) -> np.ndarray:
-        """The lower lip without the shadow that the upper one cast on it while they touched."""
-        share = (0.8 * smoothstep(parted, 0.012, 0.06) * np.exp(-np.maximum(below, 0) / 0.012) * (below > -0.01))[
-            ..., None
-        ]
-        return (pixels + share * np.maximum(self.wet_lip - pixels, 0)).astype(np.uint8)
+    def _lit_lips(
+        self, pixels: np.ndarray, places: np.ndarray, lips: Lips, upper: np.ndarray, lower: np.ndarray
+    ) -> np.ndarray:
+        """Lips that the portrait had apart gain the shadow of a seam. Lips that touched lose theirs as they part."""
+        x, y = places[..., 0], places[..., 1]
+        if self.seam:
+            left, right = lips.upper[[0, -1], 0]
+            middle = (upper + lower) / 2
+            off_lips = np.maximum(np.minimum(upper, middle) - y, 1.5 * (y - np.maximum(lower, middle))).clip(0)
+            depth = smoothstep(np.minimum(x - left, right - x), -0.01, 0.02) * np.exp(
+                -off_lips / (self.softness + 0.003)
+            )
+            depth *= 1 - 0.5 * smoothstep(lower - upper, 0.02, 0.08)
+            return (pixels * (1 - depth[..., None] * self.seam_shade)).astype(np.uint8)
+        share = (
+            0.8 * smoothstep(lower - upper, 0.012, 0.06) * np.exp((lower - y).clip(max=0) / 0.012) * (y > lower - 0.01)
+        )
+        return (pixels + share[..., None] * np.maximum(self.wet_lip - pixels, 0)).astype(np.uint8)
 
     def paint(self, pixels: np.ndarray, places: np.ndarray, expression: Expression) -> None:
         """Paints into `pixels`, which lie at `places` of the face plane."""
-        lips = expression.lips
-        upper, lower = lips.heights(places[..., 0])
-        left, right = lips.upper[[0, -1], 0]
-        y = places[..., 1]
-        opening = coverage(y, upper, lower, self.softness)
-        if self.seam:
-            along = smoothstep(np.minimum(places[..., 0] - left, right - places[..., 0]), -0.01, 0.02)
-            middle = (upper + lower) / 2
-            off_lips = np.maximum(np.maximum(np.minimum(upper, middle) - y, 1.5 * (y - np.maximum(lower, middle))), 0)
-            opening = np.maximum(opening, SEAM_DEPTH * along * np.exp(-off_lips / self.softness))
-        if not opening.any():
-            return
-        inside = self._inside(places, expression, upper, lower)
-        if self.monochrome:
-            inside += self.monochrome * (inside.mean(-1, keepdims=True) - inside)
-        inside = np.minimum(255 * inside, 255).astype(np.uint8)
-        around = np.ascontiguousarray(pixels) if self.seam else self._lift_shadow(pixels, y - lower, lower - upper)
-        pixels[:] = cv2.blendLinear(inside, around, opening, 1 - opening)
+        upper, lower = expression.lips.heights(places[..., 0])
+        opening = coverage(places[..., 1], upper, lower, self.softness)
+        around = self._lit_lips(pixels, places, expression.lips, upper, lower)
+        if opening.any():
+            inside = self._inside(places, expression, upper, lower)
+            if self.monochrome:
+                inside += self.monochrome * (inside.mean(-1, keepdims=True) - inside)
+            around = cv2.blendLinear(np.minimum(255 * inside, 255).astype(np.uint8), around, opening, 1 - opening)
+        pixels[:] = around

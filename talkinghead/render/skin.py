@@ -152,7 +152,7 @@ class Skin:
         points[outline[1:-1], 1] += outward * np.maximum(0.03 - beyond[outline[1:-1]], 0)
         # The skin next to a lip follows it as it closes.
         follows = smoothstep(beyond, (0.3, 0.55)[side], (0.08, 0.14)[side]) * (beyond > -0.05)
-        for move, along, share in ((CLOSE, remainder, 1 - (0.22, 0.1)[side]), (SEAL, edge[SEAL, :, 1], 0.45)):
+        for move, along, share in ((CLOSE, remainder, (0.86, 0.9)[side]), (SEAL, edge[SEAL, :, 1], 0.7)):
             # Its outline lags, for a lip that was stretched thin fills out again.
             moves[move, :, 1] += share * follows * np.interp(points[:, 0], run[:, 0], along, left=0, right=0)
 
@@ -188,12 +188,14 @@ class Skin:
         upper, lower = weights[:CLOSE] @ self.edge_moves[:CLOSE, :, COLUMNS // 2, 1].reshape(-1, 2)
         gap = max(float(lower - upper), 0)
         spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - RELAXED_SMILE * relaxed))
-        weights[SEAL] = min(gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + rounding * min(gap, 0.1))
+        weights[SEAL] = min(
+            gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
+        )
         return weights
 
     def express(self, shapes: np.ndarray, relaxed: float) -> Expression:
         """The skin under 52 values, with a share `relaxed` of the portrait's own smile gone."""
-        rounding = float(smoothstep(shapes[ROUNDING] @ (1, 0.6) - 0.25 * shapes[SPREADING].sum(), 0.08, 0.6))
+        rounding = float(smoothstep(shapes[ROUNDING] @ (1, 0.6) - 0.25 * shapes[SPREADING].sum(), 0.06, 0.5))
         weights = self._weights(shapes, relaxed, rounding)
         forward = np.zeros_like(self.fields[0])
         for index in np.flatnonzero(weights):  # most shapes are at rest, and BLAS would start threads for this

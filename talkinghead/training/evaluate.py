@@ -1,21 +1,27 @@
 """`talk evaluate`: makes each video's speaker say it again, and compares the rendered pixels with the real ones."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 
 from talkinghead import weights
 from talkinghead.errors import InputError
+from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.media.footage import find_videos, read_frames
+from talkinghead.motion.curves import SHAPES
+from talkinghead.motion.take import Motion
 from talkinghead.pipeline import Model
+from talkinghead.render.plane import FacePlane
 from talkinghead.speech.clock import FPS, RATE
+from talkinghead.training import closeup
 from talkinghead.training.rig import Speaker, explained_lip_motion
 from talkinghead.training.scores import MIN_FRAMES, Curves, agreement, liveliness, measured, pooled
 from talkinghead.training.sounds import read_sound
@@ -23,6 +29,7 @@ from talkinghead.training.workspace import progress
 
 SIDE = 512
 MAX_SECONDS = 60  # of each video
+CLOSE_FRAMES = 12
 
 
 @dataclass(frozen=True)
@@ -61,19 +68,42 @@ def references(folder: Path, model: Model, rig: Rig) -> Iterator[Reference]:
         raise InputError(f"{folder}: holds no video of a person talking. Give a folder of MP4, MOV, MKV or WebM files.")
 
 
-def evaluate(folder: Path, model: Model, *, image: Path | None) -> dict[str, float]:
-    """Without `image`, each video's portrait is one of its own frames."""
+def _close_up(model: Model, avatar: Avatar, motion: Motion, rig: Rig) -> dict[str, float]:
+    """The mouth's figures where it is widest, in a face that fills 1080p. Their names end in the skin's tone."""
+    plane = FacePlane(avatar.points, rig.neutral)
+    corner = (avatar.points[lm.NOSE_TIP, :2] - closeup.SPANS * plane.span / 2).round().astype(int).clip(0)
+    near = avatar.cropped(*corner, *(corner + round(closeup.SPANS * plane.span)))
+    size = round(max(near.image.shape) / plane.span / closeup.STEP / 2) * 2
+    opening = np.convolve(
+        motion.matrix(SHAPES) @ lip_gap(rig.shapes), np.ones(min(CLOSE_FRAMES, motion.frames)), "valid"
+    )
+    widest = Motion(
+        motion.fps, {name: curve[opening.argmax() :][:CLOSE_FRAMES] for name, curve in motion.curves.items()}
+    )
+    frames = list(model.frames(near, widest, size=size))
+    figures = closeup.close_up(zip(frames, track(frames), strict=True), rig.neutral)
+    tone = closeup.skin_tone(plane, avatar.image)
+    return {
+        f"{name}_{skin}_skin": value if skin == tone else np.nan
+        for name, value in figures.items()
+        for skin in ("light", "dark")
+    }
+
+
+def evaluate(folder: Path, model: Model, *, images: Sequence[Path] = ()) -> dict[str, float]:
+    """`images` take turns as the portrait. Without any, each video's portrait is one of its own frames."""
     rig = Rig.load(weights.packaged() / "rig")
-    portrait = None if image is None else model.prepare(image)
+    portraits = cycle([model.prepare(image) for image in images] or [None])
     rows = []
     for real in references(folder, model, rig):
-        avatar = portrait or real.avatar
-        frames = model.frames(avatar, model.animate(avatar, (RATE, real.sound)), size=SIDE)
-        ours = measured(np.array(list(track(frames))), rig.neutral)
+        avatar = next(portraits) or real.avatar
+        motion = model.animate(avatar, (RATE, real.sound))
+        ours = measured(np.array(list(track(model.frames(avatar, motion, size=SIDE)))), rig.neutral)
         rows.append(
             agreement(ours, real.curves)
             | liveliness(ours)
             | {f"real_{name}": value for name, value in liveliness(real.curves).items()}
             | {"lip_motion_in_rig": explained_lip_motion(rig, Speaker([real.points], rig.neutral).displacements[0])}
+            | _close_up(model, avatar, motion, rig)
         )
     return {"videos": len(rows)} | pooled(rows)

@@ -6,6 +6,7 @@ video, and the shipped network learns from both, hearing each recording through 
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,11 +17,12 @@ from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig, fit_weights
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS
-from talkinghead.speech.alphabet import BILABIALS, SILENCE
+from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.clock import FPS
 from talkinghead.speech.listen import speaking
 from talkinghead.speech.phonemes import PhonemeHead
 from talkinghead.training.alignment import phoneme_labels
+from talkinghead.training.diction import enunciated
 from talkinghead.training.features import Heard, Listener
 from talkinghead.training.footage import Clip, clips, lip_shapes, variant_counts
 from talkinghead.training.loop import batch, crop, optimise
@@ -28,12 +30,20 @@ from talkinghead.training.phonemes import NO_SPEECH_CLIPS, VARIANT_TEMPI, labels
 from talkinghead.training.scores import best_lag
 from talkinghead.training.workspace import Workspace, progress
 
-BATCH, CROP = 24, 32
-SCOUT_STEPS, TEACHER_STEPS, STUDENT_STEPS = 400, 1000, 3000
-TEACHERS: tuple[dict[str, bool], ...] = ({}, {}, {}, {"hears_features": False})
-FREE_SPEECH_SHARE = 0.35  # of the footage that is drawn; the rest is studio commands
+
+@dataclass(frozen=True)
+class Course:
+    steps: int
+    hidden: float  # the share of Whisper's channels, lest a network learn its few speakers by heart
+    mixing: float = 0  # the largest share of another example that is blended into each
+    rate: float = 2e-3
+
+
+BATCH, CROP = 16, 48
+SCOUT, STUDENT = Course(400, 0.3), Course(3500, 0.3)
+TEACHERS = 2 * (Course(1000, 0.82), Course(1000, 0.7, mixing=0.5))
+FREE_SPEECH_SHARE = 0.7  # of the footage that is drawn; the rest is studio commands
 MAX_OFFSET = 6  # frames by which a web clip's sound may be off
-CONTRAST = 1.08  # a mean of teachers is flatter than any speaker
 
 
 @dataclass(frozen=True)
@@ -65,32 +75,34 @@ class LipTrainer:
     def __init__(self, work: Workspace, rig: Rig) -> None:
         self.work, self.rig, self.listener = work, rig, Listener(work)
         self.head = PhonemeHead.read(work.out / "phonemes", work.device)
-        shapes = lip_shapes(rig)
+        self.shapes = shapes = lip_shapes(rig)
         self.gap = lip_gap(shapes)
         flat = (shapes * fit_weights()).reshape(len(LIPS), -1)
         # An error in the curves counts by how far it moves the mesh.
         metric = np.linalg.cholesky(flat @ flat.T + 0.05 * np.eye(len(LIPS)))
         self.measures = batch(work, [np.column_stack([self.gap, mouth_width(shapes), metric])])[0]
 
-    def _loss(self, made: Tensor, wanted: Tensor, weight: Tensor) -> Tensor:
+    def _loss(self, made: Tensor, wanted: Tensor, weight: Tensor, filmed: Tensor) -> Tensor:
         def robust(x: Tensor) -> Tensor:
             return (x.square() + 1e-4).sqrt()
 
-        def habit(x: Tensor) -> Tensor:
+        def mean(x: Tensor) -> Tensor:
             return (x * weight).sum(1, keepdim=True) / weight.sum(1, keepdim=True)
 
-        error = (made - wanted) @ self.measures
-        gap, width, mesh = error[..., 0], error[..., 1], (error[..., 2:].square().sum(-1) + 1e-3).sqrt()
-        closed = wanted @ self.measures[:, 0] < 0.02
-        # A steady offset is mostly the speaker's habit, which the sound cannot tell.
-        each = 0.5 * mesh + 10 * robust(gap - 0.5 * habit(gap)) * (1 + closed) + 8 * robust(width - 0.7 * habit(width))
-        return ((weight * each).mean() + 8 * (weight[:, 1:] * robust(gap.diff(dim=1))).mean()) / weight.mean()
+        def likeness(ours: Tensor, real: Tensor) -> Tensor:
+            ours, real = ours - mean(ours), real - mean(real)
+            return (mean(ours * real) / ((mean(ours.square()) + 2e-5) * (mean(real.square()) + 1e-4)).sqrt()).mean()
 
-    def fit(self, name: str, examples: list[Example], steps: int, blur: float, **config: bool) -> Articulator:
-        """`blur` is the share of Whisper's channels hidden, lest a network learn its few speakers by heart."""
-        torch.manual_seed(sum(name.encode()))
-        network = Articulator(**config)
-        network.standardise.load_state_dict(self.head.standardise.state_dict())
+        made, wanted = made @ self.measures, wanted @ self.measures
+        error = made - wanted
+        gap, width, mesh = error[..., 0], error[..., 1], (error[..., 2:].square().sum(-1) + 1e-3).sqrt()
+        # A steady offset on film is mostly the speaker's habit, which the sound cannot tell.
+        gap, width = gap - 0.5 * filmed * mean(gap), width - 0.7 * filmed * mean(width)
+        each = 0.5 * mesh + 10 * robust(gap) * (1 + (wanted[..., 0] < 0.02)) + 14 * robust(width)
+        distance = ((weight * each).mean() + 8 * (weight[:, 1:] * robust(gap.diff(dim=1))).mean()) / weight.mean()
+        return distance - 0.4 * likeness(made[..., 0], wanted[..., 0]) - 0.5 * likeness(made[..., 1], wanted[..., 1])
+
+    def fit(self, name: str, network: Articulator, examples: list[Example], course: Course) -> Articulator:
         shares = np.array([example.share for example in examples])
         # What filmed lips do in silence has little to do with the sound.
         weights = [
@@ -103,17 +115,39 @@ class LipTrainer:
                 one = examples[index]
                 frames = crop(rng, len(one.posteriors) // 2, CROP)
                 steps = (2 * frames[:, None] + (0, 1)).ravel()
-                rows.append(
-                    (one.heard.features[steps], one.posteriors[steps], one.lips[frames], weights[index][frames])
-                )
-            features, phonemes, lips, weight = (batch(self.work, list(column)) for column in zip(*rows, strict=True))
-            kept = (
-                (torch.rand_like(features[:, :1]) > blur) / (1 - blur) * (torch.rand_like(features[:, :1, :1]) > 0.15)
-            )
-            return self._loss(network(torch.lerp(network.standardise.mean, features, kept), phonemes), lips, weight)
+                heard = one.heard.features[steps], one.posteriors[steps]
+                rows.append((*heard, one.lips[frames], weights[index][frames], [one.clip is not None]))
+            *mixed, weight, filmed = (batch(self.work, list(column)) for column in zip(*rows, strict=True))
+            if course.mixing:
+                share = course.mixing * torch.rand_like(mixed[0][:, :1, :1])
+                mixed = [torch.lerp(one, one.roll(1, 0), share) for one in mixed]
+            features, phonemes, lips = mixed
+            kept = (torch.rand_like(features[:, :1]) > course.hidden) * (torch.rand_like(features[:, :1, :1]) > 0.1)
+            features = torch.lerp(network.standardise.mean, features, kept / (1 - course.hidden))
+            return self._loss(network(features, phonemes), lips, weight, filmed)
 
-        optimise(self.work, name, network, loss_of, steps, 2e-3, decay=0.1)
+        optimise(self.work, name, network, loss_of, course.steps, course.rate, decay=0.1)
         return network
+
+    def taught(self, name: str, examples: list[Example], course: Course, **config: Any) -> Articulator:
+        """A new network of that `config`, fitted."""
+        torch.manual_seed(sum(name.encode()))
+        network = Articulator(**config)
+        network.standardise.load_state_dict(self.head.standardise.state_dict())
+        return self.fit(name, network, examples, course)
+
+    def synchronised(self, examples: list[Example], scout: Articulator) -> list[Example]:
+        """With each clip's picture moved to match its sound. Its first example is the recording as it is."""
+        moved, offsets = [], {}
+        for one in examples:
+            assert one.clip
+            if one.clip.path not in offsets:
+                expected = articulate(scout, one.heard, one.posteriors) @ self.gap
+                offsets[one.clip.path] = best_lag(one.clip.lips @ self.gap, expected, MAX_OFFSET)
+            curves = (one.clip.lips, one.clip.brows, one.clip.pose)
+            lips, brows, pose = (played(curve, one.heard, offsets[one.clip.path]) for curve in curves)
+            moved.append(replace(one, lips=lips, clip=replace(one.clip, brows=brows, pose=pose)))
+        return moved
 
     def filmed(self) -> list[Example]:
         """The footage, balanced between speakers, with each web clip's picture moved to match its sound."""
@@ -127,33 +161,9 @@ class LipTrainer:
             for heard in (self.listener.hear(clip.path, variant) for variant in range(count)):
                 examples.append(Example(heard, posteriors(self.head, heard), played(clip.lips, heard), share, clip))
         studio = [one for one in examples if one.clip and not one.clip.free_speech]
-        scout = self.fit("scout", studio, SCOUT_STEPS, 0.3)
-        free, offsets = [], {}
-        for one in examples:
-            if one.clip and one.clip.free_speech:
-                if one.clip.path not in offsets:  # the first variant is the recording as it is
-                    expected = articulate(scout, one.heard, one.posteriors) @ self.gap
-                    offsets[one.clip.path] = best_lag(one.clip.lips @ self.gap, expected, MAX_OFFSET)
-                offset = offsets[one.clip.path]
-                lips, brows, pose = (
-                    played(c, one.heard, offset) for c in (one.clip.lips, one.clip.brows, one.clip.pose)
-                )
-                free.append(replace(one, lips=lips, clip=replace(one.clip, brows=brows, pose=pose)))
+        scout = self.taught("scout", studio, SCOUT)
+        free = self.synchronised([one for one in examples if one.clip and one.clip.free_speech], scout)
         return shared(studio, 1 - FREE_SPEECH_SHARE) + shared(free, FREE_SPEECH_SHARE)
-
-    def _sharpened(self, lips: np.ndarray, closed: np.ndarray) -> np.ndarray:
-        """More contrast, and lips that meet wherever the text says p, b or m."""
-        usual = 0.6 * lips.mean(0)
-        lips = (usual + CONTRAST * (lips - usual)).clip(0)
-        runs = np.flatnonzero(np.diff(closed, prepend=False, append=False)).reshape(-1, 2)
-        shut = np.zeros(len(lips))
-        for start, end in runs:
-            first = max(start - 1, 0)
-            nearest = first + (lips[first:end] @ self.gap).argmin()
-            shut = np.maximum(shut, np.exp(-np.square((np.arange(len(lips)) - nearest) / 0.9)))
-        parting = lips * (self.gap > 0.02)
-        excess = np.clip((lips @ self.gap) / np.maximum(parting @ self.gap, 1e-4), 0, 1)
-        return lips - parting * (shut * excess)[:, None]
 
     def unfilmed(self, teachers: list[Articulator]) -> list[Example]:
         """Speech without video, labelled by the teachers from its clean recording; and sounds that are not speech."""
@@ -165,24 +175,19 @@ class LipTrainer:
             phonemes = [posteriors(self.head, heard) for heard in variants]
             clean = variants[0]
             said = labels_at(labels[path], clean.source_seconds) if path in labels else phonemes[0].argmax(1)
-            closed = maximum_filter1d(np.isin(said, BILABIALS), 2)[::2]
             lips = np.mean([articulate(teacher, clean, phonemes[0]) for teacher in teachers], 0)
-            lips = self._sharpened(lips, closed) * speaking(1 - phonemes[0][::2, SILENCE])[:, None]
+            lips = enunciated(lips, said, self.shapes) * speaking(1 - phonemes[0][::2, SILENCE])[:, None]
             examples += [Example(h, p, played(lips, h), len(lips)) for h, p in zip(variants, phonemes, strict=True)]
         quiet = [self.listener.no_speech(variant) for variant in range(self.work.steps(NO_SPEECH_CLIPS))]
         still = [Example(h, posteriors(self.head, h), np.zeros((len(h.features) // 2, len(LIPS))), 1) for h in quiet]
         return shared(examples, 0.96) + shared(still, 0.04)
 
-    def train(self, **config: bool) -> tuple[Articulator, list[Example]]:
-        """The network, and all that it learnt from. `config` withholds an input from it and from its teachers."""
-        prefix = "".join(f"{name}={value} " for name, value in config.items())
+    def train(self) -> tuple[Articulator, list[Example]]:
+        """The network, and all that it learnt from."""
         filmed = self.filmed()
-        teachers = [
-            self.fit(f"{prefix}teacher {number}", filmed, TEACHER_STEPS, 0.82, **(config or kind))
-            for number, kind in enumerate(TEACHERS, 1)
-        ]
-        lessons = shared(filmed, 0.15) + shared(self.unfilmed(teachers), 0.85)
-        return self.fit(f"{prefix}articulator", lessons, STUDENT_STEPS, 0.4, **config), lessons
+        teachers = [self.taught(f"teacher {number}", filmed, course) for number, course in enumerate(TEACHERS, 1)]
+        lessons = shared(filmed, 0.1) + shared(self.unfilmed(teachers), 0.9)
+        return self.taught("articulator", lessons, STUDENT, width=128, dilations=(1, 2, 4)), lessons
 
 
 def shared(examples: list[Example], total: float) -> list[Example]:

@@ -15,18 +15,18 @@ from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, TRAITS, traits
 from talkinghead.motion.denoiser import FRESH, TAIL, TIMESTEPS, MotionDenoiser
 from talkinghead.motion.sampler import speech_tokens
 from talkinghead.speech.listen import prosody
+from talkinghead.training.diction import SPREADING
 from talkinghead.training.faces import still_meshes
 from talkinghead.training.lips import Example, articulate
 from talkinghead.training.loop import batch, crop, optimise
 from talkinghead.training.teacher import perform
 from talkinghead.training.workspace import Workspace, progress
 
-AUTOENCODER_STEPS, DENOISER_STEPS, BATCH = 2500, 5000, 24
+AUTOENCODER_STEPS, DENOISER_STEPS, BATCH = 2000, 5000, 24
 FRAMES = (TAIL + FRESH) * STRIDE
 TAKES = 4  # performances of each recording
-CALM = 0.75  # of the real footage's head motion: public speakers move more than a single picture can bear
+CALM = 0.85  # of the real footage's head motion: public speakers move more than a single picture can bear
 NO_PORTRAIT = 0.3
-SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 RAISING = [CHANNELS.index("browInnerUp"), CHANNELS.index("browOuterUp")]
 
 
@@ -76,11 +76,9 @@ def _suited(channels: np.ndarray, face: np.ndarray, faces: np.ndarray) -> np.nda
 class Windows:
     """Draws batches of speech, channels and traits."""
 
-    def __init__(self, work: Workspace, rig: Rig, lessons: list[Example]) -> None:
-        self.work, self.takes = work, _takes(work, lessons)
+    def __init__(self, work: Workspace, lessons: list[Example], faces: np.ndarray) -> None:
+        self.work, self.takes, self.faces = work, _takes(work, lessons), faces
         self.shares = np.array([take.share for take in self.takes]) / sum(take.share for take in self.takes)
-        meshes = np.stack(list(still_meshes(work).values()))
-        self.faces = np.stack([traits(head) for head in Placement.fit(meshes, rig.neutral).to_head(meshes)])
 
     def draw(self, rng: np.random.Generator, count: int) -> list[Tensor]:
         rows = []
@@ -125,7 +123,9 @@ def _train_autoencoder(work: Workspace, windows: Windows) -> MotionAutoencoder:
 
 
 def train_motion(work: Workspace, rig: Rig, lessons: list[Example]) -> None:
-    windows = Windows(work, rig, lessons)
+    meshes = np.stack(list(still_meshes(work).values()))
+    faces = np.stack([traits(head) for head in Placement.fit(meshes, rig.neutral).to_head(meshes)])
+    windows = Windows(work, lessons, faces)
     autoencoder = _train_autoencoder(work, windows)
     scheduler = DDIMScheduler(
         TIMESTEPS,
@@ -136,8 +136,19 @@ def train_motion(work: Workspace, rig: Rig, lessons: list[Example]) -> None:
     )
     torch.manual_seed(0)
     network = MotionDenoiser()
-    network.traits.fit(torch.from_numpy(windows.faces))
+    network.traits.fit(torch.from_numpy(faces))
+    fit_denoiser(work, network, autoencoder, scheduler, windows, DENOISER_STEPS, 1.5e-3)
 
+
+def fit_denoiser(
+    work: Workspace,
+    network: MotionDenoiser,
+    autoencoder: MotionAutoencoder,
+    scheduler: DDIMScheduler,
+    windows: Windows,
+    steps: int,
+    rate: float,
+) -> None:
     def loss_of(rng: np.random.Generator) -> Tensor:
         speech, channels, faces = windows.draw(rng, BATCH)
         tokens = TAIL + (FRESH if rng.random() < 0.85 else rng.integers(2, FRESH))  # short at a take's end, and live
@@ -154,6 +165,6 @@ def train_motion(work: Workspace, rig: Rig, lessons: list[Example]) -> None:
         signal = scheduler.alphas_cumprod.to(work.device)[timesteps]
         return (each / (1.15 - signal)).mean()
 
-    optimise(work, "denoiser", network, loss_of, DENOISER_STEPS, 1.5e-3)
+    optimise(work, "denoiser", network, loss_of, steps, rate)
     network.write(work.out / "denoiser")
     scheduler.save_pretrained(work.out / "scheduler")

@@ -10,7 +10,10 @@ from talkinghead import weights
 from talkinghead.errors import InputError
 from talkinghead.face.rig import Rig
 from talkinghead.media.files import replacing
+from talkinghead.media.footage import find_videos
 from talkinghead.speech.encoder import SpeechEncoder
+from talkinghead.training.faces import VIDEO_FOLDERS
+from talkinghead.training.finetune import finetune
 from talkinghead.training.lips import train_articulator
 from talkinghead.training.motion import train_motion
 from talkinghead.training.painter import train_painter
@@ -49,9 +52,14 @@ def _save(work: Workspace, report: dict) -> None:
 
 
 def train(data: Path, out: Path, *, encoder: Path | None, device: str, effort: float = 1.0) -> None:
-    for pattern in NEEDED:
+    """Trains all the weights if `data` is laid out for that. Any other folder of videos fine-tunes ours."""
+    own_videos = not any((data / folder).is_dir() for folder in VIDEO_FOLDERS) and bool(find_videos(data))
+    for pattern in () if own_videos else NEEDED:
         if not any(data.glob(pattern)):
-            raise InputError(f"{data}: nothing matches {pattern}. Lay the data out as docs/training.md says.")
+            raise InputError(
+                f"{data}: nothing matches {pattern}. Give a folder of one person's videos, "
+                "or lay the data out as docs/training.md says."
+            )
     if out.resolve() == weights.packaged().resolve():
         raise InputError(f"{out}: these are the packaged weights. Train into another folder.")
     SpeechEncoder(encoder)  # fails now, if at all
@@ -67,6 +75,8 @@ def train(data: Path, out: Path, *, encoder: Path | None, device: str, effort: f
         "motion": lambda: train_motion(work, rig, train_articulator(work, rig)),
         "painter": lambda: train_painter(work, rig),
     }
+    if own_videos:
+        stages = {"fine-tuning": lambda: finetune(work, rig)}
     for number, (name, stage) in enumerate(stages.items(), 1):
         done = name in report["stages"]
         print(f"Stage {number} of {len(stages)}: {name}{' (already done)' if done else ''}", file=sys.stderr)

@@ -1,0 +1,139 @@
+"""`talk train` on a folder of one person's videos: the packaged motion networks learn how that person speaks."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from diffusers.schedulers.scheduling_ddim import DDIMScheduler
+
+from talkinghead import weights
+from talkinghead.errors import InputError
+from talkinghead.face.geometry import lip_gap, mouth_width
+from talkinghead.face.rig import Rig
+from talkinghead.media.footage import find_videos
+from talkinghead.motion.articulator import Articulator
+from talkinghead.motion.autoencoder import MotionAutoencoder
+from talkinghead.motion.channels import LIPS
+from talkinghead.motion.denoiser import MotionDenoiser
+from talkinghead.motion.sampler import Sampler
+from talkinghead.speech.clock import FPS, RATE
+from talkinghead.speech.listen import prosody, speaking
+from talkinghead.training.faces import bridged, track_video
+from talkinghead.training.features import Heard
+from talkinghead.training.footage import clips_of, lip_shapes
+from talkinghead.training.lips import Course, Example, LipTrainer, articulate
+from talkinghead.training.motion import Windows, fit_denoiser
+from talkinghead.training.phonemes import posteriors
+from talkinghead.training.rig import Speaker
+from talkinghead.training.scores import correlation
+from talkinghead.training.sounds import read_sound
+from talkinghead.training.workspace import Workspace, progress
+
+MAX_MINUTES, MIN_SECONDS = 20, 10
+PIECE, SHORTEST = 4 * FPS, FPS + 10  # frames
+HELD_BACK = 5  # every fifth piece
+VARIANTS = 4
+LIP_COURSE = Course(500, 0.5, rate=5e-4)
+DENOISER_STEPS = 300
+
+
+def _tracks(work: Workspace) -> dict[Path, np.ndarray]:
+    """The usable videos' meshes, NaN where the face is lost. The others are named on standard error."""
+    tracks, room = {}, MAX_MINUTES * 60
+    for path in progress(find_videos(work.data), "tracking videos"):
+        try:
+            room -= len(read_sound(path, MAX_MINUTES * 60 + 1)) / RATE
+            if room < 0:
+                break
+            points = work.cached("tracks", path, track_video)["points"]
+            if np.isfinite(points[:, 0, 0]).sum() < SHORTEST:
+                raise InputError("it shows no face, or too briefly.")
+            tracks[path] = points
+        except InputError as error:
+            print(f"Skipped {path.name}: {error}", file=sys.stderr)
+    if room < 0:
+        raise InputError(f"{work.data}: holds over {MAX_MINUTES} minutes of video. Leave out or shorten some.")
+    return tracks
+
+
+def _pieces(found: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The first and last frames of stretches that show the face throughout."""
+    for start, end in np.flatnonzero(np.diff(found, prepend=False, append=False)).reshape(-1, 2):
+        if end - start >= SHORTEST:
+            yield from ((part[0], part[-1]) for part in np.array_split(range(start, end), -(-(end - start) // PIECE)))
+
+
+def _cut(one: Example, first: int, last: int) -> Example:
+    assert one.clip
+    start, end = np.searchsorted(one.heard.source_seconds[::2] * FPS, (first, last))
+    frames, steps = np.s_[start:end], np.s_[2 * start : 2 * end]
+    heard = Heard(one.heard.features[steps], one.heard.source_seconds[steps], one.heard.levels[frames])
+    clip = replace(one.clip, brows=one.clip.brows[frames], pose=one.clip.pose[frames])
+    return Example(heard, one.posteriors[steps], one.lips[frames], end - start, clip)
+
+
+def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, in all their variants, and those held back, as they were recorded."""
+    tracks = _tracks(work)
+    lessons, held, number = [], [], 0
+    speaker = (
+        [(list(tracks), Speaker([bridged(one) for one in tracks.values()], trainer.rig.neutral))] if tracks else []
+    )
+    for clip in progress(clips_of(speaker, trainer.rig, lambda _: True) if speaker else [], "encoding footage"):
+        heard = [trainer.listener.hear(clip.path, variant) for variant in range(VARIANTS)]
+        whole = [Example(one, posteriors(trainer.head, one), clip.lips, 1, clip) for one in heard]
+        whole = trainer.synchronised(whole, scout)
+        for first, last in _pieces(np.isfinite(tracks[clip.path][:, 0, 0])):
+            pieces = [_cut(one, first, last) for one in whole]
+            if min(len(piece.lips) for piece in pieces) > FPS // 2 and pieces[0].voice.mean() > 0.2:
+                number += 1
+                (held if number % HELD_BACK == 2 else lessons).append(pieces)
+    if sum(len(pieces[0].lips) for pieces in lessons + held) < MIN_SECONDS * FPS:
+        raise InputError(
+            f"{work.data}: under {MIN_SECONDS} s show a face speaking. Add videos; a few minutes are best."
+        )
+    return [one for pieces in lessons for one in pieces], [pieces[0] for pieces in held]
+
+
+def _scores(checkpoints: Path, held: list[Example], rig: Rig, device: str) -> dict[str, float]:
+    articulator, sampler = Articulator.read(checkpoints / "articulator", device), Sampler(checkpoints, device)
+    made = []
+    for number, one in enumerate(held):
+        speech = np.hstack(
+            [articulate(articulator, one.heard, one.posteriors), prosody(one.heard.levels, one.posteriors)]
+        )
+        lips = sampler.sample(speech, one.clip.traits if one.clip else None, (number,))[:, : len(LIPS)]
+        made.append((lips * speaking(one.voice)[:, None]).clip(0, 1))
+    ours, real = np.concatenate(made), np.concatenate([one.lips for one in held])
+    measures = {"lip_gap_r": lip_gap(lip_shapes(rig)), "mouth_width_r": mouth_width(lip_shapes(rig))}
+    return {name: round(correlation(ours @ measure, real @ measure), 3) for name, measure in measures.items()}
+
+
+def finetune(work: Workspace, rig: Rig) -> dict[str, float]:
+    """Writes a whole folder of weights, and gives the scores on held-back footage before and after."""
+    base = weights.packaged()
+    shutil.copytree(base / "phonemes", work.out / "phonemes", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    trainer, articulator = LipTrainer(work, rig), Articulator.read(base / "articulator", work.device)
+    lessons, held = _examples(work, trainer, articulator)
+    trainer.fit("articulator", articulator.requires_grad_(True), lessons, LIP_COURSE).write(work.out / "articulator")
+
+    denoiser = MotionDenoiser.read(base / "denoiser", work.device).requires_grad_(True)
+    # Other portraits than the speaker's own must still work, so faces are drawn as widely as the first training's.
+    with torch.no_grad():
+        faces = denoiser.traits.undo(torch.tensor(np.random.default_rng(0).normal(size=(200, 1))).to(work.device))
+    windows = Windows(work, lessons, faces.float().cpu().numpy())
+    autoencoder = MotionAutoencoder.read(base / "autoencoder", work.device)
+    scheduler = DDIMScheduler.from_pretrained(base / "scheduler", local_files_only=True)
+    fit_denoiser(work, denoiser, autoencoder, scheduler, windows, DENOISER_STEPS, 2e-4)
+    for name in ("autoencoder", "painter"):
+        shutil.copytree(base / name, work.out / name, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+    before, after = (_scores(folder, held, rig, work.device) for folder in (base, work.out))
+    seconds = sum(len(one.lips) for one in held) / FPS
+    for name in before:
+        print(f"{name} on {seconds:.0f} s held back: {before[name]} before, {after[name]} after", file=sys.stderr)
+    return {f"{name}_before": value for name, value in before.items()} | after | {"held_back_seconds": seconds}
