@@ -65,14 +65,14 @@ def _laplacian(image: np.ndarray, unsure: np.ndarray) -> sparse.csr_matrix:
 
 
 def _solved(
-    image: np.ndarray, inside: np.ndarray, unsure: np.ndarray, guess: np.ndarray, trust: np.ndarray
+    image: np.ndarray, inside: np.ndarray, unsure: np.ndarray, guess: np.ndarray, trust: np.ndarray, steps: int
 ) -> np.ndarray:
     matte, free = inside.astype(np.float32), np.flatnonzero(unsure)
     rows = _laplacian(image, unsure)[free]
     system = (rows[:, free] + sparse.diags(trust)).astype(np.float32)
     wanted = (trust * guess - rows @ matte.ravel()).astype(np.float32)
     scaling = sparse.diags(1 / system.diagonal())
-    matte[unsure] = cg(system, wanted, guess.astype(np.float32), maxiter=80, M=scaling, atol=1e-4)[0]
+    matte[unsure] = cg(system, wanted, guess.astype(np.float32), maxiter=steps, M=scaling, atol=1e-4)[0]
     return matte.clip(0, 1)
 
 
@@ -91,6 +91,19 @@ def _seen_through(
         return np.zeros_like(hair)
     light = back.max(2) > 0.4  # a dark gap cannot be told from a shadow, and passes for one
     return alike & plain & light & (distance_to(rough < 0.5) < GAP_DEPTH * span)
+
+
+def _keyed(image: np.ndarray, matte: np.ndarray, hair: np.ndarray, span: float) -> np.ndarray:
+    """Before a plain background, the edge of the hair is no more opaque than its colour is unlike the background's."""
+    behind, depth = distance_to(matte > 0.02) > 0.03 * span, distance_to(matte < 0.5) / span
+    back = spread(image, behind)
+    unlike = np.linalg.norm(image - back, axis=2, keepdims=True)
+    detail = np.linalg.norm(image - cv2.blur(back, (9, 9)), axis=2, keepdims=True).clip(max=0.1)
+    contrast = spread(unlike, depth > 0.08)[..., 0]
+    most = ((unlike[..., 0] - NOISE) / (0.65 * contrast).clip(0.05, 0.33)).clip(0, 1)
+    applies = smoothstep(spread(detail, behind)[..., 0], 0.03, 0.015) * smoothstep(contrast, 0.25, 0.4)
+    applies *= smoothstep(depth, 0.16, 0.08) * cv2.blur(hair.astype(np.float32), (5, 5))
+    return matte - applies * (matte - most).clip(0)
 
 
 def opacity(image: np.ndarray, rough: np.ndarray, hair: np.ndarray, span: float, careful: bool) -> np.ndarray:
@@ -114,11 +127,12 @@ def opacity(image: np.ndarray, rough: np.ndarray, hair: np.ndarray, span: float,
         if not (inside.any() and unsure.any()):
             break
         guess, trust = _guess(colours, rough, inside, outside, span)
-        matte = _solved(colours, inside, unsure, guess, 0.1 * trust)
+        matte = _solved(colours, inside, unsure, guess, 0.1 * trust, 80 if careful else 35)
         if not last:  # a haze that spreads from the edge is background
             fine = matte - cv2.medianBlur((255 * matte).astype(np.uint8), 2 * round(0.03 * span) + 3) / 255
             outside |= distance_to((matte > 0.7) | (fine > 0.12)) > 0.03 * span + 1
-    return ((matte - 0.08) / 0.84).clip(0, 1)
+    matte = ((matte - 0.08) / 0.84).clip(0, 1)
+    return _keyed(colours, matte, hair, span) if careful else matte
 
 
 def earrings(image: np.ndarray, matte: np.ndarray, below_ears: np.ndarray, span: float) -> np.ndarray:

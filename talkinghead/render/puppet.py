@@ -1,6 +1,5 @@
 """Composes a frame: the portrait's own pixels, sampled once, with the mouth and the lids drawn in."""
 
-
 import cv2
 import numpy as np
 
