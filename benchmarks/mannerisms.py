@@ -11,6 +11,7 @@ from scipy.signal import correlate, find_peaks
 from talkinghead.media.audio import open_audio
 from talkinghead.media.footage import find_videos
 from talkinghead.speech.clock import FPS
+from talkinghead.training.scores import correlation
 from talkinghead.transfer.mannerisms import BLINK, SHUT, Mannerisms, read_mannerisms
 from talkinghead.transfer.matching import Piece, choose, play
 from talkinghead.transfer.prosody import FEATURES, heard_prosody
@@ -36,7 +37,7 @@ def repetition(curves: np.ndarray) -> float:
 def prosody_match(reference: Mannerisms, pieces: Iterable[Piece], prosody: np.ndarray) -> list[float]:
     """For each feature, the correlation of the new speech with the speech that the pieces were moving to."""
     borrowed = reference.prosody[np.concatenate([piece.places for piece in pieces]).round().astype(int)]
-    return [np.corrcoef(theirs, ours)[0, 1] for theirs, ours in zip(borrowed.T, prosody.T, strict=True)]
+    return [correlation(theirs, ours) for theirs, ours in zip(borrowed.T, prosody.T, strict=True)]
 
 
 def figures(reference: Mannerisms, prosody: np.ndarray) -> dict[str, float]:
