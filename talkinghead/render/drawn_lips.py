@@ -95,6 +95,8 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
     if line or coloured:
         cover = wipe[..., 3:] * smoothstep(np.linalg.norm(crop - plate, axis=-1, keepdims=True), 0.01, 0.1)
         own = np.dstack([crop * cover, cover]).astype(np.float32)
+    if line and weight < 3.5 * blur:  # so thin that no pixel has its full colour
+        colour = (skin + 1.25 * (colour - skin)).clip(0, 1)
     pen = ink.Pen(colour, float(np.clip(weight, 0.012, THICKEST_LINE)), blur)
     return DrawnLips(grid, seam, pen, skin, wipe, own, coloured, cavity)
 

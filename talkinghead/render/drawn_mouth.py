@@ -54,7 +54,7 @@ class DrawnMouth:
         x, y = grid.xs, grid.ys[:, None]
         middle, width = lips.lower[COLUMNS // 2], np.ptp(outline[:, 0])
         # Rounded lips hide the teeth, and a narrow slit shows little else.
-        shown = min(TEETH_HEIGHT * scale, (0.5 + 0.5 * expression.biting) * lips.gap) * (1 - expression.roundness)
+        shown = min(TEETH_HEIGHT * scale, (0.4 + 0.6 * expression.biting) * lips.gap) * (1 - expression.roundness)
         bite = 0.5 * lips.heights(x)[0] + 0.5 * lips.upper[COLUMNS // 2, 1] + shown + pen.weight / 3
         teeth = smoothstep(y - bite, self.step, -self.step) * float(smoothstep(np.array(shown), 0.004, 0.012))
         hump = 0.4 * lips.gap * float(smoothstep(np.array(lips.gap / scale), 0.05, 0.12)) * (1 - expression.roundness)

@@ -43,7 +43,7 @@ class Eyeball:
         bright = grey(crop - dull) * (radii < 0.8) * (depth > 0)
         glint = ink.touching(bright > 0.15, bright > max(0.3, 0.6 * bright.max()))
         near = ink.away_from(glint) * grid.step
-        matt = np.minimum(crop, ink.filled_from(crop, (near > 0.006) & (radii < 0.95)))
+        matt = np.minimum(crop, ink.filled_from(crop, (near > 0.006) & (radii < 0.9) & (depth > 0.005)))
         matt = crop + (matt - crop) * smoothstep(near, 0.01, 0.004)[..., None]
         self.catchlight = (255 * (crop - matt)).round().astype(np.uint8)
         self.ball = (255 * _completed(matt, depth > 0.007, radii)).round().astype(np.uint8)

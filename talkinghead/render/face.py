@@ -84,7 +84,7 @@ class Face:
         eyes = []
         for eye in self.eyes:
             if (reach := eye.reach(shapes)) is not None:
-                window = self._window(reach - expression.flow_at(reach[None])[0], 0.01, head_flow)
+                window = self._window(reach, 0.02, head_flow)
                 eyes.append((eye, window, transform(sources[window], self.plane.from_pixels)))
         return Posed(shapes, expression, (mouth, mouth_places), eyes)
 
