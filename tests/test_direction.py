@@ -92,6 +92,12 @@ def test_a_negation_takes_away_a_smile_that_the_take_has():
     assert directed.curves["mouthSmileLeft"][50:].max() < 0.05
 
 
+def test_a_hold_makes_way_for_a_gesture_that_needs_its_curves():
+    before, wink, after = cues("don't blink, wink at 4s")
+    assert before.at == 0 < before.until < wink.at
+    assert wink.at + GESTURES["wink"].seconds < after.at < after.until == 10
+
+
 def test_gestures_in_a_row_are_hurried_into_a_short_take():
     found = acts("nod, then wink, then look away", 2)
     assert [name for name, _, _ in found] == ["nod", "wink", "look_away"]

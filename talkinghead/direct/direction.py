@@ -1,7 +1,7 @@
 """Turns plain words into cues: "smile warmly, nod at 2s, then look away"."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from talkinghead.direct.cues import Cue, EmotionCue, GestureCue, KeyCue
@@ -18,7 +18,7 @@ __all__ = ["Director", "parse_direction"]
 
 MAX_CUES = 2_000
 EMOTION_SECONDS = 1.5  # the least that an emotion needs in order to show
-BETWEEN_REPEATS = 0.15
+BETWEEN_REPEATS, MAKE_WAY = 0.15, 0.4  # seconds
 PACES = (1, 0.8, 0.6, 0.4)  # gestures that follow one another are hurried so far to fit a short take
 SLACK = 0.05  # seconds by which a length may be rounded up
 
@@ -79,8 +79,8 @@ class Director:
         held: list[Cue] = []
         for ban in (step for step in timed if step.forbids):
             asked, until = _obeying(asked, ban, seconds)
-            if ban.action in _HELD and until > ban.at:
-                held.append(KeyCue(_HELD[ban.action], at=round(ban.at, 3), until=_rounded(until), origin="direction"))
+            if ban.action in _HELD:
+                held += _holds(_HELD[ban.action], ban.at, until, asked)
             elif ban.action != CAMERA:
                 notices.append(f"direction: {shown(ban.clause.phrase)} was read as something not to do.")
         return sorted([cue for step in asked for cue in _cues(step, seconds)] + held, key=lambda cue: cue.at)
@@ -215,6 +215,23 @@ def _obeying(asked: list[_Step], ban: _Step, seconds: float) -> tuple[list[_Step
                 )
         kept.append(step)
     return kept, until
+
+
+def _holds(pose: dict[str, float], at: float, until: float, asked: list[_Step]) -> Iterator[KeyCue]:
+    """A hold makes way for the gestures that need its curves, as in "wink, but don't blink". None may smile."""
+    needs = []
+    for step in asked:
+        gesture = GESTURES.get(step.action)
+        if (
+            gesture
+            and pose != _NO_SMILE
+            and any(name.startswith(tuple(pose)) for name in {*gesture.pose, *gesture.strokes})
+        ):
+            needs.append((step.at - MAKE_WAY, (step.until or step.at + step.length) + MAKE_WAY))
+    for start, end in [*sorted(needs), (until, until)]:
+        if _rounded(min(start, until)) > _rounded(at):
+            yield KeyCue(pose, at=_rounded(at), until=_rounded(min(start, until)), origin="direction")
+        at = max(at, end)
 
 
 def _is_exception(step: _Step, ban: _Step) -> bool:

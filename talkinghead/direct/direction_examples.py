@@ -14,7 +14,8 @@ _EXAMPLES = {
     "disappointed; melancholy; grieving; look upset; dejected; glum; devastated; mournful; feeling blue; apologetic; "
     "crestfallen; tearful",
     "angry": "angry; be angry; look angry; furious; get mad; enraged; annoyed; irritated; seething with rage; glare; "
-    "lose your temper; cross; hostile; outraged; frustrated; fuming; grumpy; pissed off; indignant; irate; look daggers",
+    "lose your temper; cross; hostile; outraged; frustrated; fuming; grumpy; pissed off; indignant; irate; "
+    "look daggers",
     "surprised": "surprised; be surprised; look surprised; astonished; amazed; shocked; startled; taken aback; "
     "in awe; dumbfounded; caught off guard; wow; astounded; in disbelief; flabbergasted; gobsmacked",
     "fearful": "fearful; be afraid; look scared; frightened; fear; anxious; nervous; panic; horrified; alarmed; "
@@ -57,7 +58,8 @@ _EXAMPLES = {
     "wrinkle your brow",
     "pout": "pout; pouting; sulk; push out the lower lip; a pouty face; look petulant",
     "kiss": "kiss; blow a kiss; pucker your lips; pucker up; purse the lips; a kissy face; smooch; mwah; duck face",
-    "wince": "wince; wincing; cringe; grimace; as if in pain; ouch; as if it hurts; look embarrassed; scrunch your face",
+    "wince": "wince; wincing; cringe; grimace; as if in pain; ouch; as if it hurts; look embarrassed; "
+    "scrunch your face",
     "gasp": "gasp; gasping; drop your jaw; jaw drops; inhale sharply; catch your breath; mouth falls open; gape; "
     "open your mouth in shock; breathe in",
     "sigh": "sigh; sighing; heave a sigh; breathe out heavily; take a deep breath; a sigh of relief; look tired; "

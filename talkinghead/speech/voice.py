@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from talkinghead.direct.tags import MAX_CHARACTERS, Script, tag_cues
 from talkinghead.errors import InputError
 from talkinghead.formats.srt import Word
 from talkinghead.speech import reading
+from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.synthesiser import Synthesiser
 from talkinghead.speech.voices import DEFAULT_VOICE, check_installed, voice_files
 
@@ -21,17 +22,6 @@ LAST_EMOTION_SECONDS = 1.0  # for an emotion after the last word to show
 PEAK = 0.8
 MAX_SOUNDS = 2 * MAX_CHARACTERS  # a digit is a whole word
 CUT_SECONDS = 0.01  # a pause fades in and out over this
-
-
-@dataclass(frozen=True)
-class Spoken:
-    audio: tuple[int, np.ndarray]  # the rate, and mono float32 samples
-    words: list[Word]
-    cues: list[Cue]
-
-    @property
-    def seconds(self) -> float:
-        return len(self.audio[1]) / self.audio[0]
 
 
 class Voice:
