@@ -84,7 +84,7 @@ def _steady(values: np.ndarray, seconds: float) -> np.ndarray:
 def _speech(take: Motion, faces: list[Found]) -> Iterator[Found]:
     talking = lips.talking(take)
     for run, words in faces:
-        if words == "laughs" and not take.phonemes:  # its jaw would pass for speech
+        if words in ("laughs", "gasps") and not take.phonemes:  # its jaw would pass for speech
             talking[run] = False
     runs = _runs(talking, 0.15 if take.phonemes else 0.6)
     if not runs:
@@ -221,4 +221,4 @@ def _sighs(curves: Curves) -> list[slice]:
     breath, pitch, lag = curves["breath"], curves["headPitch"], round(0.8 * FPS)
     sinking = (breath[:-lag] > 0.85) & (breath[:-lag] - breath[lag:] > 0.5) & (pitch[lag:] - pitch[:-lag] > 3)
     sinking &= curves["eyeBlinkLeft"][lag:] > 0.2
-    return [slice(max(run.start - lag, 0), run.stop + lag) for run in _runs(sinking, 0.12)]
+    return [slice(max(run.start - lag // 2, 0), run.stop + lag) for run in _runs(sinking, 0.12)]
