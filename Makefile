@@ -41,9 +41,9 @@ $(VENV)/.torch:
 	touch $@
 
 $(VENV)/.run: pyproject.toml $(VENV)/.torch
-	$(PIP) install --editable .
+	$(PIP) install --editable '.[text]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/.torch
-	$(PIP) install --editable '.[train,dev]'
+	$(PIP) install --editable '.[text,train,dev]'
 	touch $@ $(VENV)/.run
