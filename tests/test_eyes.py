@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from posing import RIG, near, shapes_of
+from scipy.ndimage import binary_fill_holes
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import FLIP
@@ -62,9 +63,8 @@ def test_a_closed_lid_has_the_grain_of_the_skin():
 @pytest.mark.parametrize(("name", "direction"), [("eyeLookOut", 1), ("eyeLookIn", -1)])
 def test_the_iris_stays_round_as_it_turns_and_the_catchlight_lags(name, direction):
     picture = posed(painted_eye(), **{name: 0.4})
-    glint = near(picture, (255, 255, 255), 8)
-    glint[:, : X - 20] = glint[:, X + 20 :] = False
-    iris = near(picture, IRIS) | glint
+    iris = binary_fill_holes(near(picture, IRIS))
+    glint = near(picture, (255, 255, 255), 8) & iris
     shift = centre(iris)[0] - X
     disc = cv2.circle(np.zeros(iris.shape, np.uint8), (round(X + shift), Y), RADIUS, 1, -1) > 0
     assert direction * shift > 12

@@ -49,7 +49,7 @@ class DrawnEye:
         self.blink = SHAPES.index(f"eyeBlink{side}")
         outline = plane.points[LIDS[side]]
         size = float(np.ptp(outline, axis=0).max())
-        self.grid = grid = Grid.over(*outline.min(0) - 0.7 * size, *outline.max(0) + 0.7 * size, ink.fine_step(plane))
+        self.grid = grid = ink.grid_around(outline, 0.7 * size, ink.fine_step(plane))
         crop, eye = plane.crop(image, grid).clip(0, 1), ink.shape_on(grid, outline) > 0.5
         margin = 1.5 + 2.5 * pen.blur / grid.step
         if skin is None:

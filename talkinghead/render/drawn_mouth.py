@@ -49,7 +49,7 @@ class DrawnMouth:
         lips, pen, scale = expression.lips, self.pen, self.skin.scale
         outline = np.vstack([lips.upper, lips.lower[::-1]])
         margin = pen.weight + 3 * pen.blur
-        grid = Grid.over(*outline.min(0) - margin, *outline.max(0) + margin, self.step)
+        grid = ink.grid_around(outline, margin, self.step)
         opening = ink.shape_on(grid, outline)
         x, y = grid.xs, grid.ys[:, None]
         middle, width = lips.lower[COLUMNS // 2], np.ptp(outline[:, 0])

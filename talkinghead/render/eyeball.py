@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render import ink
-from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+from talkinghead.render.plane import FacePlane, grey, remap, transform
 
 CATCHLIGHT_FOLLOWS = 0.5  # a reflection on the cornea moves about half as far as the iris
 MARGIN = 0.05  # eye spans
@@ -33,7 +33,7 @@ class Eyeball:
         self.centre = plane.points[iris]
         self.radius = float(np.linalg.norm(plane.points[iris + 1 : iris + 5] - self.centre, axis=1).mean())
         self.corners = np.array([[x, y] for x in xs[[0, -1]] for y in (upper.min(), lower.max())])
-        self.grid = grid = Grid.over(*self.corners[0] - MARGIN, *self.corners[-1] + MARGIN, ink.fine_step(plane))
+        self.grid = grid = ink.grid_around(self.corners, MARGIN, ink.fine_step(plane))
         crop, y = plane.crop(image, grid).clip(0, 1), grid.ys[:, None]
         lower = lower - self._waterline(grey(crop), float(np.interp(self.centre[0], xs, lower)))
         depth = np.minimum(y - np.interp(grid.xs, xs, upper) - 0.002, np.interp(grid.xs, xs, lower) - y)

@@ -22,6 +22,11 @@ def fine_step(plane: FacePlane) -> float:
     return float(np.clip(0.7 / plane.span, 0.002, 0.005))
 
 
+def grid_around(points: np.ndarray, margin: float, step: float) -> Grid:
+    (left, top), (right, bottom) = points.min(0) - margin, points.max(0) + margin
+    return Grid.over(left, top, right, bottom, step)
+
+
 def disc(radius: float) -> np.ndarray:
     side = 2 * max(1, round(radius)) + 1
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))

@@ -10,7 +10,7 @@ from talkinghead.render import ink
 from talkinghead.render.drawn_lips import darkest_run
 from talkinghead.render.drawn_skin import DrawnExpression, DrawnSkin
 from talkinghead.render.lips import COLUMNS, coverage
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, grey
 
 THROAT, TONGUE = np.array([[0.13, 0.04, 0.045], [0.85, 0.38, 0.38]], np.float32)  # in full light
 
@@ -19,7 +19,7 @@ class Muzzle:
     def __init__(self, plane: FacePlane, image: np.ndarray, rig: Rig) -> None:
         corners = plane.points[[lm.MOUTH_RIGHT, lm.MOUTH_LEFT]]
         width = np.ptp(corners[:, 0])
-        grid = Grid.over(*corners.min(0) - 0.4 * width, *corners.max(0) + 0.4 * width, width / 100)
+        grid = ink.grid_around(corners, 0.4 * width, width / 100)
         light = grey(plane.crop(image, grid))
         seam = darkest_run(cv2.GaussianBlur(light, (0, 0), 2), grid, corners, 0.13 * width, 0.25 * width)
         self.skin = DrawnSkin(plane, seam, rig, brows=True, cut=True)
