@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from talkinghead.render.plane import remap
+from talkinghead.render.plane import Grid, remap
 
 DIRECTIONS = 16
 FILL_SPAN = 48  # pixels for each eye span, at which lines are followed
@@ -84,7 +84,7 @@ def painted_out(image: np.ndarray, hole: np.ndarray, span: float) -> np.ndarray:
     smooth, steps = _along_lines(small, small_hole, round(FILL_REACH * span / scale) + 1)
     smooth = resized(cv2.GaussianBlur(smooth, (0, 0), 0.7), size)
     grain = (image - smooth).clip(-20, 20) * ~hole[..., None]
-    pixels = np.dstack(np.indices(hole.shape, np.float32)[::-1])
+    pixels = Grid(0, 0, 1, size[0], size[1]).points()
     mirrored = pixels + 2 * scale * cv2.resize(steps, size, interpolation=cv2.INTER_NEAREST)
     fill = (smooth + remap(grain, mirrored, cv2.INTER_NEAREST)).clip(0, 255).round().astype(np.uint8)
     return np.where(hole[..., None], fill, image)

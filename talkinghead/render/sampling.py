@@ -11,7 +11,7 @@ MAX_TEXELS = 8_000_000
 
 def _continued(image: np.ndarray, margin: int) -> np.ndarray:
     """Where the picture cuts through the person, their mirror image goes on, never wider than the cut."""
-    padded = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_REFLECT)
+    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)
     sides = padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]
     for side, narrowing in zip(sides, (2, 0, 0, 0), strict=True):  # the crown of a head closes, and a shoulder goes on
         outward, across = side[margin::-1], np.ones((2 * narrowing + 1, 1), np.uint8)
