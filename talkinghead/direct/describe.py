@@ -74,7 +74,8 @@ def timeline_text(events: Sequence[Event]) -> str:
 
 
 def _runs(mask: np.ndarray, least_seconds: float) -> list[slice]:
-    return [run for (run,) in find_objects(label(mask)[0]) if run.stop - run.start >= least_seconds * FPS]
+    runs = find_objects(label(mask)[0]) if mask.any() else []
+    return [run for (run,) in runs if run.stop - run.start >= least_seconds * FPS]
 
 
 def _steady(values: np.ndarray, seconds: float) -> np.ndarray:
