@@ -30,7 +30,7 @@ def style_of(avatar: Avatar) -> Style:
     light = grey(sketch.cheeks) + 0.02
     furry = np.median(np.abs(light / cv2.GaussianBlur(light, (0, 0), 1.5) - 1)) > FUR
     lids = (lm.LEFT_UPPER_LID + lm.LEFT_LOWER_LID, lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID)
-    width, height = sum(np.ptp(sketch.places(avatar.points[lid, :2]), axis=0) for lid in lids)
+    width, height = np.sum([np.ptp(sketch.places(avatar.points[lid, :2]), axis=0) for lid in lids], 0)
     # A turned head has its eyes closer together in the picture.
     frontal = sketch.distance / np.linalg.norm(avatar.points[lm.LEFT_IRIS] - avatar.points[lm.RIGHT_IRIS])
     muzzle = frontal * sketch.mouth[1] > 1.45 or sketch.five[4, 1] < 1.3 * sketch.mouth[1]  # long, or hardly a chin
