@@ -118,6 +118,12 @@ def test_a_picture_that_starts_after_its_sound_stays_in_step(driver, tmp_path):
     assert agreement(found.motion, late=10) > 0.95
 
 
+def test_a_transport_stream_keeps_its_pictures_late_start(driver, tmp_path):
+    ffmpeg("-itsoffset", 0.4, "-i", driver, "-i", LINE, "-t", 1, "-c:v", "copy", "-c:a", "mp2", tmp_path / "late.ts")
+    times = [time for time, _ in open_drive(tmp_path / "late.ts", []).frames(32, 0)]
+    assert times[0] == pytest.approx(0.4, abs=0.05)
+
+
 def test_a_small_face_is_followed_and_not_its_neighbour_when_it_hides(driver, portrait, tmp_path):
     ours = "[0]scale=200:200,drawbox=c=gray:t=fill:enable='between(n,15,20)',pad=1280:720:700:300[wide]"
     graph = f"{ours};[1]scale=170:170[other];[wide][other]overlay=880:310"

@@ -39,6 +39,8 @@ class Clip:
                 *(("-frames:v", str(count)) if count else ()),
                 *("-stats_enc_pre", ffmpeg.url(log), "-stats_enc_pre_fmt", "{pts}"),
                 *("-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"),
+                # In an MPEG stream, ffmpeg puts time zero at the start of the first track that is in use.
+                *(("-map", "0:a:0", "-c", "copy", "-f", "null", "-") if self.has_sound and not count else ()),
             ]
             with log.open("rb") as times, ffmpeg.running(arguments) as run:
                 while (header := [run.stdout.readline() for _ in range(3)])[2]:

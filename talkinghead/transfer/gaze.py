@@ -18,7 +18,7 @@ def _turn(curves: Curves, frames: int) -> np.ndarray:
 
 def aimed_again(eyes: Curves, head: Curves, frames: int) -> dict[str, np.ndarray]:
     """The eyeLook curves of `eyes`, moved from their own head into that of `head`."""
-    aimed = {}
+    aimed: dict[str, np.ndarray] = {}
     for side, rightward, leftward in (("Left", "Out", "In"), ("Right", "In", "Out")):
         right, left, down, up = (
             eyes.get(f"eyeLook{way}{side}", np.zeros(frames)) for way in (rightward, leftward, "Down", "Up")
