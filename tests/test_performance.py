@@ -74,12 +74,11 @@ def test_a_driving_video_keeps_its_sound_unless_audio_is_given(model, avatar, sp
     assert np.corrcoef(decode_sound(swapped.output)[: len(heard)], other[1])[0, 1] > 0.95
 
 
-def test_an_idle_loop_ends_on_its_first_frame(portrait, run):
-    status, out, _ = run("--image", portrait, "--idle", "1.2", "--loop", "--size", 96, "--json")
-    assert (status, json.loads(out)["output"]) == (0, "face_idle.mp4")
-    frames = decode_frames("face_idle.mp4").astype(int)
-    change = np.abs(frames - frames[0]).mean((1, 2, 3))
-    assert len(frames) == 30 and change[-1] < 0.6 * change.max()
+def test_an_idle_loop_ends_on_its_first_frame(model, avatar, portrait, run):
+    status, out, _ = run("--image", portrait, "--idle", "1.2", "--loop", "--size", 96, "--json", "--export", "a.json")
+    assert (status, json.loads(out)["output"], len(decode_frames("face_idle.mp4"))) == (0, "face_idle.mp4", 30)
+    frames = list(model.frames(avatar, Motion.load("a.json"), size=96))
+    assert np.array_equal(frames[-1], frames[0]) and not np.array_equal(frames[15], frames[0])
 
 
 def test_an_avatar_remembers_its_voice_and_mannerisms_and_flags_override_them(model, portrait, speech, tmp_path):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from talkinghead import Motion, weights
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import lip_gap
+from talkinghead.face.geometry import eye_span, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.motion.curves import POSE, SHAPES

@@ -44,7 +44,7 @@ class Avatar:
     def scaled(self, size: tuple[int, int]) -> "Avatar":
         """At (width, height) `size`."""
         factors = np.divide(size, self.image.shape[1::-1])
-        how = cv2.INTER_AREA if factors.min() <= 1 else cv2.INTER_CUBIC
+        how = cv2.INTER_AREA if factors.min() <= 1 else cv2.INTER_LANCZOS4
         centre = np.array([0.5, 0.5, 0])
         return replace(
             self,

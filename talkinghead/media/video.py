@@ -19,7 +19,7 @@ _STUDIO_RATE = 48_000  # the rate of Opus, and the one that editors work at
 
 
 def write_mp4(path: Path, clip: Clip, threads: int) -> None:
-    arguments = [*_picture("yuv420p"), "-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
+    arguments = [*_picture("yuv420p"), "-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-bf", "0"]
     if clip.sound:
         rate = clip.sound.rate
         if rate not in _AAC_RATES:

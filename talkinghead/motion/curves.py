@@ -61,3 +61,4 @@ POSE = ("headPitch", "headYaw", "headRoll", "headX", "headY", "headZ")
 
 # `relax` takes away the smile that the portrait came with, which no shape can do on every face alike.
 CURVES = SHAPES + POSE + ("breath", "relax")
+SPEECH_RELAX = 0.7  # near speech, the renderer takes away at least this much of its own accord

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap, smoothstep
 from talkinghead.face.rig import Rig
-from talkinghead.motion.curves import POSE, SHAPES
+from talkinghead.motion.curves import POSE, SHAPES, SPEECH_RELAX
 from talkinghead.motion.take import Motion
 from talkinghead.render.painter import Painter
 from talkinghead.render.puppet import Puppet
@@ -22,9 +22,9 @@ MAX_THREADS = 4  # more would mostly wait for Python's lock, each holding a fram
 
 
 def _relaxation(gaps: np.ndarray, fps: float) -> np.ndarray:
-    """For each frame, how far the portrait's own smile has given way: fully, from just before the lips part."""
+    """For each frame, how far the portrait's own smile has given way to speech, from just before the lips part."""
     near_speech = maximum_filter1d(smoothstep(gaps, 0.005, 0.05), max(1, round(HOLD_SECONDS * fps)), mode="nearest")
-    return gaussian_filter1d(near_speech, RELAX_SECONDS * fps, mode="nearest")
+    return SPEECH_RELAX * gaussian_filter1d(near_speech, RELAX_SECONDS * fps, mode="nearest")
 
 
 class Renderer:
@@ -50,6 +50,7 @@ class Renderer:
         shapes, poses = motion.matrix(SHAPES).clip(0, 1), motion.matrix(POSE)
         breaths = motion.matrix(("breath",))[:, 0].clip(0, 1)
         relaxed = _relaxation(shapes @ lip_gap(self.rig.shapes), float(motion.fps))
+        relaxed = np.maximum(relaxed, motion.matrix(("relax",))[:, 0].clip(0, 1))
         # A frame is many small steps, so whole frames share the cores better than each step could.
         with ThreadPoolExecutor(self.threads) as pool:
             pending: deque[Future[np.ndarray]] = deque()

@@ -24,7 +24,6 @@ JAW_OPEN, MOUTH_CLOSE = SHAPES.index("jawOpen"), SHAPES.index("mouthClose")
 JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 # Lids and irises slide over each other, which no flow can do: the eyes' own layer draws them.
 SLIDING = [index for index, name in enumerate(SHAPES) if name.startswith(("eyeBlink", "eyeLook"))]
-RELAXED_SMILE = 0.6  # the share of a portrait's smile that goes in speech
 ROUNDING = [SHAPES.index("mouthPucker"), SHAPES.index("mouthFunnel")]
 SPREADING = [index for index, name in enumerate(SHAPES) if name.startswith(("mouthSmile", "mouthStretch"))]
 TONGUE_OUT = SHAPES.index("tongueOut")
@@ -118,7 +117,7 @@ class Skin:
         jaw_share = 0.4 + 0.35 * smoothstep(np.array(lips.gap), 0.15, 0.4)  # a smile parts the lips more than the jaws
         closing = -moves[JAW_OPEN] * lips.gap * jaw_share / moves[JAW_OPEN, lm.LOWER_LIP_EDGE, 1]
         self.smile = _smile(plane, rig)
-        moves = np.concatenate([moves, [closing, -RELAXED_SMILE * self.smile * smile, 0 * smile]])
+        moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile]])
 
         edges = np.stack([self._along(moves, plane, run) for run in (lm.UPPER_INNER, lm.LOWER_INNER)])
         runs = np.stack([lips.upper, lips.lower])
@@ -150,8 +149,9 @@ class Skin:
         beyond = outward * (points[:, 1] - np.interp(points[:, 0], *run.T))
         outline = (lm.UPPER_OUTER, lm.LOWER_OUTER)[side]
         points[outline[1:-1], 1] += outward * np.maximum(0.03 - beyond[outline[1:-1]], 0)
-        # The skin next to a lip follows it as it closes.
-        follows = smoothstep(beyond, (0.3, 0.55)[side], (0.08, 0.14)[side]) * (beyond > -0.05)
+        # The skin next to a lip follows it as it closes, but the nose stays.
+        reach = 0.55 if side else float(np.clip(beyond[lm.NOSE_BASE] + 0.05, 0.16, 0.3))
+        follows = smoothstep(beyond, reach, (0.05, 0.14)[side]) * (beyond > -0.05)
         for move, along, share in ((CLOSE, remainder, (0.86, 0.9)[side]), (SEAL, edge[SEAL, :, 1], 0.7)):
             # Its outline lags, for a lip that was stretched thin fills out again.
             moves[move, :, 1] += share * follows * np.interp(points[:, 0], run[:, 0], along, left=0, right=0)
@@ -181,13 +181,13 @@ class Skin:
         self.fields *= freedom[..., None]
 
     def _weights(self, shapes: np.ndarray, relaxed: float, rounding: float) -> np.ndarray:
-        relaxed = max(relaxed, min(0.5, 4 * self.lips.gap))  # nobody grins as widely with closed lips
-        relaxed += rounding * max(1 / RELAXED_SMILE - relaxed, 0)  # nor at all with round ones
+        relaxed = max(min(relaxed, 1), min(0.3, 2.4 * self.lips.gap))  # nobody grins as widely with closed lips
+        relaxed += rounding * (1 - relaxed)  # nor at all with round ones
         weights = np.append(shapes, (1, relaxed, 0)).astype(np.float32)
         weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
         upper, lower = weights[:CLOSE] @ self.edge_moves[:CLOSE, :, COLUMNS // 2, 1].reshape(-1, 2)
         gap = max(float(lower - upper), 0)
-        spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - RELAXED_SMILE * relaxed))
+        spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - relaxed))
         weights[SEAL] = min(
             gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
         )

@@ -19,7 +19,6 @@ from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.clock import FPS
-from talkinghead.speech.listen import speaking
 from talkinghead.speech.phonemes import PhonemeHead
 from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.diction import enunciated
@@ -40,7 +39,7 @@ class Course:
 
 
 BATCH, CROP = 16, 48
-SCOUT, STUDENT = Course(400, 0.3), Course(3500, 0.3)
+SCOUT, STUDENT = Course(400, 0.3), Course(3500, 0.45)
 TEACHERS = 2 * (Course(1000, 0.82), Course(1000, 0.7, mixing=0.5))
 FREE_SPEECH_SHARE = 0.7  # of the footage that is drawn; the rest is studio commands
 MAX_OFFSET = 6  # frames by which a web clip's sound may be off
@@ -176,17 +175,17 @@ class LipTrainer:
             clean = variants[0]
             said = labels_at(labels[path], clean.source_seconds) if path in labels else phonemes[0].argmax(1)
             lips = np.mean([articulate(teacher, clean, phonemes[0]) for teacher in teachers], 0)
-            lips = enunciated(lips, said, self.shapes) * speaking(1 - phonemes[0][::2, SILENCE])[:, None]
+            lips = enunciated(lips, said, self.shapes)
             examples += [Example(h, p, played(lips, h), len(lips)) for h, p in zip(variants, phonemes, strict=True)]
         quiet = [self.listener.no_speech(variant) for variant in range(self.work.steps(NO_SPEECH_CLIPS))]
         still = [Example(h, posteriors(self.head, h), np.zeros((len(h.features) // 2, len(LIPS))), 1) for h in quiet]
-        return shared(examples, 0.96) + shared(still, 0.04)
+        return shared(examples, 0.98) + shared(still, 0.02)
 
     def train(self) -> tuple[Articulator, list[Example]]:
         """The network, and all that it learnt from."""
         filmed = self.filmed()
         teachers = [self.taught(f"teacher {number}", filmed, course) for number, course in enumerate(TEACHERS, 1)]
-        lessons = shared(filmed, 0.1) + shared(self.unfilmed(teachers), 0.9)
+        lessons = shared(filmed, 0.15) + shared(self.unfilmed(teachers), 0.85)
         return self.taught("articulator", lessons, STUDENT, width=128, dilations=(1, 2, 4)), lessons
 
 

@@ -69,7 +69,7 @@ def _suited(channels: np.ndarray, face: np.ndarray, faces: np.ndarray) -> np.nda
     """A mouth that is already wide has less room to spread, and brows that are already high less room to rise."""
     channels = channels.copy()
     for columns, trait in ((SPREADING, 0), (RAISING, TRAITS - 1)):
-        channels[:, columns] *= 1.15 - 0.75 * smoothstep(face[trait], *np.quantile(faces[:, trait], (0.2, 0.9)))
+        channels[:, columns] *= 1.15 - 0.45 * smoothstep(face[trait], *np.quantile(faces[:, trait], (0.2, 0.9)))
     return channels
 
 
