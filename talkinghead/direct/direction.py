@@ -108,7 +108,7 @@ def _sharing_times(direction: Sequence[Clause]) -> list[Clause]:
 
 def _check_times(clause: Clause, seconds: float) -> None:
     when = clause.when
-    at, until = (moment and moment.within(seconds) for moment in (when.at, when.until))
+    at, until = (moment.within(seconds) if moment else None for moment in (when.at, when.until))
     for time in (at, until, when.wait, when.lasts):
         if time is not None and not 0 <= time <= seconds + SLACK:
             raise _too_late(clause, time if time > 0 else seconds - time, seconds)

@@ -6,12 +6,11 @@ from talkinghead.direct import lips
 from talkinghead.direct.layer import all_curves, held
 from talkinghead.direct.pins import Pins, bent, nearness, taken_over
 from talkinghead.face.geometry import smoothstep
-from talkinghead.motion.curves import CURVES, POSE
+from talkinghead.motion.curves import CURVES, POSE, SPEECH_RELAX
 from talkinghead.motion.take import Motion
 
 REACH_SECONDS, CALM_SECONDS = 1.0, 0.3
 QUICK_SECONDS = 0.16  # for a syllable or a blink that the join cuts through
-SPEECH_RELAX = 0.7  # the most that the renderer relaxes a smile of its own accord
 PARTED = 0.005  # eye spans between the lips, from which it starts to
 
 

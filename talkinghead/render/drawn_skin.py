@@ -97,7 +97,7 @@ class DrawnSkin:
     def _lips(self, shapes: np.ndarray, gap: float, roundness: float, relaxed: float) -> Lips:
         xs, ys = self.seam.T
         opened = float(smoothstep(np.array(gap), 0, 0.12 * self.scale))
-        width = self.width * np.clip(1 + 1.3 * shapes @ self.widths, 0.6, 1.3) * (1 - 0.1 * relaxed)
+        width = self.width * np.clip(1 + 1.3 * shapes @ self.widths, 0.6, 1.3) * (1 - 0.14 * relaxed)
         width += roundness * (min(0.48 * self.width, 0.22 * self.scale) - width)
         along = ALONG + opened * (np.sin(np.pi / 2 * ALONG) - ALONG)  # closer together where an open mouth is steep
         chord = np.linspace(ys[0], ys[-1], COLUMNS)
@@ -106,7 +106,7 @@ class DrawnSkin:
         bow += opened * (sag * (1 - along**2) - bow)  # an open mouth has a clean outline, whatever the line did
         right, left = self.scale * shapes @ self.corner_lifts
         line = ys[[0, -1]].mean() + (ys[-1] - ys[0]) / 2 * along * width / self.width + sag
-        line += (bow - sag) * (1 - roundness) * (1 - 0.25 * relaxed) * (1 - 0.3 * opened)
+        line += (bow - sag) * (1 - roundness) * (1 - 0.9 * relaxed**4) * (1 - 0.3 * opened)
         line -= np.where(along < 0, right, left) * along**2 * (1 - roundness)
         bulge = (1 - along**2).clip(0) ** (1 - 0.45 * opened - 0.05 * roundness)
         rise = 0.22 + 0.18 * roundness

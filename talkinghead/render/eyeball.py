@@ -56,7 +56,8 @@ class Eyeball:
         follows = np.maximum(
             smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0.01, 0.07), smoothstep(beside, 0.05, 0.025)
         )
-        self.cover = (smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2)).astype(np.float32)
+        within = smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0, 0.015)
+        self.cover = (smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2) * within).astype(np.float32)
         # Up and down, only the iris need move: the white looks the same, and its wet rim belongs to the lid.
         rises = follows * smoothstep(beside, 0.07, 0.035)
         self.follows = np.dstack([follows, rises]).astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
+from talkinghead.render.creases import Creases
 from talkinghead.render.drawn_eyes import DrawnEye
 from talkinghead.render.drawn_mouth import DrawnMouth
 from talkinghead.render.drawn_skin import DrawnExpression
@@ -28,6 +29,7 @@ class Posed:
 
     shapes: np.ndarray
     expression: Expression | DrawnExpression
+    skin: tuple[Window, np.ndarray]  # its places are pixels of the portrait
     mouth: tuple[Window, np.ndarray]
     eyes: list[tuple[Eye | DrawnEye, Window, np.ndarray]]
 
@@ -38,6 +40,7 @@ class Face:
         self.style, image = style_of(avatar), avatar.image
         self.mouth: Mouth | DrawnMouth | Muzzle
         self.eyes: list[Eye | DrawnEye]
+        self.creases: Creases | None = None
         self.extent = np.empty((0, 2))  # what the mouth paints besides its lips
         if self.style is Style.FLAT:
             if avatar.head_outline is None:
@@ -52,6 +55,7 @@ class Face:
         else:
             self.mouth = Mouth(painter, plane, image, rig)
             self.eyes = [Eye(plane, image, rig, side) for side in SIDES]
+            self.creases = Creases(plane, image, rig.neutral)
         self.skin = self.mouth.skin
 
     def _window(self, places: np.ndarray, margin: float, head_flow: np.ndarray) -> Window:
@@ -86,10 +90,12 @@ class Face:
             if (reach := eye.reach(shapes)) is not None:
                 window = self._window(reach, 0.02, head_flow)
                 eyes.append((eye, window, transform(sources[window], self.plane.from_pixels)))
-        return Posed(shapes, expression, (mouth, mouth_places), eyes)
+        return Posed(shapes, expression, (face, sources[face]), (mouth, mouth_places), eyes)
 
     def draw(self, pixels: np.ndarray, posed: Posed) -> None:
-        """Draws the lids and the inside of the mouth into the RGB `pixels` that were sampled."""
+        """Draws creases, lids and the inside of the mouth into the RGB `pixels` that were sampled."""
+        if self.creases:
+            self.creases.shade(pixels[posed.skin[0]], posed.skin[1], posed.shapes)
         for eye, window, places in posed.eyes:
             eye.draw(pixels[window], places, posed.shapes)
         window, places = posed.mouth

@@ -107,6 +107,19 @@ def _entering(teeth: np.ndarray, light: np.ndarray) -> np.ndarray:
     return cv2.filter2D(interior, -1, np.array([[-1], [-1], [-1], [0], [1], [1], [1]], np.float32) / 3)
 
 
+def _sliver(bright: np.ndarray, grid: Grid, meshed: Lips) -> Lips | None:
+    """The lips around a bright line of teeth from corner to corner, which the mesh can take for closed lips."""
+    xs = np.linspace(meshed.upper[0, 0] - 0.03, meshed.upper[-1, 0] + 0.03, COLUMNS)
+    middle = np.column_stack([xs, trace(-bright, grid, np.column_stack([xs, meshed.heights(xs)[0]]), 0.04, 0.2, 0.7)])
+    column = grid.sample(bright, middle + np.outer(np.arange(-0.03, 0.03, STEP / 2), (0, 1))[:, None])
+    if (column.max(0) > 0.6).mean() < 0.8:
+        return None
+    middle[:, 1] += gaussian_filter1d(np.linspace(-0.03, 0.03, len(column)) @ column / (column.sum(0) + 0.1), 1)
+    half = np.outer(gaussian_filter1d(column.sum(0) * STEP / 4, 1) + 1.5 * MARGIN, (0, 1))
+    half[[0, -1]] = 0
+    return Lips(middle - half, middle + half)
+
+
 def mouth_grid(plane: FacePlane, step: float) -> Grid:
     (left, top), (right, bottom) = plane.points[lm.LIPS].min(0) - 0.08, plane.points[lm.LIPS].max(0) + 0.08
     return Grid.over(left, top, right, bottom, step)
@@ -121,7 +134,8 @@ def find_lips(plane: FacePlane, image: np.ndarray) -> Lips:
     xs = meshed.upper[:, 0]
     seam = trace(np.log(light), grid, (meshed.upper + meshed.lower) / 2, 0.03 + min(meshed.gap, 0.05) / 2, 0.5, 0.7)
     if meshed.gap < PARTED:
-        return Lips(np.column_stack([xs, seam]), np.column_stack([xs, seam]))
+        sliver = _sliver(teeth * smoothstep(grey(crop) / np.quantile(grey(crop), 0.9), 1.15, 1.35), grid, meshed)
+        return sliver or Lips(np.column_stack([xs, seam]), np.column_stack([xs, seam]))
 
     upper = trace(-_entering(teeth, light), grid, meshed.upper, 0.03, 0.5, 1.5) - MARGIN
     lower = trace(_entering(teeth, light), grid, meshed.lower, 0.03, 0.5, 1.5) + MARGIN

@@ -17,11 +17,9 @@ from talkinghead.render.teeth import biting_edge, modelled_row, own_row
 from talkinghead.render.tongue import flesh_colour, modelled_tongue
 
 # Below the line of closed lips, in eye spans.
-UPPER_EDGE, LOWER_EDGE = 0.032, 0.02
+UPPER_EDGE, LOWER_EDGE = 0.032, 0.024
 THROAT = np.array([1.1, 0.85, 0.85], np.float32)
-SEAM_SHADE = np.array(
-    [0.55, 0.66, 0.66], np.float32
-)  # the depth of the shadow between lips that the portrait had apart
+SEAM_SHADE = np.array([0.55, 0.66, 0.66], np.float32)  # between lips that the portrait had apart
 
 
 def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
@@ -76,6 +74,9 @@ class Mouth:
             teeth, _ = self._colours(picture, guides(lips, grid, enamel(picture, lip_colour(plane, picture, grid))))
             teeth = self._shade(teeth)[..., None] * self.enamel
             self.upper_row = own_row(plane, image, lips, biting, (grid, teeth))
+            # Both rows are the same person's.
+            own = self.upper_row.at((biting[12:-12] - (0, 0.02))[None])[0]
+            self.lower_row.layer[..., :3] *= (np.median(own[:, :3] / own[:, 3:].clip(0.1), 0) / 1.05).clip(0.7, 1.3)
 
     def _enamel(self, closed: Lips, middle: np.ndarray) -> np.ndarray:
         """The colour that the painter gives a plain band of teeth. From frame to frame only its shade changes."""

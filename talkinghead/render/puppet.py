@@ -41,7 +41,8 @@ class Puppet:
         self, avatar: Avatar, rig: Rig, painter: Painter, *, background: np.ndarray | None = None, alpha: bool = False
     ) -> None:
         plane = FacePlane(avatar.points, rig.neutral)
-        left, top, right, bottom = box = moving_box(plane, *avatar.image.shape[1::-1], avatar.head_outline)
+        height, width = avatar.image.shape[:2]
+        left, top, right, bottom = box = moving_box(plane, width, height, avatar.head_outline)
         self.box = np.s_[top:bottom, left:right]
         person, behind, self.mount = backdrop.layers(avatar, rig.neutral, box, background)
         self.alpha = alpha

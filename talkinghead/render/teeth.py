@@ -71,11 +71,11 @@ def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool
     ridges = 1 + 0.015 * np.sin(7 * across + 3 * spot) * np.exp(-height.clip(0) / 0.04)
     shade = rounded * receding * ridges * (1 + 0.45 * finish.grain(grid)) * (0.95 if lower else 1.17)
     # Enamel is warmer in its shadows and toward the gum, and near the edge thin enough to show the dark behind it.
-    warmth = (0.26 * (1.1 - shade).clip(0) + 0.7 * height.clip(0, 0.1))[..., None] * np.array([0, 0.45, 1])
+    warmth = (0.3 * (1.15 - shade).clip(0) + 0.7 * height.clip(0, 0.1))[..., None] * np.array([0, 0.45, 1])
     thin = np.exp(-np.square((height - 0.007) / 0.006))[..., None] * np.array([0.1, 0.08, 0.04])
     lit_side = 0.12 * spot + np.sign(x) * np.clip(0.5 * finish.sidelight, -0.4, 0.4) - 0.15
     gloss = np.exp(-np.square((across - lit_side) / 0.22) - np.square((height - 0.03 - 0.004 * tilt) / 0.013))
-    gloss *= (0.05 if lower else 0.13) * 0.7**tooth * (1 + 5 * finish.grain(grid))
+    gloss *= (0.04 if lower else 0.1) * 0.7**tooth * (1 + 5 * finish.grain(grid))
     gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * np.array([0.15, 0.5, 0.48])
     colour = shade[..., None] * (1 - warmth) * (1 - thin) * (1 - gum) + gloss[..., None] * np.array([0.8, 1, 1.2])
     layer = np.dstack([colour * cover[..., None], cover]).astype(np.float32)

@@ -43,7 +43,7 @@ DENOISER_STEPS = 300
 
 def _tracks(work: Workspace) -> dict[Path, np.ndarray]:
     """The usable videos' meshes, NaN where the face is lost. The others are named on standard error."""
-    tracks, room = {}, MAX_MINUTES * 60
+    tracks, room = {}, MAX_MINUTES * 60.0
     for path in progress(find_videos(work.data), "tracking videos"):
         try:
             room -= len(read_sound(path, MAX_MINUTES * 60 + 1)) / RATE
@@ -79,7 +79,7 @@ def _cut(one: Example, first: int, last: int) -> Example:
 def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple[list[Example], list[Example]]:
     """Those to learn from, in all their variants, and those held back, as they were recorded."""
     tracks = _tracks(work)
-    lessons, held, number = [], [], 0
+    found = []
     speaker = (
         [(list(tracks), Speaker([bridged(one) for one in tracks.values()], trainer.rig.neutral))] if tracks else []
     )
@@ -90,13 +90,14 @@ def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple
         for first, last in _pieces(np.isfinite(tracks[clip.path][:, 0, 0])):
             pieces = [_cut(one, first, last) for one in whole]
             if min(len(piece.lips) for piece in pieces) > FPS // 2 and pieces[0].voice.mean() > 0.2:
-                number += 1
-                (held if number % HELD_BACK == 2 else lessons).append(pieces)
-    if sum(len(pieces[0].lips) for pieces in lessons + held) < MIN_SECONDS * FPS:
+                found.append(pieces)
+    if sum(len(pieces[0].lips) for pieces in found) < MIN_SECONDS * FPS:
         raise InputError(
             f"{work.data}: under {MIN_SECONDS} s show a face speaking. Add videos; a few minutes are best."
         )
-    return [one for pieces in lessons for one in pieces], [pieces[0] for pieces in held]
+    held = [pieces[0] for pieces in found[1::HELD_BACK]]
+    del found[1::HELD_BACK]
+    return [one for pieces in found for one in pieces], held
 
 
 def _scores(checkpoints: Path, held: list[Example], rig: Rig, device: str) -> dict[str, float]:

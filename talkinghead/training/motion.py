@@ -154,7 +154,7 @@ def fit_denoiser(
         tokens = TAIL + (FRESH if rng.random() < 0.85 else rng.integers(2, FRESH))  # short at a take's end, and live
         clean, condition = autoencoder.encode(channels)[:, :tokens], speech_tokens(autoencoder, speech)[:, :tokens]
         timesteps = torch.randint(TIMESTEPS // 20, TIMESTEPS, (BATCH,), device=work.device)
-        noisy = scheduler.add_noise(clean, torch.randn_like(clean), timesteps)
+        noisy = scheduler.add_noise(clean, torch.randn_like(clean), timesteps)  # type: ignore[arg-type]
         noisy[:, :TAIL] = clean[:, :TAIL] + 0.03 * torch.randn_like(clean[:, :TAIL])
         # A tail of the true lips would give the speaker's habits away, and sampling never has one.
         noisy[:, :TAIL, :LIP_LATENTS] = condition[:, :TAIL, :LIP_LATENTS]
