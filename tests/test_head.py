@@ -16,10 +16,10 @@ from talkinghead.face.tracker import track
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.render import backdrop
 from talkinghead.render.fill import painted_out
+from talkinghead.render.glasses import find_frame
 from talkinghead.render.matting import foreground, opacity
 from talkinghead.render.plane import grey, transform
 from talkinghead.render.puppet import Puppet
-from talkinghead.render.relief import wears_glasses
 from talkinghead.render.renderer import Renderer
 from talkinghead.render.sampling import Texture
 
@@ -114,7 +114,7 @@ def test_glasses_are_noticed_and_stay_in_one_plane(build, puppet, face):
     image, (x, y), span = face.image.copy(), face.points[lm.NOSE_BRIDGE, :2].astype(int), puppet.plane.span
     cv2.line(image, (x - int(0.7 * span), y), (x + int(0.7 * span), y), (20, 20, 20), 5)
     spectacled = build(replace(face, image=image))
-    assert wears_glasses(image[puppet.box], puppet.plane) and not wears_glasses(face.image[puppet.box], puppet.plane)
+    assert find_frame(puppet.plane, image[puppet.box]) and not find_frame(puppet.plane, face.image[puppet.box])
     rim = [(across, 0) for across in np.linspace(-0.55, 0.55, 9)]
     bends = [np.ptp(moves(one, rim, headPitch=10)[:, 1]) for one in (spectacled, puppet)]
     assert bends[0] < 0.02 < bends[1]

@@ -56,7 +56,8 @@ def test_lips_stay_free_through_a_comma_and_rest_in_a_long_pause():
     voice = np.concatenate([np.zeros(30), np.ones(20), np.zeros(12), np.ones(20), np.zeros(50), np.ones(20)])
     gate = speaking(voice)
     assert gate[30:82].min() > 0.99
-    assert not gate[:20].any() and not gate[92:122].any()
+    assert not gate[:8].any() and not gate[93:110].any()
+    assert gate[15:30].min() > 0.99  # people draw breath through the mouth before they speak
 
 
 def test_a_click_is_not_speech():

@@ -44,5 +44,5 @@ def run(arguments: Sequence[str]) -> None:
 
 def _require_extra() -> None:
     """Training imports these one step at a time, so a missing one would otherwise show only after long work."""
-    if missing := [name for name in ("librosa", "pocketsphinx", "transformers") if find_spec(name) is None]:
+    if missing := [name for name in ("pocketsphinx",) if find_spec(name) is None]:
         raise InputError(f"training needs {', '.join(missing)}. In the checkout, run: pip install '.[train]'")

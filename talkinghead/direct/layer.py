@@ -18,7 +18,7 @@ HELD_SECONDS = 0.8  # what a curve keeps up for this long is expression, and not
 PAUSE_SECONDS = 0.6  # in a shorter pause, the lips are left to the speech
 WELL_OPEN = 0.16  # eye spans between the lips, from which an expression may part them by all that it asks
 IN_SPEECH = 0.6  # of that, since speech has used some of the jaw's travel
-GIVES_WAY = 0.3  # the share of a smile that goes when the lips are fully rounded
+GIVES_WAY = 0.55  # the share of a smile that goes when the lips are fully rounded
 SPOKEN_SPREAD = 0.2  # the most of a smile that speech alone keeps up
 DIMPLES_PER_SMILE = 1.6  # for the same width of mouth
 SPREADING = ("mouthSmile", "mouthStretch", "mouthDimple")
@@ -88,7 +88,7 @@ class Layer:
         # An expression parts the lips freely in silence, but in speech only as far as they are apart already.
         parted = smoothstep(gap, lips.MEETING, WELL_OPEN)
         room = 1 - speech * (1 - IN_SPEECH * parted)
-        rounded = (curves["mouthPucker"] + curves["mouthFunnel"]).clip(0, 1)
+        rounded = smoothstep(curves["mouthPucker"] + curves["mouthFunnel"], 0, 0.45)
         for name, amount in self.added.items():
             if name in lips.parting():
                 amount = amount * (room if lips.gap_of_shape()[name] > 0 else 1 - parted)

@@ -51,6 +51,16 @@ def angles_deg(rotation: np.ndarray) -> np.ndarray:
     return Rotation.from_matrix(rotation).as_euler("ZXY", degrees=True)[..., [1, 2, 0]]
 
 
+def attitude_deg(rotation: np.ndarray) -> np.ndarray:
+    """Pitch, yaw and roll for R = Rz Ry Rx. In these, a head that is already turned adds a nod about its ears, and a
+    turn that keeps its eyes level."""
+    return Rotation.from_matrix(rotation).as_euler("xyz", degrees=True)
+
+
+def from_attitude(attitude_deg: np.ndarray) -> np.ndarray:
+    return Rotation.from_euler("xyz", attitude_deg, degrees=True).as_matrix()
+
+
 def eye_span(points: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points[..., lm.LEFT_EYE_OUTER, :] - points[..., lm.RIGHT_EYE_OUTER, :], axis=-1)
 

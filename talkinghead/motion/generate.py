@@ -61,7 +61,7 @@ class Animator:
             phonemes.append(likeliest(heard).reshape(len(sound) // FRAME, -1)[window.keep].ravel())
         return Speech(np.concatenate(frames), np.concatenate(phonemes))
 
-    def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int, **_: float) -> Motion:
+    def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:
         """`audio` is consecutive pieces of 16 kHz mono."""
         speech = self.hear(audio)
         face = traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None

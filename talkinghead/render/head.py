@@ -7,11 +7,12 @@ import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import FLIP, NECK, rotation_of, smoothstep
+from talkinghead.face.geometry import FLIP, NECK, attitude_deg, from_attitude, rotation_of, smoothstep
 from talkinghead.render import body
 from talkinghead.render.fill import distance_to
+from talkinghead.render.glasses import find_frame
 from talkinghead.render.plane import FacePlane, Grid, remap, transform
-from talkinghead.render.relief import relief, wears_glasses
+from talkinghead.render.relief import relief
 from talkinghead.render.silhouette import polygon_mask
 
 REACH = (-3.6, -3.6, 3.6, 5.5)  # left, top, right and bottom of what may move, in the face plane
@@ -68,7 +69,7 @@ def _build(
         solid |= polygon_mask(grid.index(avatar.head_outline), solid.shape) & (
             places[..., 1] < plane.points[lm.CHIN, 1]
         )
-    depth = relief(plane, avatar.points, places, person, not marked and wears_glasses(avatar.image, plane))
+    depth = relief(plane, avatar.points, places, person, not marked and find_frame(plane, avatar.image) is not None)
     give = body.give(image, plane, places, person, solid)
     hand = None if marked else body.touching_hand(avatar.image, plane)
     if hand is not None:  # it goes along in one piece, and the forearm swings
@@ -87,6 +88,7 @@ class Head:
     def __init__(self, avatar: Avatar, plane: FacePlane, matte: np.ndarray) -> None:
         height, width = matte.shape
         self.size, self.span, self.axes = (width, height), plane.span, plane.placement.rotation
+        self.rest = attitude_deg(self.axes)
         self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
         inset = (self.step - 1) / 2  # so that cv2.resize by `step` lands on the pixels
         self.grid = Grid(inset, inset, self.step, -(-width // self.step), -(-height // self.step))
@@ -128,7 +130,7 @@ class Head:
 
     def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """(10, 2): what each of a sheet's fields adds to the displacement."""
-        turn = self.axes @ rotation_of(angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
+        turn = from_attitude(self.rest + attitude_deg(rotation_of(angles_deg))) @ self.axes.T * np.outer(FLIP, FLIP)
         turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
         nearer = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
         return np.vstack(

@@ -8,22 +8,13 @@ from scipy.spatial import cKDTree
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import NECK, smoothstep
 from talkinghead.render.fill import distance_to
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane
 from talkinghead.render.silhouette import polygon_mask
 
 MAX_SLOPE = 2.6  # steeper, and the far cheek would fold over within the turns that are allowed
 EAR_SLOPE, CROWN_SLOPE = 0.6, 1.4
 SKULL_CENTRE = np.array([0, 0, -1.0])
-BRIDGE_CONTRAST = 0.22
 DEEPENING = 0.3  # of the nose and the eye sockets, which the mesh and the smoothing both flatten
-
-
-def wears_glasses(image: np.ndarray, plane: FacePlane) -> bool:
-    """Whether a sharp line runs right across the bridge of the nose."""
-    x = plane.points[lm.NOSE_BRIDGE, 0]
-    bridge = cv2.GaussianBlur(grey(plane.crop(image, Grid.over(x - 0.07, -0.17, x + 0.07, 0.12, 0.01))), (0, 0), 0.7)
-    steps = cv2.dilate(np.abs(bridge[3:] - bridge[:-3]), np.ones((3, 1), np.uint8))
-    return bool(np.quantile(steps, 0.15, axis=1).max() > BRIDGE_CONTRAST * (np.quantile(bridge, 0.75) + 0.05))
 
 
 def _behind_glasses(depth: np.ndarray, places: np.ndarray, plane: FacePlane) -> np.ndarray:

@@ -11,7 +11,7 @@ from talkinghead.speech.articulation import ARTICULATION
 from talkinghead.speech.clock import FRAME
 
 WINDOW, OVERLAP = 250, 25  # frames: 10 s, heard with a second more on each side
-BRIDGED = 12  # frames: a pause of up to twice this is part of the speech
+LEAD, LINGER = 19, 8  # frames for which lips are free before speech, to draw breath, and after it
 PROSODY = 2 + ARTICULATION.shape[1]
 
 
@@ -49,6 +49,5 @@ def prosody(level: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
 def speaking(voice: np.ndarray) -> np.ndarray:
     """1 in speech and for the moment around it that lips need, exactly 0 in silence, and smooth between."""
     heard = minimum_filter1d(maximum_filter1d(voice > 0.5, 5), 7, mode="nearest")  # a blip of two frames is no word
-    # People do not shut their mouths for a comma, and they open them a moment before they start.
-    bridged = minimum_filter1d(maximum_filter1d(np.pad(heard, BRIDGED), 2 * BRIDGED + 1), 2 * BRIDGED + 1 - 12)
-    return gaussian_filter1d(bridged[BRIDGED:-BRIDGED].astype(np.float32), 1.3, truncate=2.5, mode="nearest")
+    near = maximum_filter1d(heard, LEAD + LINGER + 1, mode="constant", origin=LINGER - (LEAD + LINGER + 1) // 2)
+    return gaussian_filter1d(near.astype(np.float32), 1.3, truncate=2.5, mode="nearest")

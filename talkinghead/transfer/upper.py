@@ -15,7 +15,7 @@ NARROWEST_EYE = 0.04  # eye spans: a face whose eyes are usually narrower has th
 # Shares of the usual opening that an eye has lost. The tracker seldom sees more than half go in a true blink.
 ORDINARY, BLINKED, SHUT = 0.25, 0.42, 0.7
 BLINK_SECONDS, WINK_SECONDS = 0.5, 0.15  # the longest blink, and the shortest wink
-WINK_DIFFERENCE = 0.25
+WINK_DIFFERENCE = 0.45
 LID_NOISE, FULL_SQUINT, WIDE = 0.1, 0.35, (0.2, 0.6)  # a lid's rise, as a share of the usual opening
 GAZE_NOISE, BROW_NOISE, UNEVEN_BROWS = 0.05, 0.1, 0.15
 GAZE_SECONDS, BROW_SECONDS = 0.03, 0.05
@@ -33,8 +33,9 @@ def _blinks(lost: np.ndarray, step: float) -> np.ndarray:
     for (span,) in find_objects(label(most > ORDINARY)[0]):
         peak, seconds = most[span].max(), (span.stop - span.start) * step
         uneven = -np.diff(lost[span])[:, 0]
-        winking = np.abs(uneven) > WINK_DIFFERENCE
-        wink = winking.sum() * step >= WINK_SECONDS and lost[span].min(1)[winking].mean() < BLINKED
+        # On a turned head the tracker often sees a blink or a squint in one eye more than in the other.
+        other = lost[span].min(1)
+        wink = (np.abs(uneven) > WINK_DIFFERENCE).sum() * step >= WINK_SECONDS and other.max() < ORDINARY + 0.05
         # Lids that sink slowly and only halfway belong to a smile or a glance down, unless they do shut.
         quick = seconds <= BLINK_SECONDS and (lost[span].mean(1).max() > BLINKED - 0.07 or peak > BLINKED + 0.1)
         if peak > BLINKED and (wink or quick):

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import savgol_filter
 
-from talkinghead.face.geometry import NECK, angles_deg, lip_gap, rotation_of
+from talkinghead.face.geometry import NECK, angles_deg, attitude_deg, from_attitude, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
 from talkinghead.motion.curves import POSE, SHAPES
@@ -34,11 +34,11 @@ TOUCHING = 0.008  # eye spans between the lips
 
 def _pose(trace: Trace, lip_gaps: np.ndarray) -> np.ndarray:
     place = trace.placement
-    angles = np.unwrap(angles_deg(place.rotation), period=360, axis=0)
+    angles = np.unwrap(attitude_deg(place.rotation), period=360, axis=0)
     angles[:, 0] += PITCH_FOR_GAP * lip_gaps
     usual = np.median(angles, axis=0)
     angles = (angles - usual) / TURN_SEEN
-    neck = (place.shift + place.scale[:, None] * (rotation_of(usual + angles) @ NECK))[:, :2]
+    neck = (place.shift + place.scale[:, None] * (from_attitude(usual + angles) @ NECK))[:, :2]
     places = np.column_stack([neck, np.log(place.scale)])
     window = 2 * round(USUAL_PLACE_SECONDS / trace.step / 2) + 1
     if len(places) > window:
@@ -47,7 +47,7 @@ def _pose(trace: Trace, lip_gaps: np.ndarray) -> np.ndarray:
         centre = np.median(places, axis=0, keepdims=True)
     shifts = places - centre
     shifts = np.column_stack([shifts[:, :2] / np.exp(centre[:, 2:]), CAMERA_DISTANCE * shifts[:, 2]])
-    return np.column_stack([angles, MAX_SHIFT * np.tanh(shifts / MAX_SHIFT)])
+    return np.column_stack([angles_deg(from_attitude(angles)), MAX_SHIFT * np.tanh(shifts / MAX_SHIFT)])
 
 
 def _without_jitter(pose: np.ndarray, fps: float) -> np.ndarray:
