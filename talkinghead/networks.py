@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from talkinghead.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 adds the articulator's dilations. Version 1 opens as it is
 
 
 class Network(ModelMixin, ConfigMixin):

@@ -1,3 +1,9 @@
+import os
+
+# Before NumPy and PyTorch load. The work is many small steps, whose threads only spin against each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from helpers import FACE, LINE, decode_sound, write_wav
 from hypothesis import settings

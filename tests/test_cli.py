@@ -220,7 +220,7 @@ def test_train_is_given_its_flags(folder, monkeypatch):
 
 
 def test_evaluate_prints_a_table_or_strict_json(folder, monkeypatch, capsys):
-    scoring = types.SimpleNamespace(evaluate=lambda *_, image: {"lips": 0.75, "closures": float("nan")})
+    scoring = types.SimpleNamespace(evaluate=lambda *_, images: {"lips": 0.75, "closures": float("nan")})
     monkeypatch.setitem(sys.modules, "talkinghead.training.evaluate", scoring)
     assert talk("evaluate", ".") == 0
     assert capsys.readouterr().out.split() == ["lips", "0.75", "closures", "nan"]

@@ -112,7 +112,9 @@ def test_a_breath_lifts_the_shoulders(puppet):
 
 def test_glasses_are_noticed_and_stay_in_one_plane(build, puppet, face):
     image, (x, y), span = face.image.copy(), face.points[lm.NOSE_BRIDGE, :2].astype(int), puppet.plane.span
-    cv2.line(image, (x - int(0.7 * span), y), (x + int(0.7 * span), y), (20, 20, 20), 5)
+    cv2.line(image, (x - int(0.1 * span), y), (x + int(0.1 * span), y), (20, 20, 20), 5)
+    for centre in face.points[[lm.RIGHT_IRIS, lm.LEFT_IRIS], :2].astype(int):
+        cv2.circle(image, centre, int(0.25 * span), (20, 20, 20), 4)
     spectacled = build(replace(face, image=image))
     assert find_frame(puppet.plane, image[puppet.box]) and not find_frame(puppet.plane, face.image[puppet.box])
     rim = [(across, 0) for across in np.linspace(-0.55, 0.55, 9)]

@@ -107,7 +107,12 @@ def test_the_last_line_is_as_well_in_time_as_the_first(model):
 @given(st.floats(0, 3))
 def test_the_blink_scale_is_a_rate(rate):
     urge = np.sin(np.arange(3000) * 2 * np.pi / 100)
-    assert abs((reflexes.blinks(urge, rate) == 1).sum() - 30 * rate) <= 1 + rate
+    assert abs((reflexes.blinks(reflexes.peaks(urge), 3000, rate) == 1).sum() - 30 * rate) <= 1 + rate
+
+
+def test_a_long_stare_is_broken_where_a_phrase_ends():
+    voice = np.repeat([1.0, 0, 1, 0, 1], [80, 10, 95, 10, 100])
+    assert reflexes.blink_frames(np.zeros(295), voice).tolist() == pytest.approx([80, 185], abs=1)
 
 
 def test_eyes_turn_against_the_head():

@@ -93,7 +93,7 @@ def test_a_size_and_an_aspect_must_agree():
 def test_every_option_is_a_keyword_that_may_be_left_out_and_is_in_the_manual():
     manual = (ROOT / "docs" / "usage.md").read_text(encoding="utf-8")
     for name, flag in FLAGS.items():
-        assert f"`--{name} " in manual
+        assert f"| `--{name.replace('_', '-')}" in manual
         for call in (talk, Model.prepare) if flag.remembered else (talk,):
             assert inspect.signature(call).parameters[name].default is None
 

@@ -7,11 +7,11 @@ import pytest
 
 from talkinghead import Motion, weights
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import NECK, Placement, lip_gap, rotation_of
+from talkinghead.face.geometry import NECK, TURN_SEEN, Placement, from_attitude, lip_gap
 from talkinghead.face.rig import Rig, sides
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.transfer.trace import KEPT, Trace
-from talkinghead.transfer.video import PITCH_FOR_GAP, TURN_SEEN, traced_motion
+from talkinghead.transfer.video import PITCH_FOR_GAP, traced_motion
 
 RIG = Rig.load(weights.packaged() / "rig")
 HELD = np.pad(np.ones(8), (20, 12))
@@ -24,7 +24,7 @@ def traced(curves, *, rate=25, face=RIG.neutral, posture=(0, 0, 0), seen=None):
     heads, pose = face + np.tensordot(take.matrix(SHAPES), RIG.shapes, 1), take.matrix(POSE)
     # With the tracker's errors in the turn that it reports.
     read = pose[:, :3] * TURN_SEEN - np.outer(lip_gap(heads), (PITCH_FOR_GAP, 0, 0))
-    true, turns = (rotation_of(posture + angles) for angles in (pose[:, :3], read))
+    true, turns = (from_attitude(posture + angles) for angles in (pose[:, :3], read))
     place = Placement(turns, np.full(take.frames, 100.0), 100 * (pose[:, 3:] - true @ NECK) + 300)
     seen = np.ones(take.frames, bool) if seen is None else seen
     place = Placement(place.rotation[seen], place.scale[seen], place.shift[seen])

@@ -29,7 +29,7 @@ def load(folder, content, encoding="utf-8"):
 
 def test_the_shapes_are_in_live_link_order():
     assert len(set(SHAPES)) == 52
-    assert len(set(CURVES)) == 59
+    assert len(set(CURVES)) == 60
     assert SHAPES[14:18] == ("jawForward", "jawRight", "jawLeft", "jawOpen")
 
 

@@ -101,7 +101,7 @@ def test_enunciation_closes_bites_and_rounds():
     said = np.repeat([PHONEMES.index(name) for name in ["AA", "M", "AA", "F", "AA", "UW", "AA"]], 8)
     lips = enunciated(np.tile(0.3 * np.eye(len(shapes))[0], (len(said) // 2, 1)), said, shapes)
     gap, width = (lips @ measure(shapes) for measure in (lip_gap, mouth_width))
-    assert gap[3:8].min() < 0.003 and 0.02 < gap[11:16].min() < 0.04 and gap[25:].min() > 0.09
+    assert gap[3:9].min() < 0.003 and 0.02 < gap[11:17].min() < 0.04 and gap[25:].min() > 0.09
     assert width[20:24].min() < width[:8].mean() - 0.015
 
 

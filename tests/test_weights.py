@@ -5,6 +5,7 @@ import pytest
 
 import talkinghead
 from talkinghead import InputError, weights
+from talkinghead.motion.articulator import Articulator
 
 
 @pytest.fixture
@@ -19,8 +20,15 @@ def test_a_cut_off_file_is_refused_in_words(folder, name, portrait, speech, tmp_
         talkinghead.talk(portrait, speech, tmp_path / "out.mp4", checkpoints=folder)
 
 
+def test_an_articulator_of_version_1_keeps_its_own_dilations(tmp_path):
+    Articulator(dilations=(1, 2, 1)).write(tmp_path)
+    config = {"_format_version": 1, "dropout": 0.1, "hears_features": True, "hears_phonemes": True, "width": 96}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert [block.dilation for block in Articulator.read(tmp_path).frames] == [1, 2, 1]
+
+
 def test_weights_of_a_newer_format_say_so(folder, speech):
     config = folder / "denoiser" / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"_format_version": 2}))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"_format_version": 3}))
     with pytest.raises(InputError, match="newer"):
         talkinghead.load(checkpoints=folder).animate(None, speech)

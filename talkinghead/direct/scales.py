@@ -33,6 +33,7 @@ def scale_blinks(motion: Motion, rate: float) -> Motion:
     both = np.minimum(*(curves[name] for name in LIDS))
     passing = both - held(both, float(motion.fps))
     urge = Motion(motion.fps, {"urge": passing}).resample(FPS).curves["urge"]
-    blinks = Motion(FPS, {"blinks": reflexes.blinks(urge, rate)}).resample(motion.fps).curves["blinks"]
+    blinks = reflexes.blinks(reflexes.peaks(urge), len(urge), rate)
+    blinks = Motion(FPS, {"blinks": blinks}).resample(motion.fps).curves["blinks"]
     curves |= {name: np.maximum(curves[name] - passing, blinks[: motion.frames]) for name in LIDS}
     return Motion(motion.fps, curves, motion.phonemes)

@@ -13,6 +13,7 @@ from talkinghead.face import landmarks as lm
 
 WIDE_GAPE = 0.4  # a shout, and not a smile
 NECK = np.array([0, -0.9, -1.0])  # the top of the neck, about which the head turns
+TURN_SEEN = (0.7, 0.8, 1.0)  # the share of a pitch, a yaw and a roll that the tracker sees
 FLIP = np.array([1, -1, -1], np.float32)  # between the picture's axes and head space's
 
 

@@ -74,7 +74,7 @@ class Animator:
 
         gate = speaking(speech.voice)
         shapes = {name: gate * channels[name] for name in LIPS} | {name: smooth(name) for name in BROWS}
-        shapes["eyeBlink"] = reflexes.blinks(channels["blinkUrge"], 1)
+        shapes["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(channels["blinkUrge"], speech.voice), len(gate))
         curves = {side: curve.clip(0, 1) for name, curve in shapes.items() for side in sides(name)}
         curves |= {name: smooth(name) for name in POSE}
         gaze = np.column_stack([channels["gazeYaw"], channels["gazePitch"]])

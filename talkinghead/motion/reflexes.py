@@ -9,23 +9,39 @@ from talkinghead.speech.clock import FPS
 BLINK = np.array([0.35, 1.0, 0.95, 0.55, 0.22, 0.07], np.float32)  # lids shut faster than they open
 BLINK_PEAK = 1
 URGE_THRESHOLD = 0.4
+LONGEST_STARE = 5 * FPS  # frames
 FULL_LOOK_DEG = (32.0, 22.0)  # the yaw and pitch of an eyeLook shape at 1
 HOLDS_CAMERA = 0.9  # the share of a head turn that the eyes undo
 BREATH_SECONDS = 4.2
 
 
-def blinks(urge: np.ndarray, rate: float) -> np.ndarray:
-    """A blink at each peak of the urge. At another `rate`, blinks are left out or placed between those."""
-    curve = np.zeros(len(urge) + len(BLINK), np.float32)
-    peaks, _ = find_peaks(gaussian_filter1d(urge, 1.5), height=URGE_THRESHOLD, distance=FPS // 2)
+def peaks(urge: np.ndarray) -> np.ndarray:
+    return find_peaks(gaussian_filter1d(urge, 1.5), height=URGE_THRESHOLD, distance=FPS // 2)[0]
+
+
+def blink_frames(urge: np.ndarray, voice: np.ndarray) -> np.ndarray:
+    """The urge's peaks. A few steps of diffusion leave some out, so a long stare is broken where a phrase ends."""
+    fitting = gaussian_filter1d(urge, 1.5) - gaussian_filter1d(voice, 3, order=1)
+    frames = [0]
+    for peak in (*peaks(urge), len(urge)):
+        while peak - frames[-1] > LONGEST_STARE:
+            first, last = frames[-1] + 2 * FPS, min(frames[-1] + LONGEST_STARE, peak - FPS)
+            frames.append(first + int(fitting[first:last].argmax()))
+        frames.append(peak)
+    return np.array(frames[1:-1], int)
+
+
+def blinks(frames: np.ndarray, length: int, rate: float = 1) -> np.ndarray:
+    """A blink at each of those frames. At another `rate`, blinks are left out or placed between them."""
+    curve = np.zeros(length + len(BLINK), np.float32)
     if rate > 0:
-        times = np.concatenate([[0], peaks, [len(urge)]])
+        times = np.concatenate([[0], frames, [length]])
         count = int(np.ceil((len(times) - 1) * rate))
         for frame in np.interp(np.arange(1, count) / rate, np.arange(len(times)), times).round().astype(int):
-            if BLINK_PEAK < frame < len(urge) - len(BLINK):  # the first and last frames serve as thumbnails
+            if BLINK_PEAK < frame < length - len(BLINK):  # the first and last frames serve as thumbnails
                 span = curve[frame - BLINK_PEAK :][: len(BLINK)]
                 np.maximum(span, BLINK, out=span)
-    return curve[: len(urge)]
+    return curve[:length]
 
 
 def looks(gaze_deg: np.ndarray, head_deg: np.ndarray) -> dict[str, np.ndarray]:

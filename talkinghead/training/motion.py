@@ -7,7 +7,7 @@ import torch
 from diffusers.schedulers.scheduling_ddim import DDIMScheduler
 from torch import Tensor
 
-from talkinghead.face.geometry import Placement, smoothstep
+from talkinghead.face.geometry import TURN_SEEN, Placement, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, STRIDE, MotionAutoencoder
@@ -25,7 +25,7 @@ from talkinghead.training.workspace import Workspace, progress
 AUTOENCODER_STEPS, DENOISER_STEPS, BATCH = 2000, 5000, 24
 FRAMES = (TAIL + FRESH) * STRIDE
 TAKES = 4  # performances of each recording
-CALM = 0.85  # of the real footage's head motion: public speakers move more than a single picture can bear
+CALM = 0.85  # of the real footage's brows and shifts: public speakers move more than a single picture can bear
 NO_PORTRAIT = 0.3
 RAISING = [CHANNELS.index("browInnerUp"), CHANNELS.index("browOuterUp")]
 
@@ -42,7 +42,7 @@ def _takes(work: Workspace, lessons: list[Example]) -> list[Take]:
     """Filmed channels where they are natural, and the teacher's elsewhere: studio clips would teach a frozen head."""
     articulator = Articulator.read(work.out / "articulator", work.device)
     free = [one.clip.pose[:, :3].std(0) for one in lessons if one.clip and one.clip.free_speech]
-    spread_deg = CALM * np.median(free, 0)
+    spread_deg = np.median(free, 0) / TURN_SEEN
     rng, takes = np.random.default_rng(0), []
     for one in progress(lessons, "performing"):
         heard = np.hstack(
@@ -58,7 +58,8 @@ def _takes(work: Workspace, lessons: list[Example]) -> list[Take]:
             upper, pose = (part[-len(speech) :] for part in perform(voice, loudness, rng))
             pose[:, :3] *= spread_deg
             if one.clip and one.clip.free_speech:
-                pose = CALM * np.pad(one.clip.pose, pause, "edge") * (1, *[rng.choice([-1, 1])] * 3, 1, 1)
+                pose = np.pad(one.clip.pose, pause, "edge") * (1, *[rng.choice([-1, 1])] * 3, 1, 1)
+                pose *= (*np.reciprocal(TURN_SEEN), CALM, CALM, CALM)
                 upper[:, : len(BROWS)] = CALM * np.pad(one.clip.brows, pause, "edge")
             channels = np.hstack([lips, upper, pose]).astype(np.float32)
             takes.append(Take(speech, channels, one.clip.traits if one.clip else None, one.share / count))

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import savgol_filter
 
-from talkinghead.face.geometry import NECK, angles_deg, attitude_deg, from_attitude, lip_gap
+from talkinghead.face.geometry import NECK, TURN_SEEN, angles_deg, attitude_deg, from_attitude, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
 from talkinghead.motion.curves import POSE, SHAPES
@@ -20,9 +20,9 @@ from talkinghead.transfer.prosody import seen_prosody
 from talkinghead.transfer.trace import Trace
 from talkinghead.transfer.upper import upper_curves
 
-# The tracker's errors. It sees only this share of a pitch, a yaw and a roll, and takes an opening mouth for a head
-# that tips back, by this many degrees for an eye span of gap (from speakers who hold their heads still).
-TURN_SEEN, PITCH_FOR_GAP = (0.7, 0.8, 1.0), 10.0
+# The tracker takes an opening mouth for a head that tips back, by this many degrees for an eye span of gap (from
+# speakers who hold their heads still).
+PITCH_FOR_GAP = 10.0
 TURN_SECONDS = 0.2  # the window of a filter that has no lag and keeps the height of a nod
 SHIFT_SECONDS, DEPTH_SECONDS = 0.08, 0.25
 USUAL_PLACE_SECONDS = 12  # a shift is measured from the usual place in this long, since cameras and people move
