@@ -70,7 +70,7 @@ def time_encoding(sample: list[np.ndarray], count: int, folder: Path) -> float:
         file.writelines(cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420).tobytes() for frame in sample)
     height, width = sample[0].shape[:2]
     source = ["-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{width}x{height}", "-stream_loop", "-1", "-i", str(raw)]
-    codec = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-frames:v", str(count)]
+    codec = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-bf", "0", "-frames:v", str(count)]
     start = time.perf_counter()
     subprocess.run([*FFMPEG, *source, *codec, "-f", "null", "-"], check=True)
     return time.perf_counter() - start

@@ -54,14 +54,14 @@ def test_level_and_offset_do_not_reach_the_encoder():
 
 def test_lips_stay_free_through_a_comma_and_rest_in_a_long_pause():
     voice = np.concatenate([np.zeros(30), np.ones(20), np.zeros(12), np.ones(20), np.zeros(50), np.ones(20)])
-    gate = speaking(voice)
+    gate = speaking(voice, 19)
     assert gate[30:82].min() > 0.99
     assert not gate[:8].any() and not gate[93:110].any()
     assert gate[15:30].min() > 0.99  # people draw breath through the mouth before they speak
 
 
 def test_a_click_is_not_speech():
-    assert not speaking(np.eye(40)[20]).any()
+    assert not speaking(np.eye(40)[20], 6).any()
 
 
 def test_runs_of_steps_become_timed_phonemes():

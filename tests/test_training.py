@@ -15,6 +15,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
+from talkinghead.motion.lips import lip_shapes
 from talkinghead.render.plane import FacePlane
 from talkinghead.speech.alphabet import PHONEMES
 from talkinghead.training import closeup
@@ -22,7 +23,6 @@ from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.augment import vary
 from talkinghead.training.diction import enunciated
 from talkinghead.training.evaluate import evaluate
-from talkinghead.training.footage import lip_shapes
 from talkinghead.training.loop import optimise
 from talkinghead.training.run import train
 from talkinghead.training.scores import best_lag, correlation

@@ -75,6 +75,10 @@ def lip_gap(head: np.ndarray) -> np.ndarray:
     return head[..., lm.UPPER_LIP_EDGE, 1] - head[..., lm.LOWER_LIP_EDGE, 1]
 
 
+def lip_thickness(head: np.ndarray) -> np.ndarray:
+    return head[..., lm.UPPER_LIP_TOP, 1] - head[..., lm.LOWER_LIP_BOTTOM, 1] - lip_gap(head)
+
+
 def mouth_width(head: np.ndarray) -> np.ndarray:
     return head[..., lm.MOUTH_LEFT, 0] - head[..., lm.MOUTH_RIGHT, 0]
 

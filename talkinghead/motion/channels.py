@@ -3,7 +3,7 @@
 import numpy as np
 
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import eye_opening, lip_gap, mouth_width, smile_lift
+from talkinghead.face.geometry import eye_opening, lip_thickness, mouth_width, smile_lift
 from talkinghead.motion.curves import POSE
 
 # A name without a side moves both.
@@ -23,8 +23,8 @@ TRAITS = 7
 def traits(head: np.ndarray) -> np.ndarray:
     """A face's shape and rest expression, from its points in head space."""
     y = head[:, 1]
-    lip_thickness = y[lm.UPPER_LIP_TOP] - y[lm.LOWER_LIP_BOTTOM] - lip_gap(head)
     chin = y[lm.LOWER_LIP_EDGE] - y[lm.CHIN]
     philtrum = y[lm.NOSE_BASE] - y[lm.UPPER_LIP_EDGE]
     brows = y[[lm.LEFT_BROW_MIDDLE, lm.RIGHT_BROW_MIDDLE]].mean()
-    return np.array([mouth_width(head), smile_lift(head), lip_thickness, chin, philtrum, eye_opening(head), brows], "f")
+    mouth = mouth_width(head), smile_lift(head), lip_thickness(head)
+    return np.array([*mouth, chin, philtrum, eye_opening(head), brows], "f")

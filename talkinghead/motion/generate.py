@@ -16,11 +16,12 @@ from talkinghead.motion import reflexes
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
 from talkinghead.motion.curves import POSE
+from talkinghead.motion.lips import finished
 from talkinghead.motion.sampler import Sampler
 from talkinghead.motion.take import Motion
 from talkinghead.speech.clock import FPS, FRAME
 from talkinghead.speech.encoder import SpeechEncoder, levelled
-from talkinghead.speech.listen import levels, prosody, speaking, windows
+from talkinghead.speech.listen import levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
 
 POSE_SMOOTHING = 2.0  # frames. Lips are never smoothed: a closure may last a single frame.
@@ -65,19 +66,18 @@ class Animator:
         """`audio` is consecutive pieces of 16 kHz mono."""
         speech = self.hear(audio)
         face = traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
-        channels = dict(
-            zip(CHANNELS, self.sampler.sample(speech.frames, face, (seed, speech.fingerprint)).T, strict=True)
-        )
+        sampled = self.sampler.sample(speech.frames, face, (seed, speech.fingerprint))
+        channels = dict(zip(CHANNELS, sampled.T, strict=True))
 
         def smooth(name: str) -> np.ndarray:
             return gaussian_filter1d(channels[name], POSE_SMOOTHING, mode="nearest")
 
-        gate = speaking(speech.voice)
-        shapes = {name: gate * channels[name] for name in LIPS} | {name: smooth(name) for name in BROWS}
-        shapes["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(channels["blinkUrge"], speech.voice), len(gate))
+        lips = finished(sampled[:, : len(LIPS)], speech.voice, self.rig)
+        shapes = dict(zip(LIPS, lips.T, strict=True)) | {name: smooth(name) for name in BROWS}
+        shapes["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(channels["blinkUrge"], speech.voice), len(lips))
         curves = {side: curve.clip(0, 1) for name, curve in shapes.items() for side in sides(name)}
         curves |= {name: smooth(name) for name in POSE}
         gaze = np.column_stack([channels["gazeYaw"], channels["gazePitch"]])
         curves |= reflexes.looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
         curves["breath"] = reflexes.breath(speech.voice)
-        return Motion(FPS, curves, intervals(speech.phonemes, len(gate) / FPS))
+        return Motion(FPS, curves, intervals(speech.phonemes, len(lips) / FPS))

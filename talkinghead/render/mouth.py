@@ -17,7 +17,7 @@ from talkinghead.render.teeth import biting_edge, modelled_row, own_row
 from talkinghead.render.tongue import flesh_colour, modelled_tongue
 
 # Below the line of closed lips, in eye spans.
-UPPER_EDGE, LOWER_EDGE = 0.032, 0.024
+UPPER_EDGE, LOWER_EDGE = 0.038, 0.044
 THROAT = np.array([1.1, 0.85, 0.85], np.float32)
 SEAM_SHADE = np.array([0.55, 0.66, 0.66], np.float32)  # between lips that the portrait had apart
 
@@ -121,14 +121,14 @@ class Mouth:
         # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
         lit = smoothstep(lower - upper, 0.0, 0.016) * (1 - 0.4 * np.exp(-np.maximum(y - upper, 0) / 0.007))
         lit *= (1 - 0.2 * np.exp(-np.maximum(lower - y, 0) / 0.005)) * (
-            1 - 0.86 * min(1.0, 1.5 * expression.rounding) * float(smoothstep(np.array(gap), 0.2, 0.08))
+            1 - 0.76 * min(1.0, 1.5 * expression.rounding) * float(smoothstep(np.array(gap), 0.2, 0.08))
         )
         # A tongue stays low as the jaw begins to drop, and is seen only when light gets past the teeth.
         drop = float(expression.jaw[1])
         tongue = self.tongue.at(
             places - expression.jaw - np.array([0, 0.03 - 0.25 * min(drop, 0.12) - 0.2 * min(out, 0.3)], "f")
         )
-        seen = min(1.0, 0.22 + 0.78 * float(smoothstep(np.array(gap), 0.07, 0.22)) + 3 * out)
+        seen = min(1.0, 0.22 + 0.78 * float(smoothstep(np.array(gap), 0.09, 0.24)) + 3 * out)
         inside = inside * (1 - tongue[..., 3:]) + np.maximum(
             tongue[..., :3] * self.flesh * (seen * lit)[..., None], inside * tongue[..., 3:]
         )
@@ -153,7 +153,7 @@ class Mouth:
             depth *= 1 - 0.5 * smoothstep(lower - upper, 0.02, 0.08)
             return (pixels * (1 - depth[..., None] * self.seam_shade)).astype(np.uint8)
         share = (
-            0.8 * smoothstep(lower - upper, 0.012, 0.06) * np.exp((lower - y).clip(max=0) / 0.012) * (y > lower - 0.01)
+            0.4 * smoothstep(lower - upper, 0.012, 0.06) * np.exp((lower - y).clip(max=0) / 0.012) * (y > lower - 0.01)
         )
         return (pixels + share[..., None] * np.maximum(self.wet_lip - pixels, 0)).astype(np.uint8)
 

@@ -11,7 +11,7 @@ from talkinghead.speech.articulation import ARTICULATION
 from talkinghead.speech.clock import FRAME
 
 WINDOW, OVERLAP = 250, 25  # frames: 10 s, heard with a second more on each side
-LEAD, LINGER = 19, 8  # frames for which lips are free before speech, to draw breath, and after it
+LINGER = 8  # frames for which lips stay free after speech
 PROSODY = 2 + ARTICULATION.shape[1]
 
 
@@ -46,8 +46,8 @@ def prosody(level: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
     return np.column_stack([voice, loudness, posteriors[::2] @ ARTICULATION]).astype(np.float32)
 
 
-def speaking(voice: np.ndarray) -> np.ndarray:
-    """1 in speech and for the moment around it that lips need, exactly 0 in silence, and smooth between."""
+def speaking(voice: np.ndarray, lead: int) -> np.ndarray:
+    """1 from `lead` frames before speech until a moment after it, exactly 0 in silence, and smooth between."""
     heard = minimum_filter1d(maximum_filter1d(voice > 0.5, 5), 7, mode="nearest")  # a blip of two frames is no word
-    near = maximum_filter1d(heard, LEAD + LINGER + 1, mode="constant", origin=LINGER - (LEAD + LINGER + 1) // 2)
+    near = maximum_filter1d(heard, lead + LINGER + 1, mode="constant", origin=LINGER - (lead + LINGER + 1) // 2)
     return gaussian_filter1d(near.astype(np.float32), 1.3, truncate=2.5, mode="nearest")

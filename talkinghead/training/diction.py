@@ -5,17 +5,17 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
 from talkinghead.motion.channels import LIPS
+from talkinghead.motion.lips import PUCKER, SLOW_FRAMES, widened
 from talkinghead.speech.alphabet import BILABIALS, PHONEMES
 
 CONTRAST = 1.08
-# Rounding and spreading outlast a phoneme, and the teachers take most of that slow part for the speaker's habit.
-SLOW_WIDTH, SLOW_FRAMES = 0.7, 6
+# The teachers take most slow changes of width for the speaker's habit.
+SLOW_WIDTH = 0.7
 ROUNDED = [PHONEMES.index(name) for name in ("UW", "W", "OW")]
 ROUNDING = 0.025  # eye spans that those sounds take off the width
 LIP_ON_TEETH = [PHONEMES.index(name) for name in ("F", "V")]
 BITE = np.array([{"mouthRollLower": 0.45, "mouthUpperUp": 0.4}.get(name, 0) for name in LIPS], np.float32)
-PUCKER, ROLL_UPPER = LIPS.index("mouthPucker"), LIPS.index("mouthRollUpper")
-SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
+ROLL_UPPER = LIPS.index("mouthRollUpper")
 
 
 def _during(said: np.ndarray, phonemes: list[int]) -> np.ndarray:
@@ -31,25 +31,14 @@ def _contacts(gap: np.ndarray, during: np.ndarray) -> np.ndarray:
     return bumps[:, None]
 
 
-def _widened(lips: np.ndarray, change: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Wider by `change`, with the lips either spread or puckered but never both."""
-    spread = lips[:, SPREADING] @ widths[SPREADING]
-    wanted = spread + lips[:, PUCKER] * widths[PUCKER] + change
-    blend = lips[:, SPREADING] + 0.01
-    lips = lips.copy()
-    lips[:, SPREADING] = blend * (wanted.clip(0) / (blend @ widths[SPREADING]))[:, None]
-    lips[:, PUCKER] = (wanted / widths[PUCKER]).clip(0)
-    lips[:, ROLL_UPPER] *= smoothstep(lips[:, PUCKER], 0.2, 0.05)  # the mesh takes a pout for a thinner lip
-    return lips
-
-
 def enunciated(lips: np.ndarray, said: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     """(frames, LIPS) that close, bite and round where `said`, a phoneme for each step, asks for it."""
     gaps, widths = lip_gap(shapes), mouth_width(shapes)
     usual = 0.6 * lips.mean(0)
     lips = (usual + CONTRAST * (lips - usual)).clip(0)
     slow = gaussian_filter1d(lips @ widths - (lips @ widths).mean(), SLOW_FRAMES)
-    lips = _widened(lips, SLOW_WIDTH * slow - ROUNDING * gaussian_filter1d(1.0 * _during(said, ROUNDED), 1.5), widths)
+    lips = widened(lips, SLOW_WIDTH * slow - ROUNDING * gaussian_filter1d(1.0 * _during(said, ROUNDED), 1.5), widths)
+    lips[:, ROLL_UPPER] *= smoothstep(lips[:, PUCKER], 0.2, 0.05)  # the mesh takes a pout for a thinner lip
     bitten = BITE + lips * (np.abs(widths) > 0.1)
     lips = lips + _contacts(lips @ gaps, _during(said, LIP_ON_TEETH)) * (bitten - lips)
     parting = lips * (gaps > 0.02)

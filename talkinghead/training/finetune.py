@@ -19,12 +19,13 @@ from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import MotionAutoencoder
 from talkinghead.motion.channels import LIPS
 from talkinghead.motion.denoiser import MotionDenoiser
+from talkinghead.motion.lips import finished, lip_shapes
 from talkinghead.motion.sampler import Sampler
 from talkinghead.speech.clock import FPS, RATE
-from talkinghead.speech.listen import prosody, speaking
+from talkinghead.speech.listen import prosody
 from talkinghead.training.faces import bridged, track_video
 from talkinghead.training.features import Heard
-from talkinghead.training.footage import clips_of, lip_shapes
+from talkinghead.training.footage import clips_of
 from talkinghead.training.lips import Course, Example, LipTrainer, articulate
 from talkinghead.training.motion import Windows, fit_denoiser
 from talkinghead.training.phonemes import posteriors
@@ -108,7 +109,7 @@ def _scores(checkpoints: Path, held: list[Example], rig: Rig, device: str) -> di
             [articulate(articulator, one.heard, one.posteriors), prosody(one.heard.levels, one.posteriors)]
         )
         lips = sampler.sample(speech, one.clip.traits if one.clip else None, (number,))[:, : len(LIPS)]
-        made.append((lips * speaking(one.voice)[:, None]).clip(0, 1))
+        made.append(finished(lips, one.voice, rig))
     ours, real = np.concatenate(made), np.concatenate([one.lips for one in held])
     measures = {"lip_gap_r": lip_gap(lip_shapes(rig)), "mouth_width_r": mouth_width(lip_shapes(rig))}
     return {name: round(correlation(ours @ measure, real @ measure), 3) for name, measure in measures.items()}

@@ -9,7 +9,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.face.geometry import NECK, angles_deg, lip_gap, mouth_width
 from talkinghead.face.rig import Rig, solve
-from talkinghead.motion.channels import BROWS, LIPS, traits
+from talkinghead.motion.channels import BROWS, traits
+from talkinghead.motion.lips import lip_shapes
 from talkinghead.training.rig import Speaker, speakers
 from talkinghead.training.workspace import Workspace
 
@@ -25,10 +26,6 @@ class Clip:
     lips: np.ndarray  # (frames, LIPS)
     brows: np.ndarray  # (frames, BROWS)
     pose: np.ndarray  # (frames, POSE), about the clip's mean
-
-
-def lip_shapes(rig: Rig) -> np.ndarray:
-    return np.stack([rig.shape(name) for name in LIPS])
 
 
 def _pose(speaker: Speaker, index: int) -> np.ndarray:

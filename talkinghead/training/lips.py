@@ -17,13 +17,14 @@ from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig, fit_weights
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS
+from talkinghead.motion.lips import lip_shapes
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.clock import FPS
 from talkinghead.speech.phonemes import PhonemeHead
 from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.diction import enunciated
 from talkinghead.training.features import Heard, Listener
-from talkinghead.training.footage import Clip, clips, lip_shapes, variant_counts
+from talkinghead.training.footage import Clip, clips, variant_counts
 from talkinghead.training.loop import batch, crop, optimise
 from talkinghead.training.phonemes import NO_SPEECH_CLIPS, VARIANT_TEMPI, labels_at, posteriors, readers
 from talkinghead.training.scores import best_lag

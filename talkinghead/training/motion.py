@@ -13,9 +13,9 @@ from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, STRIDE, MotionAutoencoder
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, TRAITS, traits
 from talkinghead.motion.denoiser import FRESH, TAIL, TIMESTEPS, MotionDenoiser
+from talkinghead.motion.lips import SPREADING
 from talkinghead.motion.sampler import speech_tokens
 from talkinghead.speech.listen import prosody
-from talkinghead.training.diction import SPREADING
 from talkinghead.training.faces import still_meshes
 from talkinghead.training.lips import Example, articulate
 from talkinghead.training.loop import batch, crop, optimise

@@ -1,0 +1,43 @@
+"""Finishes generated lips: as large as a speaker's, and at rest when nobody speaks or draws breath."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
+from talkinghead.face.rig import Rig
+from talkinghead.motion.channels import LIPS
+from talkinghead.speech.listen import speaking
+
+PUCKER = LIPS.index("mouthPucker")
+SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
+# The networks give the mean of what lips might do, and a mean moves less than any real mouth.
+OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.2, 0.4
+SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
+NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
+READY, BREATHING = 6, 19  # frames before speech in which lips take their place, and in which they may draw breath
+
+
+def lip_shapes(rig: Rig) -> np.ndarray:
+    return np.stack([rig.shape(name) for name in LIPS])
+
+
+def widened(lips: np.ndarray, change: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Wider by `change`, with the lips either spread or puckered but never both. `widths` are those of the shapes."""
+    wanted = lips[:, SPREADING] @ widths[SPREADING] + lips[:, PUCKER] * widths[PUCKER] + change
+    blend = lips[:, SPREADING] + 0.01
+    lips = lips.copy()
+    lips[:, SPREADING] = blend * (wanted.clip(0) / (blend @ widths[SPREADING]))[:, None]
+    lips[:, PUCKER] = (wanted / widths[PUCKER]).clip(0)
+    return lips
+
+
+def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
+    """Both are (frames, LIPS)."""
+    gaps, widths = lip_gap(lip_shapes(rig)), mouth_width(lip_shapes(rig))
+    lips = OPENING * lips.clip(0)
+    width = lips @ widths
+    wanted = (WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)) / OPENING
+    limit = np.where(wanted < 0, NARROWEST, WIDEST)
+    lips = widened(lips, limit * np.tanh(wanted / limit) - width, widths)
+    breath = speaking(voice, BREATHING) * smoothstep(lips @ gaps, 0.04, 0.085)
+    return (lips * np.maximum(speaking(voice, READY), breath)[:, None]).clip(0, 1)
