@@ -11,7 +11,7 @@ from talkinghead.speech.listen import speaking
 PUCKER = LIPS.index("mouthPucker")
 SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 # The networks give the mean of what lips might do, and a mean moves less than any real mouth.
-OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.2, 0.4
+OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.25, 0.5
 SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
 READY, BREATHING = 6, 19  # frames before speech in which lips take their place, and in which they may draw breath
@@ -34,9 +34,11 @@ def widened(lips: np.ndarray, change: np.ndarray, widths: np.ndarray) -> np.ndar
 def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     """Both are (frames, LIPS)."""
     gaps, widths = lip_gap(lip_shapes(rig)), mouth_width(lip_shapes(rig))
-    lips = OPENING * lips.clip(0)
+    lips = lips.clip(0)
+    # Lips that nearly meet are meant to.
+    lips[:, gaps > 0.02] *= OPENING * (0.5 + 0.5 * smoothstep(lips @ gaps, 0.012, 0.04))[:, None]
     width = lips @ widths
-    wanted = (WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)) / OPENING
+    wanted = WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
     lips = widened(lips, limit * np.tanh(wanted / limit) - width, widths)
     breath = speaking(voice, BREATHING) * smoothstep(lips @ gaps, 0.04, 0.085)

@@ -120,9 +120,8 @@ class Mouth:
         y, gap, out = places[..., 1], expression.lips.gap, expression.tongue
         # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
         lit = smoothstep(lower - upper, 0.0, 0.016) * (1 - 0.4 * np.exp(-np.maximum(y - upper, 0) / 0.007))
-        lit *= (1 - 0.2 * np.exp(-np.maximum(lower - y, 0) / 0.005)) * (
-            1 - 0.76 * min(1.0, 1.5 * expression.rounding) * float(smoothstep(np.array(gap), 0.2, 0.08))
-        )
+        pout = float(smoothstep(np.array(expression.rounding), 0.4, 1) * smoothstep(np.array(gap), 0.16, 0.06))
+        lit *= (1 - 0.2 * np.exp(-np.maximum(lower - y, 0) / 0.005)) * (1 - 0.8 * pout)
         # A tongue stays low as the jaw begins to drop, and is seen only when light gets past the teeth.
         drop = float(expression.jaw[1])
         tongue = self.tongue.at(

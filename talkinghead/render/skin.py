@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import lip_thickness, mouth_width, smoothstep
+from talkinghead.face.geometry import mouth_width, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.motion.curves import SHAPES
 from talkinghead.render.lips import COLUMNS, Lips
@@ -26,7 +26,6 @@ JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 SLIDING = [index for index, name in enumerate(SHAPES) if name.startswith(("eyeBlink", "eyeLook"))]
 ROUNDING = [SHAPES.index("mouthPucker"), SHAPES.index("mouthFunnel")]
 SPREADING = [index for index, name in enumerate(SHAPES) if name.startswith(("mouthSmile", "mouthStretch"))]
-LOWER_DOWN = [SHAPES.index("mouthLowerDownLeft"), SHAPES.index("mouthLowerDownRight")]
 TONGUE_OUT = SHAPES.index("tongueOut")
 # Three moves follow the rig's: closing lips that the portrait has apart, taking its smile away, and sealing the sides.
 CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
@@ -117,7 +116,6 @@ class Skin:
         self.jaw_moves = moves[JAW][:, lm.CHIN] * 0.3 + moves[JAW][:, lm.LOWER_LIP_EDGE] * 0.7
         jaw_share = 0.4 + 0.35 * smoothstep(np.array(lips.gap), 0.15, 0.4)  # a smile parts the lips more than the jaws
         closing = -moves[JAW_OPEN] * lips.gap * jaw_share / moves[JAW_OPEN, lm.LOWER_LIP_EDGE, 1]
-        self.fullness = float(smoothstep(lip_thickness(plane.head), 0.2, 0.25))
         self.smile = _smile(plane, rig)
         moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile]])
 
@@ -189,10 +187,6 @@ class Skin:
         weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
         upper, lower = weights[:CLOSE] @ self.edge_moves[:CLOSE, :, COLUMNS // 2, 1].reshape(-1, 2)
         gap = max(float(lower - upper), 0)
-        # Full lips overhang a small gap, and would seem shut through half of a sentence.
-        weights[LOWER_DOWN] += (
-            0.25 * self.fullness * smoothstep(np.array([gap, 0.2 - gap]), 0.01, np.array([0.04, 0.15])).prod()
-        )
         spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - relaxed))
         weights[SEAL] = min(
             gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
