@@ -14,6 +14,7 @@ from talkinghead.motion.autoencoder import STRIDE
 from talkinghead.motion.channels import LIPS
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.motion.denoiser import FRESH
+from talkinghead.motion.lips import finished, lip_shapes
 
 RIG = Rig.load(weights.packaged() / "rig")
 SOUND = decode_sound(LINE)
@@ -119,3 +120,12 @@ def test_eyes_turn_against_the_head():
     curves = reflexes.looks(np.zeros((1, 2)), np.array([[10.0, 5.0]]))  # to the picture's right, and down
     moving = {name for name, curve in curves.items() if curve[0] > 0}
     assert moving == {"eyeLookInLeft", "eyeLookOutRight", "eyeLookUpLeft", "eyeLookUpRight"}
+
+
+def test_finished_lips_shut_a_near_closure_show_teeth_on_a_bite_and_rest_in_silence():
+    rig = Rig.load(weights.packaged() / "rig")
+    lips = np.zeros((90, len(LIPS)), np.float32)
+    lips[:, LIPS.index("jawOpen")] = 0.3
+    lips[10], lips[20] = 0.15 * lips[0], 0.4 * np.eye(len(LIPS))[LIPS.index("mouthRollLower")]
+    gaps = finished(lips, 1.0 * (np.arange(90) < 40), rig) @ lip_gap(lip_shapes(rig))
+    assert gaps[5] > 0.1 and gaps[10] < 0.01 and 0.025 < gaps[20] < 0.045 and not gaps[55:].any()

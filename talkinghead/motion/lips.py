@@ -8,7 +8,7 @@ from talkinghead.face.rig import Rig
 from talkinghead.motion.channels import LIPS
 from talkinghead.speech.listen import speaking
 
-PUCKER = LIPS.index("mouthPucker")
+PUCKER, ROLL_LOWER, UPPER_UP = map(LIPS.index, ("mouthPucker", "mouthRollLower", "mouthUpperUp"))
 SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 # The networks give the mean of what lips might do, and a mean moves less than any real mouth.
 OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.25, 0.5
@@ -35,8 +35,10 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     """Both are (frames, LIPS)."""
     gaps, widths = lip_gap(lip_shapes(rig)), mouth_width(lip_shapes(rig))
     lips = lips.clip(0)
-    # Lips that nearly meet are meant to.
-    lips[:, gaps > 0.02] *= OPENING * (0.5 + 0.5 * smoothstep(lips @ gaps, 0.012, 0.04))[:, None]
+    # Lips that nearly meet are meant to, unless they are rounded. A lip that rolls in for "f" shows the teeth on it.
+    parted = np.maximum(smoothstep(lips @ gaps, 0.012, 0.04), smoothstep(lips[:, PUCKER], 0.1, 0.3))
+    lips[:, gaps > 0.02] *= OPENING * (0.5 + 0.5 * parted)[:, None]
+    lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * smoothstep(lips[:, ROLL_LOWER], 0.1, 0.3))
     width = lips @ widths
     wanted = WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
