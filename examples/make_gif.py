@@ -7,4 +7,4 @@ import talkinghead
 HERE = Path(__file__).resolve().parent
 
 if __name__ == "__main__":
-    talkinghead.talk(HERE / "face.png", HERE / "line.wav", HERE.parent / "docs" / "demo.gif", size=320)
+    talkinghead.talk(HERE / "face.png", HERE / "line.wav", HERE.parent / "docs" / "demo.gif", size=256)

@@ -14,7 +14,7 @@ EMOTIONS = {
     "neutral": Emotion("a calm, straight face, without the portrait's own smile", {"relax": 1}),
     "happy": Emotion(
         "happy: a wide smile that reaches the eyes",
-        {"relax": 0.6, "mouthSmile": 0.9, "mouthUpperUp": 0.2, "mouthLowerDown": 0.35}
+        {"relax": 1, "mouthSmile": 0.7, "mouthUpperUp": 0.2, "mouthLowerDown": 0.35}
         | {"cheekSquint": 0.7, "eyeSquint": 0.3, "browOuterUp": 0.15, "headPitch": -1, "headRoll": 2},
     ),
     "sad": Emotion(
