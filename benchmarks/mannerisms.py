@@ -43,7 +43,7 @@ def prosody_match(reference: Mannerisms, pieces: Iterable[Piece], prosody: np.nd
 def figures(reference: Mannerisms, prosody: np.ndarray) -> dict[str, float]:
     pieces, rng = list(choose(reference, prosody, seed=0)), np.random.default_rng(0)
     ours, real = play(reference, pieces, prosody[:, 0]), reference.curves
-    drawn = [replace(piece, start=int(rng.integers(len(real) - piece.frames * piece.speed))) for piece in pieces]
+    drawn = [replace(piece, start=int(rng.integers(int(len(real) - piece.frames * piece.speed)))) for piece in pieces]
     joins = np.array([piece.at for piece in pieces[1:-1]])[:, None] + np.arange(-2, 3)
     other = play(reference, choose(reference, prosody, seed=1), prosody[:, 0])
     matched, chance = (prosody_match(reference, some, prosody) for some in (pieces, drawn))

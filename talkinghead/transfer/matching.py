@@ -140,7 +140,7 @@ def with_mannerisms(motion: Motion, reference: Mannerisms, audio: Iterable[np.nd
     """
     prosody = wanted_prosody(motion, reference, audio)
     played = play(reference, choose(reference, prosody, seed), prosody[:, 0])
-    borrowed = {}
+    borrowed: dict[str, np.ndarray] = {}
     if reference.moves_head:
         borrowed |= dict(zip(POSE, played[:, HEAD].T, strict=True))
     if reference.moves_brows:
