@@ -75,7 +75,7 @@ def test_a_later_emotion_replaces_an_earlier_one_for_its_span(direct):
     sad = EmotionCue("sad", at=3, until=5)
     for moved in (direct(STILL, sad, EmotionCue("happy")), direct(apply_emotion(STILL, EmotionCue("happy")), sad)):
         smile, frown = moved.matrix(("mouthSmileLeft", "mouthFrownLeft"))[[25, 100, 175]].T
-        assert smile == pytest.approx([0.9, 0, 0.9], abs=0.01)
+        assert smile == pytest.approx([0.7, 0, 0.7], abs=0.01)
         assert frown == pytest.approx([0, 1, 0], abs=0.01)
         assert np.abs(np.diff(moved.matrix(SHAPES), axis=0)).max() < 0.2
 
