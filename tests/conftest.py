@@ -5,6 +5,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
+from browser import chromium
 from helpers import FACE, LINE, decode_sound, write_wav
 from hypothesis import settings
 from PIL import Image
@@ -37,3 +38,10 @@ def speech(tmp_path_factory):
 @pytest.fixture(scope="session")
 def avatar(model, portrait):
     return model.prepare(portrait)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Playwright's Browser. Not for the whole session, since its event loop would be in the way of other tests'."""
+    with chromium(tmp_path_factory.mktemp("camera")) as browser:
+        yield browser
