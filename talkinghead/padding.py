@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -48,17 +48,20 @@ class Padding:
             canvas = _bars(avatar.image, size, beside=inner[0] < size[0])
         return cls(canvas, np.s_[top : top + inner[1], left : left + inner[0]], cut_out)
 
-    def frames(self, portraits: Iterable[np.ndarray], alpha: bool) -> Iterator[np.ndarray]:
-        canvas = self.canvas if alpha else _on_white(self.canvas)
-        behind, fades = canvas[self.box], None
-        for portrait in portraits:
-            if fades is None:
-                fades = self._fades(portrait, behind) if self.cut_out else []
+    def setter(self, still: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that sets a frame of the portrait, which at rest is `still`, into the padding."""
+        canvas = self.canvas if still.shape[2] == 4 else _on_white(self.canvas)
+        behind = canvas[self.box]
+        fades = self._fades(still, behind) if self.cut_out else []
+
+        def padded(portrait: np.ndarray) -> np.ndarray:
             frame = canvas.copy()
             frame[self.box] = portrait
             for strip, weight in fades:
                 frame[self.box][strip] = _mixed(frame[self.box][strip], behind[strip], weight)
-            yield frame
+            return frame
+
+        return padded
 
     def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[tuple[slice, slice], np.ndarray]]:
         """Where an edge of the portrait cuts the person in full view, the strip over which they fade out instead."""

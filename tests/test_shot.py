@@ -88,7 +88,7 @@ def test_a_cut_out_person_stands_on_the_lower_edge(model, avatar):
 
 def padded(image, portrait, background=None):
     padding = Padding.around(Avatar(image, np.zeros((lm.COUNT, 3))), (100, 100), (200, 100), background)
-    return next(padding.frames([portrait], alpha=portrait.shape[2] == 4))
+    return padding.setter(portrait)(portrait)
 
 
 def test_bars_carry_on_a_plain_backdrop_and_blur_any_other():

@@ -22,6 +22,7 @@ from talkinghead.progress import Progress
 
 if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
+    from talkinghead.render.renderer import Poser
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,21 @@ class Shot:
         else:
             self._see_through = self.avatar.alpha is not None
 
+    def poser(self, alpha: bool) -> Poser:
+        """From (shapes, pose, breath, relaxed) to a finished frame, RGBA if `alpha`. It is thread-safe."""
+        puppet = self._stages.renderer().puppet(self.avatar, self._inner, background=self._background, alpha=alpha)
+        if self._padding is None:
+            return puppet.frame
+        padded = self._padding.setter(puppet.still)
+        return lambda *values: padded(puppet.frame(*values))
+
     def frames(self, motion: Motion, alpha: bool, progress: Progress) -> Generator[np.ndarray]:
-        renderer = self._stages.renderer()
-        frames = renderer.frames(self.avatar, motion, self._inner, background=self._background, alpha=alpha)
-        return _counted(self._padding.frames(frames, alpha) if self._padding else frames, motion.frames, progress)
+        renderer = self._stages.renderer()  # a faulty checkpoint is reported now, and not at the first frame
+
+        def frames() -> Generator[np.ndarray]:
+            yield from renderer.frames(self.poser(alpha), motion)
+
+        return _counted(frames(), motion.frames, progress)
 
     def losses(self, output: Output, fps: Fraction, has_sound: bool) -> list[str]:
         """A notice for each thing that was asked for, and that the output cannot hold."""

@@ -1,7 +1,7 @@
 """From an avatar and a take to a stream of frames."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,6 +20,9 @@ from talkinghead.render.puppet import Puppet
 RELAX_SECONDS, HOLD_SECONDS = 0.2, 1.6  # for a smile to go or come back, and the shortest pause that it returns in
 MAX_THREADS = 4  # more would mostly wait for Python's lock, each holding a frame
 
+# From the values of SHAPES and of POSE, the breath and the relaxation, to a frame. Threads may share one.
+Poser = Callable[[np.ndarray, np.ndarray, float, float], np.ndarray]
+
 
 def _relaxation(gaps: np.ndarray, fps: float) -> np.ndarray:
     """For each frame, how far the portrait's own smile has given way to speech, from just before the lips part."""
@@ -33,20 +36,17 @@ class Renderer:
         self.rig = Rig.load(checkpoints / "rig")
         self.painter = Painter.read(checkpoints / "painter", device).to(memory_format=torch.channels_last)
 
-    def frames(
-        self,
-        avatar: Avatar,
-        motion: Motion,
-        size: tuple[int, int],
-        *,
-        background: np.ndarray | None = None,
-        alpha: bool = False,
-    ) -> Iterator[np.ndarray]:
-        """A frame of (width, height) `size` for each of the take's: straight RGBA with `alpha`, else RGB on white.
+    def puppet(
+        self, avatar: Avatar, size: tuple[int, int], *, background: np.ndarray | None = None, alpha: bool = False
+    ) -> Puppet:
+        """The avatar at (width, height) `size`. Its frames are straight RGBA with `alpha`, else RGB on white.
 
         `background`, straight RGBA of that size, replaces everything but the person.
         """
-        puppet = Puppet(avatar.scaled(size), self.rig, self.painter, background=background, alpha=alpha)
+        return Puppet(avatar.scaled(size), self.rig, self.painter, background=background, alpha=alpha)
+
+    def frames(self, poser: Poser, motion: Motion) -> Iterator[np.ndarray]:
+        """What `poser` makes of each of the take's frames."""
         shapes, poses = motion.matrix(SHAPES).clip(0, 1), motion.matrix(POSE)
         breaths = motion.matrix(("breath",))[:, 0].clip(0, 1)
         relaxed = _relaxation(shapes @ lip_gap(self.rig.shapes), float(motion.fps))
@@ -55,7 +55,7 @@ class Renderer:
         with ThreadPoolExecutor(self.threads) as pool:
             pending: deque[Future[np.ndarray]] = deque()
             for values in zip(shapes, poses, breaths.tolist(), relaxed.tolist(), strict=True):
-                pending.append(pool.submit(puppet.frame, *values))
+                pending.append(pool.submit(poser, *values))
                 if len(pending) > self.threads:
                     yield pending.popleft().result()
             while pending:

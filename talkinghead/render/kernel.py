@@ -1,0 +1,52 @@
+"""Compiles the loops over pixels with Numba. The first run on a machine does that, and later runs load the result.
+
+Each mix of argument types is compiled anew, and a slice of an array is a type of its own: pass whole contiguous arrays
+with the bounds to work in. Indices are not checked, and a float constant makes a float32 sum a float64 one.
+"""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# All of LLVM's liberties with floats, but for assuming that none is NaN or infinite.
+_SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function to call from Python. Other threads run meanwhile."""
+    # Numba notices edits to the kernel's own file alone. It names the cache after the function, so the name says more.
+    digest = hashlib.sha256(b"".join(_ingredients(function))).hexdigest()
+    function.__qualname__ += f"_{digest[:12]}"
+    settings = _SETTINGS | {"nogil": True, "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **settings)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written, so each run compiles
+        return numba.njit(**settings)(function)
+
+
+def inline(function: Function) -> Function:
+    """A helper that is compiled into the kernels that call it."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+
+
+def _ingredients(function: Any) -> Iterator[bytes]:
+    """The code of a function, and the helpers and constants that it names, all of which are compiled into it."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [value for value in code.co_consts if isinstance(value, CodeType)]
+        plain = [value for value in code.co_consts if not isinstance(value, CodeType | frozenset)]
+        yield code.co_code + repr((plain, code.co_names)).encode()
+        for name in code.co_names:
+            value = function.__globals__.get(name)
+            helper = getattr(value, "py_func", None) or getattr(value, "_defn", None)
+            if isinstance(helper, FunctionType):
+                yield from _ingredients(helper)
+            elif isinstance(value, int | float | tuple | np.generic | np.ndarray):
+                yield pickle.dumps(value)
