@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
 from talkinghead.errors import InputError
 from talkinghead.media.colour import Colour, parse_colour
 from talkinghead.media.framerate import parse_fps
+from talkinghead.media.lettering import parse_watermark
 
 if TYPE_CHECKING:
     import numpy as np
@@ -105,6 +106,11 @@ def _background(value: Any) -> "Background | None":
             f"background must be a colour such as white or '#00b140', a picture, or transparent, not {str(value)!r}."
         )
     return colour
+
+
+def _watermark(value: object) -> str | None:
+    """Only the exact word sets an avatar's aside, so that "Original" can be shown."""
+    return None if isinstance(value, str) and value == ORIGINAL else parse_watermark(value)
 
 
 def _emotion(value: str) -> str | None:
@@ -206,6 +212,9 @@ class Options:
     background: Annotated[
         "Background | None",
         Flag(_background, "picture", "WHAT", "a colour, a picture, or transparent (default: the portrait's own)"),
+    ] = None
+    watermark: Annotated[
+        str | None, Flag(_watermark, "picture", "TEXT", 'a visible label in the corner, such as "AI-generated"')
     ] = None
     fps: Annotated[
         Fraction,

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from talkinghead.media import ffmpeg
+from talkinghead.media import ffmpeg, provenance
 from talkinghead.media.encoding import LABEL, Clip, check_written, encode
 from talkinghead.media.files import replacing, scratch_beside
 
@@ -23,11 +23,11 @@ def write_gif(path: Path, clip: Clip, threads: int) -> None:
         second = ["-threads", "1", *ffmpeg.input_arguments(kept), *ffmpeg.input_arguments(palette), "-lavfi", _DITHER]
         with ffmpeg.running([*second, "-f", "gif", "-y", ffmpeg.url(scratch)]) as run:
             check_written(path, run.failure())
-        _add_comment(scratch, LABEL.encode())
+        _add_labels(scratch, LABEL.encode())
 
 
-def _add_comment(path: Path, text: bytes) -> None:
-    """Puts a comment extension before the trailer, which is the last byte. ffmpeg writes no tags in a GIF."""
+def _add_labels(path: Path, text: bytes) -> None:
+    """Puts a comment and XMP before the trailer, which is the last byte. ffmpeg writes no tags in a GIF."""
     with path.open("rb+") as file:
         file.seek(-1, os.SEEK_END)
-        file.write(b"\x21\xfe" + bytes([len(text)]) + text + b"\x00\x3b")
+        file.write(b"\x21\xfe" + bytes([len(text)]) + text + b"\x00" + provenance.GIF_EXTENSION + b"\x3b")

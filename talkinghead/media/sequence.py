@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from talkinghead.errors import InputError
+from talkinghead.media import provenance
 from talkinghead.media.encoding import LABEL, Clip
 from talkinghead.media.files import StrPath, scratch_name
 
@@ -68,6 +69,7 @@ def _save(frame: np.ndarray, path: Path) -> None:
     tags = PngImagePlugin.PngInfo()
     tags.add(b"sRGB", b"\0")
     tags.add_text("Comment", LABEL)
+    tags.add_itxt(provenance.PNG_KEYWORD, provenance.XMP)
     Image.fromarray(frame).save(path, pnginfo=tags, compress_level=1)
 
 

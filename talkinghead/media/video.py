@@ -1,12 +1,12 @@
 """Writes frames and a soundtrack as MP4 for browsers and phones, WebM for the web, or ProRes for editors."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
-from talkinghead.media import ffmpeg
+from talkinghead.media import ffmpeg, provenance
 from talkinghead.media.audio import Recording
 from talkinghead.media.encoding import LABEL, Clip, encode
 from talkinghead.media.files import replacing
@@ -26,7 +26,7 @@ def write_mp4(path: Path, clip: Clip, threads: int) -> None:
             rate = min(allowed for allowed in _AAC_RATES if allowed >= min(rate, 48_000))
         arguments += _soundtrack(clip.sound, clip.seconds, rate, _LAYOUTS, min(96_000, 4 * rate))
         arguments += ["-c:a", "aac", "-aac_coder", "fast"]
-    _write(path, clip, threads, [*arguments, "-movflags", "+faststart", "-f", "mp4"])
+    _write(path, clip, threads, [*arguments, "-movflags", "+faststart", "-f", "mp4"], provenance.label_mp4)
 
 
 def write_webm(path: Path, clip: Clip, threads: int) -> None:
@@ -34,14 +34,14 @@ def write_webm(path: Path, clip: Clip, threads: int) -> None:
     arguments += ["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]
     if clip.sound:
         arguments += [*_soundtrack(clip.sound, clip.seconds, _STUDIO_RATE, _OPUS_LAYOUTS, 80_000), "-c:a", "libopus"]
-    _write(path, clip, threads, [*arguments, "-f", "webm"])
+    _write(path, clip, threads, [*arguments, *provenance.WEBM_ARGUMENTS, "-f", "webm"])
 
 
 def write_mov(path: Path, clip: Clip, threads: int) -> None:
     arguments = [*_picture("yuva444p10le" if clip.alpha else "yuv444p10le"), "-c:v", "prores_aw", "-profile:v", "4"]
     if clip.sound:
         arguments += [*_soundtrack(clip.sound, clip.seconds, _STUDIO_RATE, _LAYOUTS), "-c:a", "pcm_s24le"]
-    _write(path, clip, threads, [*arguments, "-f", "mov"])
+    _write(path, clip, threads, [*arguments, "-f", "mov"], provenance.label_mov)
 
 
 def write_video(
@@ -58,12 +58,16 @@ def write_video(
     write_mp4(path, Clip(frames, size, fps, False, sound, seconds), threads)
 
 
-def _write(path: Path, clip: Clip, threads: int, settings: list[str]) -> None:
+def _write(
+    path: Path, clip: Clip, threads: int, settings: list[str], label: Callable[[Path], None] | None = None
+) -> None:
     arguments = [*(ffmpeg.input_arguments(clip.sound.path) if clip.sound else []), "-threads", str(threads), *settings]
     # A recording's own tags may say who made it and where.
     arguments += ["-map_metadata", "-1", "-map_chapters", "-1", "-metadata", f"comment={LABEL}", "-y"]
     with replacing(path) as scratch:
         encode(clip, [*arguments, ffmpeg.url(scratch)], path)
+        if label:
+            label(scratch)
 
 
 def _picture(pixel_format: str) -> list[str]:

@@ -40,6 +40,7 @@ def talk(
     aspect: Aspect | None = None,
     fit: str | None = None,
     background: BackgroundSource | None = None,
+    watermark: str | None = None,
     fps: FrameRate | None = None,
     seed: int | None = None,
     lips: float | None = None,

@@ -59,6 +59,7 @@ class Model:
         aspect: Aspect | None = None,
         fit: str | None = None,
         background: BackgroundSource | None = None,
+        watermark: str | None = None,
         fps: FrameRate | None = None,
         seed: int | None = None,
         lips: float | None = None,
@@ -142,10 +143,11 @@ class Model:
         aspect: Aspect | None = None,
         fit: str | None = None,
         background: BackgroundSource | None = None,
+        watermark: str | None = None,
         alpha: bool = False,
     ) -> Generator[np.ndarray]:
         """A uint8 array for each frame of the take, made when it is asked for: RGB, or straight RGBA with `alpha`."""
-        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit), background, [])
+        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark), background, [])
         return shot.frames(_snapshot(motion), alpha, Progress())
 
     def render(
@@ -159,10 +161,12 @@ class Model:
         aspect: Aspect | None = None,
         fit: str | None = None,
         background: BackgroundSource | None = None,
+        watermark: str | None = None,
     ) -> Result:
         """Writes the take as .mp4, .webm, .mov, .gif or a folder/ of frames. It is silent without `audio`."""
         notices = list[str]()
-        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit), background, notices)
+        options = Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark)
+        shot = self._shot(avatar, options, background, notices)
         motion = _snapshot(motion)
         target = choose_output(output, Files(audio=audio, background=background).on_disk)
         sound = None if audio is None else open_speech(audio)

@@ -15,6 +15,7 @@ from talkinghead import framing
 from talkinghead.media.audio import Recording
 from talkinghead.media.encoding import Clip
 from talkinghead.media.output import Output
+from talkinghead.media.watermark import Watermark
 from talkinghead.motion.take import Motion
 from talkinghead.options import Options
 from talkinghead.pipeline.stages import Stages
@@ -54,6 +55,7 @@ class Shot:
 
         self._stages = stages
         self.avatar, self.size = framing.frame(avatar, options.size, options.aspect, options.fit)
+        self._watermark = Watermark.of(options.watermark, self.size) if options.watermark else None
         self._inner = framing.room(self.avatar, self.size) if options.fit == "pad" else self.size
         self._padding, self._background = None, None
         if self._inner != self.size:
@@ -67,6 +69,10 @@ class Shot:
 
     def poser(self, alpha: bool) -> Poser:
         """From (shapes, pose, breath, relaxed) to a finished frame, RGBA if `alpha`. It is thread-safe."""
+        plain, watermark = self._unmarked(alpha), self._watermark
+        return plain if watermark is None else lambda *values: watermark.put_on(plain(*values))
+
+    def _unmarked(self, alpha: bool) -> Poser:
         puppet = self._stages.renderer().puppet(self.avatar, self._inner, background=self._background, alpha=alpha)
         if self._padding is None:
             return puppet.frame
