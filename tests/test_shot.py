@@ -73,8 +73,8 @@ def test_what_an_output_cannot_hold_gets_a_notice(model, avatar, speech, tmp_pat
 
 
 def test_padding_keeps_the_whole_portrait_and_is_not_rendered(model, avatar, monkeypatch):
-    alone, sizes, frames = first(model, avatar, size=96), [], Renderer.frames
-    monkeypatch.setattr(Renderer, "frames", lambda *given, **more: sizes.append(given[3]) or frames(*given, **more))
+    alone, sizes, puppet = first(model, avatar, size=96), [], Renderer.puppet
+    monkeypatch.setattr(Renderer, "puppet", lambda *given, **more: sizes.append(given[2]) or puppet(*given, **more))
     frame = first(model, avatar, size="96x192", fit="pad")
     assert np.array_equal(frame[48:144], alone)
     assert sizes == [(96, 96)]
