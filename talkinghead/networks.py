@@ -1,39 +1,68 @@
-"""What our networks share: diffusers' config and weights format, and a residual convolution over time."""
+"""What our networks share: their files, and a residual convolution over time.
 
+The files have diffusers' layout. Its classes are not used, since they take longer to import than PyTorch does.
+"""
+
+import functools
+import inspect
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, ParamSpec, Self
 
 import torch
-from diffusers.configuration_utils import ConfigMixin
-from diffusers.models.modeling_utils import ModelMixin
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.errors import InputError
 
 FORMAT_VERSION = 2  # 2 adds the articulator's dilations. Version 1 opens as it is
+CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
+
+Arguments = ParamSpec("Arguments")
 
 
-class Network(ModelMixin, ConfigMixin):
-    config_name = "config.json"  # type: ignore[assignment]
+def register_to_config(init: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Keeps the arguments of a network's `__init__`, defaults included, as its `config`."""
+
+    @functools.wraps(init)
+    def registering(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        init(*args, **kwargs)
+        given = inspect.signature(init).bind(*args, **kwargs)
+        given.apply_defaults()
+        network = given.arguments.pop("self")
+        network.config = given.arguments
+
+    return registering
+
+
+class Network(nn.Module):
+    config: dict[str, Any]
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     def write(self, folder: Path) -> None:
-        self.register_to_config(_format_version=FORMAT_VERSION)
-        self.save_pretrained(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        config = self.config | {"_class_name": type(self).__name__, "_format_version": FORMAT_VERSION}
+        (folder / CONFIG).write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        save_file(weights, folder / WEIGHTS, {"format": "pt"})
 
     @classmethod
     def read(cls, folder: Path, device: str = "cpu") -> Self:
-        """As `from_pretrained`, without its look-ups on the hub, its fall-back to pickle and its advice."""
         try:
-            config = json.loads((folder / cls.config_name).read_text(encoding="utf-8"))
+            config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
             if config["_format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder}: these weights are from a newer talkinghead. Upgrade it to use them.")
-            with torch.random.fork_rng(devices=[]):  # initialising layers must not move the caller's generator
+            with torch.device("meta"):  # draws no first weights, which takes time and moves the caller's generator
                 network = cls(**{name: value for name, value in config.items() if not name.startswith("_")})
-            network.load_state_dict(load_file(folder / "diffusion_pytorch_model.safetensors"))
+            # Copies, because what is loaded is a map of a file that training may replace.
+            empty, stored = network.state_dict(), load_file(folder / WEIGHTS)
+            network.load_state_dict({n: w.to(empty[n].dtype, copy=True) for n, w in stored.items()}, assign=True)
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

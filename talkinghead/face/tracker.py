@@ -16,6 +16,7 @@ import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, gape
+from talkinghead.imports import import_without, uncollected
 
 CROP_SIDE = 512
 CROP_FACES = 2.2  # a crop's side, in widths of the detector's box
@@ -23,6 +24,10 @@ TILE_SIDE = 384
 MIN_FACE_PIXELS = 24
 # Portraits score more, and dice less. We compare it ourselves: min_detection_confidence has no effect.
 MIN_SCORE = 0.7
+# These bring matplotlib and the sound card's library, and are five sixths of MediaPipe's import.
+_UNUSED = {"mediapipe.tasks": "mediapipe.tasks.python"} | {
+    name: name for name in ("mediapipe.python.solutions.drawing_styles", "mediapipe.python.solutions.drawing_utils")
+}
 _MUTING = threading.Lock()
 _FIRST_FACE_SEEN = threading.Event()
 
@@ -44,8 +49,8 @@ def _native_log_muted() -> Iterator[None]:
 def _start(solution: str, name: str, **settings: Any) -> Any:
     warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")
     with _native_log_muted():
-        import mediapipe
-
+        with uncollected():
+            mediapipe = import_without("mediapipe", _UNUSED)
         graph = getattr(getattr(mediapipe.solutions, solution), name)(**settings)
         graph.process(np.zeros((32, 32, 3), np.uint8))  # the models load, and log, on the first picture
     return graph

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import torch
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.motion.channels import LIPS
-from talkinghead.networks import Network, Standardise, TimeBlock
+from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.articulation import ARTICULATION
 from talkinghead.speech.encoder import FEATURES
 

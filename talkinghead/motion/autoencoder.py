@@ -1,11 +1,10 @@
 """Between channels and latents. Lips, upper face and pose each have their own, and a token spans two frames."""
 
 import torch
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 
 from talkinghead.motion.channels import CHANNELS, GROUPS
-from talkinghead.networks import Network, Standardise, TimeBlock
+from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 
 STRIDE = 2
 LATENT_GROUPS = (12, 7, 6)

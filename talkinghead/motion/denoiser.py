@@ -1,13 +1,12 @@
 """The diffusion transformer: from noisy latents to clean ones, given speech, a face and what came before."""
 
 import torch
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS, STRIDE
 from talkinghead.motion.channels import TRAITS
-from talkinghead.networks import Network, Standardise, TimeBlock
+from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.listen import PROSODY
 
 TAIL, FRESH = 8, 32  # tokens of a window: those known from the last one, and those to make

@@ -2,21 +2,32 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from talkinghead.speech.clock import FPS
 
 BLINK = np.array([0.35, 1.0, 0.95, 0.55, 0.22, 0.07], np.float32)  # lids shut faster than they open
 BLINK_PEAK = 1
 URGE_THRESHOLD = 0.4
-LONGEST_STARE = 5 * FPS  # frames
+BLINKS_APART, LONGEST_STARE = FPS // 2, 5 * FPS  # frames
 FULL_LOOK_DEG = (32.0, 22.0)  # the yaw and pitch of an eyeLook shape at 1
 HOLDS_CAMERA = 0.9  # the share of a head turn that the eyes undo
 BREATH_SECONDS = 4.2
 
 
 def peaks(urge: np.ndarray) -> np.ndarray:
-    return find_peaks(gaussian_filter1d(urge, 1.5), height=URGE_THRESHOLD, distance=FPS // 2)[0]
+    """As SciPy's `find_peaks` with a height and a distance. Its package takes half a second to import."""
+    urge = gaussian_filter1d(urge, 1.5)
+    slopes = np.diff(urge)
+    sloping = np.flatnonzero(slopes)
+    rises, falls = sloping[:-1], sloping[1:]
+    tops = ((rises + 1 + falls) // 2)[(slopes[rises] > 0) & (slopes[falls] < 0)]
+    tops = tops[urge[tops] >= URGE_THRESHOLD]
+    taken, kept = np.zeros(len(urge), bool), []
+    for top in tops[np.argsort(urge[tops])[::-1]]:
+        if not taken[top]:
+            kept.append(top)
+            taken[max(top - BLINKS_APART + 1, 0) : top + BLINKS_APART] = True
+    return np.array(sorted(kept), int)
 
 
 def blink_frames(urge: np.ndarray, voice: np.ndarray) -> np.ndarray:

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from diffusers.schedulers.scheduling_ddim import DDIMScheduler
 from torch import Tensor
 
-from talkinghead.errors import InputError
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, STRIDE, MotionAutoencoder
 from talkinghead.motion.channels import LIPS, TRAITS
 from talkinghead.motion.denoiser import FRESH, TAIL, MotionDenoiser
+from talkinghead.motion.scheduler import Scheduler
 
 STEPS = 8
 EASE_TOKENS = 6
@@ -46,11 +45,7 @@ class Sampler:
         self.device = device
         self.autoencoder = MotionAutoencoder.read(checkpoints / "autoencoder", device)
         self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
-        try:
-            self.scheduler = DDIMScheduler.from_pretrained(checkpoints / "scheduler", local_files_only=True)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{checkpoints}: the scheduler's settings are damaged. Reinstall the weights.") from error
-        self.scheduler.set_timesteps(STEPS)
+        self.scheduler = Scheduler.read(checkpoints / "scheduler", STEPS)
 
     def _window(self, tail: Tensor, speech: Tensor, traits: Tensor, noise: Tensor) -> Tensor:
         known = (torch.arange(speech.shape[1], device=self.device) < tail.shape[1]).float()[None, :, None]

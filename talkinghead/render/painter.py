@@ -6,12 +6,11 @@ pixel, in this picture's light. Both are smooth, so it can work small; the edges
 
 import numpy as np
 import torch
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.face import landmarks as lm
-from talkinghead.networks import Network
+from talkinghead.networks import Network, register_to_config
 from talkinghead.render.lips import COLUMNS, Lips, coverage
 from talkinghead.render.plane import FacePlane, Grid, grey
 

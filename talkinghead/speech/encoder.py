@@ -3,7 +3,6 @@
 transformers' class pads every input to 30 s and takes seconds to import; a test holds this one to its output.
 """
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
+from talkinghead import hub
 from talkinghead.errors import InputError
 from talkinghead.speech.clock import MEL_HOP, RATE, STEP
 
@@ -26,19 +26,8 @@ def find_weights(folder: Path | None) -> Path:
     """Whisper's weights in that folder, or else from the hub's cache, downloading them once."""
     if folder is not None:
         return folder / WEIGHTS
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(REPOSITORY, WEIGHTS)
-    if isinstance(cached, str):
-        return Path(cached)
-    try:
-        return Path(hf_hub_download(REPOSITORY, WEIGHTS))
-    except Exception as error:  # the hub's client raises its HTTP library's errors, which differ between releases
-        raise InputError(
-            f"cannot download the speech encoder ({type(error).__name__}). Copy {WEIGHTS} from "
-            f"https://huggingface.co/{REPOSITORY} into a folder, and pass that folder as --encoder."
-        ) from error
+    cure = f"Copy {WEIGHTS} from https://huggingface.co/{REPOSITORY} into a folder, and pass that folder as --encoder."
+    return hub.fetch(REPOSITORY, [WEIGHTS], "the speech encoder", cure)[0]
 
 
 def mel_filters() -> np.ndarray:

@@ -3,11 +3,10 @@
 from itertools import groupby
 
 import numpy as np
-from diffusers.configuration_utils import register_to_config
 from scipy.ndimage import uniform_filter1d
 from torch import Tensor, nn
 
-from talkinghead.networks import Network, Standardise, TimeBlock
+from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
 from talkinghead.speech.clock import STEPS_PER_SECOND
 from talkinghead.speech.encoder import FEATURES
