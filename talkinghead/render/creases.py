@@ -8,11 +8,15 @@ import numpy as np
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.motion.curves import SHAPES
-from talkinghead.render.plane import FacePlane, Grid, grey, transform
+from talkinghead.render.kernel import kernel
+from talkinghead.render.layer import Affine, Blend, Layer, cell_at, flat, mapped, value
+from talkinghead.render.plane import FacePlane, Grid, grey
 
 STEP = 0.008  # eye spans
 ONSET = 0.3  # of a shape: talking alone seldom passes it, and then costs nothing
 POINTS = 24  # along a fold
+UNSEEN = 0.002  # a change of brightness
+WARMTH = (0.9, 1.05, 1.1)  # light that has passed through skin is red, so a fold is warmer than a grey shadow
 
 # For a shape on the subject's left: each fold's start, middle and end on the neutral face, its width and its depth.
 # Places and widths are in eye spans, in head space.
@@ -42,7 +46,7 @@ FOLDS: dict[str, tuple[Fold, ...]] = {
     "mouthShrugLower": (((-0.06, -0.955), (0.07, -0.96), (0.22, -1.02), 0.022, 0.14),),
 }
 _SIDED = [(name, side, mirror) for name in FOLDS for side, mirror in (("Left", 1), ("Right", -1))]
-_COLUMNS = [SHAPES.index(name if name in SHAPES else name + side) for name, side, _ in _SIDED]
+_COLUMNS = np.array([SHAPES.index(name if name in SHAPES else name + side) for name, side, _ in _SIDED])
 
 
 class Creases:
@@ -52,10 +56,11 @@ class Creases:
         self.grid = Grid.over(left, top, right, bottom, STEP)
 
     @cached_property
-    def _shades(self) -> list[np.ndarray]:
+    def _shades(self) -> Blend:
         """One for each of _SIDED, made when a frame first needs them."""
         skin = self._skin(self.plane.crop(self.image, self.grid), self.plane.points[lm.OVAL])
-        return [skin * sum(self._fold(fold, mirror) for fold in FOLDS[name]) for name, _, mirror in _SIDED]
+        shades = [skin * sum(self._fold(fold, mirror) for fold in FOLDS[name]) for name, _, mirror in _SIDED]
+        return Blend(self.grid, np.array(shades), UNSEEN)
 
     def _skin(self, picture: np.ndarray, oval: np.ndarray) -> np.ndarray:
         """1 on bare skin, and 0 on a fringe, a beard or the frame of a pair of glasses."""
@@ -89,16 +94,24 @@ class Creases:
 
     def shade(self, pixels: np.ndarray, sources: np.ndarray, shapes: np.ndarray) -> None:
         """Shades the RGB `pixels`, which were sampled at `sources` in the portrait, so folds move with the skin."""
-        weights = ((shapes[_COLUMNS] - ONSET) / (1 - ONSET)).clip(0, 1)
-        if not weights.any():
+        if shapes[_COLUMNS].max() <= ONSET:
             return
-        change = np.zeros_like(self._shades[0])
-        for index in np.flatnonzero(weights):
-            cv2.scaleAdd(self._shades[index], float(weights[index]), change, change)
-        change = self.grid.sample(change, transform(sources, self.plane.from_pixels), cv2.BORDER_CONSTANT)
-        # Light that has passed through skin is red, so a fold is warmer than a grey shadow.
-        gain = cv2.merge([1 + share * change for share in (0.9, 1.05, 1.1)])
-        pixels[:] = cv2.multiply(pixels, gain, dtype=cv2.CV_8U)
+        weights = ((shapes[_COLUMNS] - ONSET) / (1 - ONSET)).clip(0, 1)
+        window = np.ascontiguousarray(pixels)
+        _shade(window, np.ascontiguousarray(sources), flat(self.plane.from_pixels), self._shades.of(weights))
+        pixels[:] = window
+
+
+@kernel
+def _shade(pixels: np.ndarray, sources: np.ndarray, to_plane: Affine, changes: Layer) -> None:
+    for row in range(pixels.shape[0]):
+        for column in range(pixels.shape[1]):
+            x, y = mapped(to_plane, sources[row, column, 0], sources[row, column, 1])
+            change = value(changes, cell_at(changes, x, y), 0)
+            if abs(change) > UNSEEN:
+                for channel in range(3):
+                    shaded = pixels[row, column, channel] * (1 + WARMTH[channel] * change)
+                    pixels[row, column, channel] = min(max(shaded + 0.5, 0.0), 255.0)
 
 
 def _lifted(places: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The eyeball as a layer behind the lids, so that the iris stays round as it turns and the catchlight lags behind."""
 
+import math
+
 import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
@@ -7,7 +9,9 @@ from scipy.spatial import KDTree
 
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render import ink
-from talkinghead.render.plane import FacePlane, grey, remap, transform
+from talkinghead.render.kernel import kernel
+from talkinghead.render.layer import Layer, cell_at, layer_on, value
+from talkinghead.render.plane import FacePlane, grey
 
 CATCHLIGHT_FOLLOWS = 0.5  # a reflection on the cornea moves about half as far as the iris
 MARGIN = 0.05  # eye spans
@@ -45,8 +49,8 @@ class Eyeball:
         near = ink.away_from(glint) * grid.step
         matt = np.minimum(crop, ink.filled_from(crop, (near > 0.006) & (radii < 0.9) & (depth > 0.005)))
         matt = crop + (matt - crop) * smoothstep(near, 0.01, 0.004)[..., None]
-        self.catchlight = (255 * (crop - matt)).round().astype(np.uint8)
-        self.ball = (255 * _completed(matt, depth > 0.007, radii)).round().astype(np.uint8)
+        self.catchlight = layer_on(grid, crop - matt)
+        self.ball = layer_on(grid, _completed(matt, depth > 0.007, radii))
 
         # An iris that is already in a corner would slide out over the nose.
         rooms = np.maximum(np.abs(xs[[0, -1]] - self.centre[0]) - self.radius - 0.012, 0.01)
@@ -57,10 +61,10 @@ class Eyeball:
             smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0.01, 0.07), smoothstep(beside, 0.05, 0.025)
         )
         within = smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0, 0.015)
-        self.cover = (smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2) * within).astype(np.float32)
+        cover = smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2) * within
         # Up and down, only the iris need move: the white looks the same, and its wet rim belongs to the lid.
         rises = follows * smoothstep(beside, 0.07, 0.035)
-        self.follows = np.dstack([follows, rises]).astype(np.float32)
+        self.give = layer_on(grid, np.dstack(np.broadcast_arrays(cover, follows, rises)))
 
     def _waterline(self, light: np.ndarray, lid: float) -> float:
         """How far above the mesh's lower lid the dark iris ends. The rim between them must not turn with it."""
@@ -70,14 +74,26 @@ class Eyeball:
 
     def draw(self, pixels: np.ndarray, places: np.ndarray, shift: np.ndarray) -> None:
         """Draws the eyeball, with its iris moved by `shift`, into `pixels`, which show `places` of the face plane."""
-        shift = np.array([np.clip(shift[0], *self.room), shift[1]])
-        index, steps = self.grid.index(places), (shift / self.grid.step).astype(np.float32)
-        cover = remap(self.cover, index, cv2.INTER_LINEAR)
-        ball = remap(self.ball, index - remap(self.follows, index, cv2.INTER_NEAREST) * steps, cv2.INTER_LINEAR)
-        glint = remap(
-            self.catchlight,
-            transform(index, np.column_stack([np.eye(2), -CATCHLIGHT_FOLLOWS * steps])),
-            cv2.INTER_LINEAR,
-        )
-        cover *= min(1.0, float(np.hypot(*steps)))
-        pixels[:] = cv2.blendLinear(cv2.add(ball, glint), np.ascontiguousarray(pixels), cover, 1 - cover)
+        across, down = min(max(float(shift[0]), self.room[0]), self.room[1]), float(shift[1])
+        window = np.ascontiguousarray(pixels)
+        _turn(window, np.ascontiguousarray(places, np.float32), self.ball, self.catchlight, self.give, across, down)
+        pixels[:] = window
+
+
+@kernel
+def _turn(
+    pixels: np.ndarray, places: np.ndarray, ball: Layer, catchlight: Layer, give: Layer, across: float, down: float
+) -> None:
+    """`give` holds how much of each place the eyeball covers, and how far it follows a turn across and down."""
+    strength = min(1.0, math.hypot(across, down) * ball.density)
+    for row in range(pixels.shape[0]):
+        for column in range(pixels.shape[1]):
+            x, y = float(places[row, column, 0]), float(places[row, column, 1])
+            cell = cell_at(give, x, y)
+            cover = strength * value(give, cell, 0)
+            if cover > 0:
+                turned = cell_at(ball, x - across * value(give, cell, 1), y - down * value(give, cell, 2))
+                glint = cell_at(ball, x - across * CATCHLIGHT_FOLLOWS, y - down * CATCHLIGHT_FOLLOWS)
+                for channel in range(3):
+                    colour = 255 * min(value(ball, turned, channel) + value(catchlight, glint, channel), 1.0)
+                    pixels[row, column, channel] = pixels[row, column, channel] * (1 - cover) + colour * cover + 0.5

@@ -7,11 +7,14 @@ import numpy as np
 
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
+from talkinghead.render import sheets
 from talkinghead.render.creases import Creases
 from talkinghead.render.drawn_eyes import DrawnEye
 from talkinghead.render.drawn_mouth import DrawnMouth
 from talkinghead.render.drawn_skin import DrawnExpression
 from talkinghead.render.eyes import Eye
+from talkinghead.render.kernel import kernel
+from talkinghead.render.layer import Affine, Box, flat, layer_on, mapped
 from talkinghead.render.mouth import Mouth
 from talkinghead.render.muzzle import Muzzle
 from talkinghead.render.painter import Painter
@@ -32,6 +35,20 @@ class Posed:
     skin: tuple[Window, np.ndarray]  # its places are pixels of the portrait
     mouth: tuple[Window, np.ndarray]
     eyes: list[tuple[Eye | DrawnEye, Window, np.ndarray]]
+
+
+@kernel
+def _box(places: np.ndarray, to_pixels: Affine, sources: np.ndarray, reach: float) -> Box:
+    rows, columns, _ = sources.shape
+    top, bottom, left, right = float(rows), 0.0, float(columns), 0.0
+    for index in range(len(places)):
+        x, y = resting = mapped(to_pixels, places[index, 0], places[index, 1])
+        for _ in range(3):
+            row, column = min(max(int(y + 0.5), 0), rows - 1), min(max(int(x + 0.5), 0), columns - 1)
+            x, y = column + resting[0] - sources[row, column, 0], row + resting[1] - sources[row, column, 1]
+        top, bottom, left, right = min(top, y), max(bottom, y), min(left, x), max(right, x)
+    row, column = min(max(int(top - reach), 0), rows - 1), min(max(int(left - reach), 0), columns - 1)
+    return row, min(max(int(bottom + reach), row + 1), rows), column, min(max(int(right + reach), column + 1), columns)
 
 
 class Face:
@@ -57,39 +74,33 @@ class Face:
             self.eyes = [Eye(plane, image, rig, side) for side in SIDES]
             self.creases = Creases(plane, image, rig.neutral)
         self.skin = self.mouth.skin
+        self.corners = self.skin.points[[0, 0, -1, -1], [0, -1, 0, -1]]
+        self.stride = max(1, round(self.skin.grid.step * plane.span))
 
-    def _window(self, places: np.ndarray, margin: float, head_flow: np.ndarray) -> Window:
+    def _window(self, places: np.ndarray, margin: float, sources: np.ndarray) -> Window:
         """The pixels where those places of the face plane are, now that the head has moved."""
-        limit = np.array(head_flow.shape[1::-1])
-        resting = moved = transform(places, self.plane.to_pixels)
-        for _ in range(3):
-            x, y = moved.round().astype(int).clip(0, limit - 1).T
-            moved = resting - head_flow[y, x]
-        reach = margin * self.plane.span + 2
-        left, top = (moved.min(0) - reach).astype(int).clip(0, limit - 1)
-        right, bottom = (moved.max(0) + reach).astype(int).clip((left + 1, top + 1), limit)
+        places, reach = np.ascontiguousarray(places, np.float32), margin * self.plane.span + 2
+        top, bottom, left, right = _box(places, flat(self.plane.to_pixels), sources, reach)
         return np.s_[top:bottom, left:right]
 
-    def move(self, sources: np.ndarray, head_flow: np.ndarray, shapes: np.ndarray, relaxed: float) -> Posed:
+    def move(self, sources: np.ndarray, shapes: np.ndarray, relaxed: float) -> Posed:
         """Adds the expression to `sources`, the places that the turned head's pixels come from."""
         expression, grid = self.skin.express(shapes, relaxed), self.skin.grid
         lips = expression.lips
         to_pixels = self.plane.to_pixels * (1, 1, 0)  # for displacements
 
-        face = self._window(self.skin.points[[0, 0, -1, -1], [0, -1, 0, -1]], 0, head_flow)
-        mouth = self._window(np.vstack([lips.upper, lips.lower, self.extent]), 0.08, head_flow)
+        face = self._window(self.corners, 0, sources)
+        mouth = self._window(np.concatenate([lips.upper, lips.lower, self.extent]), 0.08, sources)
+        reaches = ((eye, eye.reach(shapes)) for eye in self.eyes)
+        lids = [(eye, self._window(reach, 0.02, sources)) for eye, reach in reaches if reach is not None]
         mouth_places = transform(sources[mouth], self.plane.from_pixels)
         mouth_sources = sources[mouth] + transform(expression.flow_at(mouth_places), to_pixels)
         # Only the mouth needs the cut resolved pixel by pixel; elsewhere the grid is fine enough.
         coarse = transform(expression.flow_at(self.skin.points), to_pixels)
-        sources[face] += grid.sample(coarse, transform(sources[face], self.plane.from_pixels))
+        box = face[0].start, face[0].stop, face[1].start, face[1].stop
+        sheets.displace(sources, box, flat(self.plane.from_pixels), layer_on(grid, coarse), self.stride)
         sources[mouth] = mouth_sources
-
-        eyes = []
-        for eye in self.eyes:
-            if (reach := eye.reach(shapes)) is not None:
-                window = self._window(reach, 0.02, head_flow)
-                eyes.append((eye, window, transform(sources[window], self.plane.from_pixels)))
+        eyes = [(eye, window, transform(sources[window], self.plane.from_pixels)) for eye, window in lids]
         return Posed(shapes, expression, (face, sources[face]), (mouth, mouth_places), eyes)
 
     def draw(self, pixels: np.ndarray, posed: Posed) -> None:

@@ -10,7 +10,7 @@ from talkinghead.render.face import Face
 from talkinghead.render.fill import resized, shrunk, spread
 from talkinghead.render.head import OVERHANG, Head, moving_box
 from talkinghead.render.painter import Painter
-from talkinghead.render.plane import FacePlane, Grid
+from talkinghead.render.plane import FacePlane
 from talkinghead.render.sampling import Texture
 
 FAINT = 4  # an opacity, out of 255, under which a premultiplied pixel has lost its colour
@@ -22,16 +22,21 @@ def _over(front: np.ndarray, back: np.ndarray) -> np.ndarray:
     return cv2.add(front, cv2.multiply(back, cv2.merge([clear] * 4), scale=1 / 255))
 
 
-def _straight(premultiplied: np.ndarray, edge_colours: np.ndarray) -> np.ndarray:
-    straight, cover = cv2.cvtColor(premultiplied, cv2.COLOR_mRGBA2RGBA), cv2.extractChannel(premultiplied, 3)
-    cv2.copyTo(cv2.cvtColor(edge_colours, cv2.COLOR_RGB2RGBA), (cover < FAINT).view(np.uint8), straight)
+def _with_alpha(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return cv2.insertChannel(alpha, cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), 3)
+
+
+def _straight(premultiplied: np.ndarray, cover: np.ndarray, edge_colours: np.ndarray) -> np.ndarray:
+    straight = cv2.cvtColor(_with_alpha(premultiplied, cover), cv2.COLOR_mRGBA2RGBA)
+    cv2.copyTo(edge_colours, (cover < FAINT).view(np.uint8), straight)
     return cv2.insertChannel(cover, straight, 3)
 
 
 def _edge_colours(premultiplied: np.ndarray) -> np.ndarray:
     """Players blend the colour of transparent pixels into their neighbours, so it must be the nearest edge's own."""
     small = cv2.cvtColor(shrunk(premultiplied, 256 / max(premultiplied.shape)), cv2.COLOR_mRGBA2RGBA)
-    return resized(spread(small[..., :3], small[..., 3] > 32).round().astype(np.uint8), premultiplied.shape[1::-1])
+    colours = spread(small[..., :3], small[..., 3] > 32).round().astype(np.uint8)
+    return resized(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), premultiplied.shape[1::-1])
 
 
 class Puppet:
@@ -50,38 +55,32 @@ class Puppet:
             behind = _over(behind, np.full_like(behind, 255))
         whole = _over(person, behind)
         self.edge_colours = _edge_colours(whole) if alpha else None
-        self.still = self._finished(cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB), whole, np.s_[:, :])
+        self.still = self._finished(cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB), whole[..., 3], np.s_[:, :])
 
         avatar = avatar.cropped(*box)
         self.plane = FacePlane(avatar.points, rig.neutral)
-        self.pixels = Grid(0, 0, 1, right - left, bottom - top).points()
         self.person = Texture(person[self.box], round(2 * OVERHANG * plane.span) + 1)
         self.behind = behind[self.box].copy()
         self.head = Head(avatar, self.plane, person[self.box][..., 3].copy())
         self.face = Face(avatar, self.plane, rig, painter)
 
-    def _finished(self, colours: np.ndarray, whole: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
-        """That window of the output, from premultiplied RGB `colours` and the alpha of `whole`."""
+    def _finished(self, colours: np.ndarray, cover: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+        """That window of the output, from premultiplied RGB `colours` and their alpha."""
         if self.mount is not None:
             shown = self.mount[window]
             if self.alpha:
-                return np.dstack([colours, shown])
+                return _with_alpha(colours, shown)
             return cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(colours), cv2.merge([shown] * 3), scale=1 / 255))
         if self.edge_colours is None:
             return colours
-        cv2.mixChannels([colours], [whole], [0, 0, 1, 1, 2, 2])
-        return _straight(whole, self.edge_colours[window])
+        return _straight(colours, cover, self.edge_colours[window])
 
     def frame(self, shapes: np.ndarray, pose: np.ndarray, breath: float, relaxed: float) -> np.ndarray:
-        head_flow = self.head.flow(pose, breath)
-        sources: np.ndarray = cv2.add(head_flow, self.pixels)
-        posed = self.face.move(sources, head_flow, shapes, relaxed)
-        whole = self.behind.copy()
-        for strip in self.head.strips(sources):
-            whole[strip] = _over(self.person.at(sources[strip]), self.behind[strip])
-        colours = cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB)
+        sources = self.head.sources(pose, breath)
+        posed = self.face.move(sources, shapes, relaxed)
+        colours, cover = self.person.over(self.behind, sources, self.head.spans(sources))
         self.face.draw(colours, posed)
-        moved = self._finished(colours, whole, self.box)
+        moved = self._finished(colours, cover, self.box)
         if moved.shape == self.still.shape:
             return moved
         frame = self.still.copy()

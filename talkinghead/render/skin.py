@@ -14,18 +14,23 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import mouth_width, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.motion.curves import SHAPES
+from talkinghead.render import sheets
+from talkinghead.render.glasses import freedom
+from talkinghead.render.layer import Blend, Layer, eased, layer_on
 from talkinghead.render.lips import COLUMNS, Lips
 from talkinghead.render.plane import FacePlane, Grid
 
 STEP = 0.025  # eye spans
+UNSEEN = 2e-4  # a move of so many eye spans is a tenth of a pixel when the face fills a 1080p frame
 CONTROL_SPACING = 0.085
 LIP_CONTROLS = np.arange(0, COLUMNS, 2)
 JAW_OPEN, MOUTH_CLOSE = SHAPES.index("jawOpen"), SHAPES.index("mouthClose")
 JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 # Lids and irises slide over each other, which no flow can do: the eyes' own layer draws them.
 SLIDING = [index for index, name in enumerate(SHAPES) if name.startswith(("eyeBlink", "eyeLook"))]
-ROUNDING = [SHAPES.index("mouthPucker"), SHAPES.index("mouthFunnel")]
 SPREADING = [index for index, name in enumerate(SHAPES) if name.startswith(("mouthSmile", "mouthStretch"))]
+ROUNDING = np.array([{"mouthPucker": 1, "mouthFunnel": 0.6}.get(name, 0) for name in SHAPES], np.float32)
+ROUNDING[SPREADING] = -0.25
 TONGUE_OUT = SHAPES.index("tongueOut")
 # Three moves follow the rig's: closing lips that the portrait has apart, taking its smile away, and sealing the sides.
 CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
@@ -33,21 +38,18 @@ CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
 
 @dataclass(frozen=True)
 class Expression:
-    grid: Grid
-    flow: np.ndarray  # on the grid: where the upper sheet's pixels come from, then the lower's
+    flow: Layer  # where the upper sheet's pixels come from, then the lower's
     lips: Lips
+    edges: Layer  # the lips again, as kernels read them
     jaw: np.ndarray  # how far the lower teeth have moved from where closed lips have them
     rounding: float  # from 0 to 1, how far the lips stand out from the teeth
     tongue: float  # tongueOut
 
     def flow_at(self, places: np.ndarray) -> np.ndarray:
-        """The flow of whichever sheet lies at each place. They part sharply between the lips and blend beside them."""
-        upper, lower = np.split(self.grid.sample(self.flow, places), 2, -1)
-        x, y = places[..., 0], places[..., 1]
-        left, right = self.lips.upper[[0, -1], 0]
-        blend = np.maximum(2.5 * np.maximum(left - x, x - right) + 0.01, 1e-6)  # any blend inside would sample teeth
-        below = smoothstep(y - np.mean(self.lips.heights(x), 0), -blend, blend)
-        return upper + (lower - upper) * below[..., None]
+        """The flow of whichever sheet lies at each of (rows, columns, 2) places."""
+        joined = np.empty(places.shape, np.float32)
+        sheets.join(self.flow, self.edges, np.ascontiguousarray(places, np.float32), joined)
+        return joined
 
 
 def _interpolator(controls: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -98,14 +100,14 @@ def _outside(outline: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 class Skin:
-    def __init__(self, plane: FacePlane, lips: Lips, rig: Rig, upper_share: float) -> None:
+    def __init__(self, plane: FacePlane, lips: Lips, rig: Rig, upper_share: float, image: np.ndarray) -> None:
         """Parted lips close first: `upper_share` of the way by the upper lip, the rest by the jaw and the lower."""
         self.lips = lips
         oval = plane.points[lm.OVAL]
         (left, top), (right, bottom) = oval.min(0) - (0.3, 0.2), oval.max(0) + np.array([0.3, 0.55 + 0.6 * lips.gap])
         self.grid = Grid.over(left, top, right, bottom, STEP)
         self.points = self.grid.points()
-        self.on_face = smoothstep(_outside(oval, self.grid), 0.24, 0.03)
+        self.on_face = layer_on(self.grid, smoothstep(_outside(oval, self.grid), 0.24, 0.03))
         self.rounds = 5 + int(14 * lips.gap)
 
         moves = rig.shapes @ plane.projection  # (52, 478, 2)
@@ -120,17 +122,17 @@ class Skin:
         moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile]])
 
         edges = np.stack([self._along(moves, plane, run) for run in (lm.UPPER_INNER, lm.LOWER_INNER)])
-        runs = np.stack([lips.upper, lips.lower])
+        self.runs = runs = np.stack([lips.upper, lips.lower])
         shut = runs + edges[:, CLOSE]
         gap = shut[1, :, 1] - shut[0, :, 1]
         upper_part = min(upper_share / (1 - jaw_share), 0.9)
         remainder = np.stack([upper_part * gap, (upper_part - 1) * gap])  # (2 lips, COLUMNS)
         edges[:, CLOSE, :, 1] += remainder
         edges[:, SEAL, :, 1] = np.outer((0.4, -0.6), _sealing(edges[1, JAW_OPEN, :, 1] - edges[0, JAW_OPEN, :, 1]))
-        self.edge_moves = edges.swapaxes(0, 1)  # (moves, 2 lips, COLUMNS, 2)
-        self.closed = Lips(*(runs + self.edge_moves[CLOSE]))
-        sheets = [self._sheet(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
-        self.fields = np.ascontiguousarray(np.concatenate(sheets, -1))
+        self.edge_moves = np.moveaxis(edges, 1, -1).copy()  # (2 lips, COLUMNS, 2, moves)
+        self.closed = Lips(*(runs + edges[:, CLOSE]))
+        both = [self._sheet(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
+        self.fields = Blend(self.grid, np.concatenate(both, -1) * freedom(plane, image, self.points)[..., None], UNSEEN)
 
     def _along(self, moves: np.ndarray, plane: FacePlane, run: list[int]) -> np.ndarray:
         """The moves of a run of mesh points, at each column of the lips."""
@@ -176,16 +178,12 @@ class Skin:
         fade = np.outer(*(smoothstep(np.minimum(n, n[::-1]), 0, 6) for n in map(np.arange, fields.shape[:2])))
         return (fields * fade[..., None, None]).transpose(2, 0, 1, 3).astype(np.float32)
 
-    def hold(self, freedom: np.ndarray) -> None:
-        """Scales every move by `freedom`, given on the grid."""
-        self.fields *= freedom[..., None]
-
     def _weights(self, shapes: np.ndarray, relaxed: float, rounding: float) -> np.ndarray:
         relaxed = max(min(relaxed, 1), min(0.3, 2.4 * self.lips.gap))  # nobody grins as widely with closed lips
         relaxed += rounding * (1 - relaxed)  # nor at all with round ones
         weights = np.append(shapes, (1, relaxed, 0)).astype(np.float32)
         weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
-        upper, lower = weights[:CLOSE] @ self.edge_moves[:CLOSE, :, COLUMNS // 2, 1].reshape(-1, 2)
+        upper, lower = self.edge_moves[:, COLUMNS // 2, 1, :CLOSE] @ weights[:CLOSE]
         gap = max(float(lower - upper), 0)
         spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - relaxed))
         weights[SEAL] = min(
@@ -195,21 +193,12 @@ class Skin:
 
     def express(self, shapes: np.ndarray, relaxed: float) -> Expression:
         """The skin under 52 values, with a share `relaxed` of the portrait's own smile gone."""
-        rounding = float(smoothstep(shapes[ROUNDING] @ (1, 0.6) - 0.25 * shapes[SPREADING].sum(), 0.06, 0.5))
+        rounding = eased(float(shapes @ ROUNDING), 0.06, 0.5)
         weights = self._weights(shapes, relaxed, rounding)
-        forward = np.zeros_like(self.fields[0])
-        for index in np.flatnonzero(weights):  # most shapes are at rest, and BLAS would start threads for this
-            cv2.scaleAdd(self.fields[index], float(weights[index]), forward, forward)
-        sheets = [
-            self.grid.source_of(np.ascontiguousarray(half), self.points, self.rounds)
-            for half in np.split(forward, 2, -1)
-        ]
-        for sheet in sheets:  # a chin that drops slides over the neck, and does not push a collar or a hand down
-            sheet[..., 1] = np.maximum(
-                sheet[..., 1], sheet[..., 1] * self.grid.sample(self.on_face, self.points + sheet)
-            )
-        upper, lower = np.stack([self.lips.upper, self.lips.lower]) + np.tensordot(weights, self.edge_moves, 1)
-        for run in (upper, lower):
-            run[:, 0] = np.maximum.accumulate(run[:, 0])
-        flow, jaw = np.concatenate(sheets, -1), weights[JAW] @ self.jaw_moves
-        return Expression(self.grid, flow, Lips(upper, lower), jaw, rounding, float(shapes[TONGUE_OUT]))
+        forward = self.fields.of(weights)
+        runs = self.runs + self.edge_moves @ weights
+        runs[..., 0] = np.maximum.accumulate(runs[..., 0], 1)
+        lips, flow = Lips(*runs), layer_on(self.grid, np.empty_like(forward.values))
+        edges = sheets.edges_of(lips)
+        sheets.invert(forward, self.on_face, edges, self.rounds, flow.values)
+        return Expression(flow, lips, edges, weights[JAW] @ self.jaw_moves, rounding, float(shapes[TONGUE_OUT]))
