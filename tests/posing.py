@@ -30,7 +30,7 @@ class Poser:
 
     def __call__(self, **values):
         sources = Grid(0, 0, 1, *self.image.shape[1::-1]).points()
-        posed = self.face.move(sources, np.zeros_like(sources), shapes_of(**values), 0)
+        posed = self.face.move(sources, shapes_of(**values), 0)
         pixels = remap(self.image, sources, 1)
         self.face.draw(pixels, posed)
         return pixels
