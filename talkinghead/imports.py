@@ -10,7 +10,10 @@ from types import ModuleType
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """A large import makes no garbage to speak of, yet a quarter of its time goes to searching for some."""
+    """A large import makes no garbage to speak of, yet a quarter of its time goes to searching for some.
+
+    It is for what a process does once: each use puts off the search among old objects.
+    """
     if not gc.isenabled():
         yield
         return
@@ -34,7 +37,8 @@ def import_without(package: str, parts: Mapping[str, str]) -> ModuleType:
     blanks = {name: ModuleType(name) for name in {*parts, *parts.values()}}
     sys.modules.update(blanks)
     try:
-        module = importlib.import_module(package)
+        with uncollected():
+            module = importlib.import_module(package)
     finally:
         for name in blanks:
             del sys.modules[name]

@@ -1,15 +1,19 @@
 """Run-time settings: the device, the number of threads and the encoder's folder."""
 
-import math
 import os
 import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
+from talkinghead.cores import usable_cores, visible_cores
 from talkinghead.errors import InputError
 from talkinghead.media.files import StrPath
 from talkinghead.options import whole_number
 
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 
 
 def parse_threads(threads: int | str | None) -> int:
@@ -34,16 +38,6 @@ def parse_encoder(folder: StrPath | None) -> Path | None:
     return Path(folder).absolute()
 
 
-def usable_cores() -> int:
-    """The cores that this process may use. A container sees all of its host's, and is throttled if it uses them."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if _CPU_QUOTA.exists():
-        quota, period = _CPU_QUOTA.read_text().split()
-        if quota != "max":
-            return min(cores, math.ceil(int(quota) / int(period)))
-    return cores
-
-
 def start(device: str | None, threads: int) -> str:
     """Loads PyTorch, sets the process's thread counts, and names the device to use."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -58,4 +52,31 @@ def start(device: str | None, threads: int) -> str:
     import cv2
 
     cv2.setNumThreads(threads)
+    if (cores := usable_cores()) < visible_cores():
+        _limit_blas(cores)
     return device or present[0]
+
+
+def _limit_blas(cores: int) -> None:
+    """NumPy and SciPy each bring a BLAS, which knows of the affinity but not of a quota."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    for library in ThreadpoolController().select(user_api="blas").lib_controllers:
+        library.set_num_threads(min(library.num_threads, cores))
+
+
+def in_order(make: Callable[[Item], Made], items: Iterable[Item], threads: int) -> Iterator[Made]:
+    """As `map`, on that many threads. It reads only a few items ahead, and reads them on the caller's thread."""
+    if threads == 1:
+        yield from map(make, items)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Made]] = deque()
+        for item in items:
+            pending.append(pool.submit(make, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

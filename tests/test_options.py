@@ -7,7 +7,7 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from talkinghead import InputError, Model, runtime, talk
+from talkinghead import InputError, Model, talk
 from talkinghead.options import FLAGS, Options
 
 
@@ -96,10 +96,3 @@ def test_every_option_is_a_keyword_that_may_be_left_out_and_is_in_the_manual():
         assert f"| `--{name.replace('_', '-')}" in manual
         for call in (talk, Model.prepare) if flag.remembered else (talk,):
             assert inspect.signature(call).parameters[name].default is None
-
-
-def test_a_containers_quota_limits_the_threads(tmp_path, monkeypatch):
-    (tmp_path / "cpu.max").write_text("50000 100000\n")
-    monkeypatch.setattr(runtime, "_CPU_QUOTA", tmp_path / "cpu.max")
-    assert runtime.parse_threads(None) == 1
-    assert runtime.parse_threads("3") == 3

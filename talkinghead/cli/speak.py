@@ -6,6 +6,7 @@ from contextlib import closing
 from talkinghead import __version__
 from talkinghead.cli.arguments import Parser
 from talkinghead.cli.console import Console, print_json, say
+from talkinghead.cli.process import tune_process
 from talkinghead.media.files import check_input
 from talkinghead.progress import Progress
 from talkinghead.request import check_sources, read_request
@@ -22,6 +23,8 @@ examples:
 other commands, each with its own --help:
   talk prepare     keep a portrait, its face and its options as an .avatar
   talk describe    tell in words what a take or a video does
+  talk batch       make a video for each row of a CSV or JSON Lines file
+  talk serve       serve the job API, the studio and live streaming
   talk train       fine-tune the weights on your own videos, or train new ones
   talk evaluate    score weights on videos of people talking
 
@@ -72,6 +75,7 @@ def run(arguments: Sequence[str]) -> None:
         if path is not None:
             check_input(path)
 
+    tune_process()
     from talkinghead.pipeline import load, run_job
 
     model = load(device=args.device, threads=args.threads, checkpoints=args.checkpoints, encoder=args.encoder)

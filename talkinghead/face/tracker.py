@@ -16,7 +16,7 @@ import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, gape
-from talkinghead.imports import import_without, uncollected
+from talkinghead.imports import import_without
 
 CROP_SIDE = 512
 CROP_FACES = 2.2  # a crop's side, in widths of the detector's box
@@ -49,8 +49,7 @@ def _native_log_muted() -> Iterator[None]:
 def _start(solution: str, name: str, **settings: Any) -> Any:
     warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")
     with _native_log_muted():
-        with uncollected():
-            mediapipe = import_without("mediapipe", _UNUSED)
+        mediapipe = import_without("mediapipe", _UNUSED)
         graph = getattr(getattr(mediapipe.solutions, solution), name)(**settings)
         graph.process(np.zeros((32, 32, 3), np.uint8))  # the models load, and log, on the first picture
     return graph

@@ -19,12 +19,14 @@ from talkinghead.motion.curves import POSE
 from talkinghead.motion.lips import finished
 from talkinghead.motion.sampler import Sampler
 from talkinghead.motion.take import Motion
+from talkinghead.runtime import in_order
 from talkinghead.speech.clock import FPS, FRAME
 from talkinghead.speech.encoder import SpeechEncoder, levelled
-from talkinghead.speech.listen import levels, prosody, windows
+from talkinghead.speech.listen import Window, levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
 
 POSE_SMOOTHING = 2.0  # frames. Lips are never smoothed: a closure may last a single frame.
+MAX_THREADS = 4  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Speech:
 
 
 class Animator:
-    def __init__(self, checkpoints: Path, encoder: Path | None, device: str) -> None:
+    def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int = 1) -> None:
+        self.threads = min(threads, MAX_THREADS) if device == "cpu" else 1
         self.rig = Rig.load(checkpoints / "rig")
         self.head = PhonemeHead.read(checkpoints / "phonemes", device)
         self.articulator = Articulator.read(checkpoints / "articulator", device)
@@ -51,16 +54,19 @@ class Animator:
         self.encoder = SpeechEncoder(encoder, device)
 
     @torch.inference_mode()
+    def _hear_window(self, window: Window) -> Speech:
+        torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
+        sound = levelled(window.sound)
+        features = self.encoder(sound)[None]
+        posteriors = self.head(features).softmax(-1)
+        lips, heard = self.articulator(features, posteriors)[0].cpu().numpy(), posteriors[0].cpu().numpy()
+        phonemes = likeliest(heard).reshape(len(sound) // FRAME, -1)
+        return Speech(np.hstack([lips, prosody(levels(sound), heard)])[window.keep], phonemes[window.keep].ravel())
+
     def hear(self, audio: Iterable[np.ndarray]) -> Speech:
-        frames, phonemes = [], []
-        for window in windows(audio):
-            sound = levelled(window.sound)
-            features = self.encoder(sound)[None]
-            posteriors = self.head(features).softmax(-1)
-            lips, heard = self.articulator(features, posteriors)[0].cpu().numpy(), posteriors[0].cpu().numpy()
-            frames.append(np.hstack([lips, prosody(levels(sound), heard)])[window.keep])
-            phonemes.append(likeliest(heard).reshape(len(sound) // FRAME, -1)[window.keep].ravel())
-        return Speech(np.concatenate(frames), np.concatenate(phonemes))
+        """Each window is heard on its own, so the number of threads does not change the result."""
+        parts = list(in_order(self._hear_window, windows(audio), self.threads))
+        return Speech(np.concatenate([p.frames for p in parts]), np.concatenate([p.phonemes for p in parts]))
 
     def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:
         """`audio` is consecutive pieces of 16 kHz mono."""

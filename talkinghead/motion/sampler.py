@@ -8,7 +8,7 @@ from torch import Tensor
 
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, STRIDE, MotionAutoencoder
 from talkinghead.motion.channels import LIPS, TRAITS
-from talkinghead.motion.denoiser import FRESH, TAIL, MotionDenoiser
+from talkinghead.motion.denoiser import FRESH, TAIL, MotionDenoiser, Style
 from talkinghead.motion.scheduler import Scheduler
 
 STEPS = 8
@@ -47,12 +47,15 @@ class Sampler:
         self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
         self.scheduler = Scheduler.read(checkpoints / "scheduler", STEPS)
 
-    def _window(self, tail: Tensor, speech: Tensor, traits: Tensor, noise: Tensor) -> Tensor:
+    def _styles(self, traits: Tensor) -> list[Style]:
+        return [self.denoiser.styled(timestep[None].to(self.device), traits) for timestep in self.scheduler.timesteps]
+
+    def _window(self, tail: Tensor, speech: Tensor, styles: list[Style], noise: Tensor) -> Tensor:
         known = (torch.arange(speech.shape[1], device=self.device) < tail.shape[1]).float()[None, :, None]
-        x = noise
-        for timestep in self.scheduler.timesteps:
-            clean = self.denoiser(torch.cat([tail, x], 1), timestep[None].to(self.device), speech, traits, known)
-            x = self.scheduler.step(clean[:, tail.shape[1] :], timestep, x).prev_sample
+        x, nearness = noise, self.denoiser.nearness(speech.shape[1])
+        for timestep, style in zip(self.scheduler.timesteps, styles, strict=True):
+            clean = self.denoiser.denoise(torch.cat([tail, x], 1), style, speech, known, nearness, tail.shape[1])
+            x = self.scheduler.step(clean, timestep, x).prev_sample
         return x
 
     @torch.inference_mode()
@@ -65,11 +68,11 @@ class Sampler:
         latents = self.autoencoder.encode(
             torch.zeros(1, TAIL * STRIDE, len(self.autoencoder.channels.mean), device=self.device)
         )
-        parts = []
+        parts, styles = [], self._styles(face)
         for start in range(0, tokens.shape[1] - TAIL, FRESH):
             window = tokens[:, start : start + TAIL + FRESH]
             noise = _noise(key, range(start, start + window.shape[1] - TAIL)).to(self.device)
             tail = torch.cat([window[:, :TAIL, :LIP_LATENTS], latents[:, -TAIL:, LIP_LATENTS:]], -1)  # as in training
-            latents = torch.cat([latents[:, -TAIL:], _eased(tail, self._window(tail, window, face, noise))], 1)
+            latents = torch.cat([latents[:, -TAIL:], _eased(tail, self._window(tail, window, styles, noise))], 1)
             parts.append(self.autoencoder.decode(latents)[0, TAIL * STRIDE :].cpu().numpy())
         return np.concatenate(parts)[: len(speech)]

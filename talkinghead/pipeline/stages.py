@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from talkinghead import runtime
+from talkinghead.imports import uncollected
 
 if TYPE_CHECKING:
     from talkinghead.direct.direction import Director
@@ -32,7 +33,8 @@ class Stages:
     def _once(self, key: Hashable, make: Callable[[], Stage]) -> Stage:
         with self._loading:
             if key not in self._loaded:
-                self._loaded[key] = make()
+                with uncollected():
+                    self._loaded[key] = make()
             return self._loaded[key]
 
     def _start(self) -> str:
@@ -44,16 +46,22 @@ class Stages:
         return self._once("rig", lambda: Rig.load(self.checkpoints / "rig"))
 
     def animator(self) -> Animator:
-        device = self._start()
-        from talkinghead.motion.generate import Animator
+        def make() -> Animator:
+            from talkinghead.motion.generate import Animator
 
-        return self._once("animator", lambda: Animator(self.checkpoints, self._encoder, device))
+            return Animator(self.checkpoints, self._encoder, device, self.threads)
+
+        device = self._start()
+        return self._once("animator", make)
 
     def renderer(self) -> Renderer:
-        device = self._start()
-        from talkinghead.render.renderer import Renderer
+        def make() -> Renderer:
+            from talkinghead.render.renderer import Renderer
 
-        return self._once("renderer", lambda: Renderer(self.checkpoints, device, self.threads))
+            return Renderer(self.checkpoints, device, self.threads)
+
+        device = self._start()
+        return self._once("renderer", make)
 
     def director(self) -> Director:
         self._start()

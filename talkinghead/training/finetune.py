@@ -126,7 +126,8 @@ def finetune(work: Workspace, rig: Rig) -> dict[str, float]:
     denoiser = MotionDenoiser.read(base / "denoiser", work.device).requires_grad_(True)
     # Other portraits than the speaker's own must still work, so faces are drawn as widely as the first training's.
     with torch.no_grad():
-        faces = denoiser.traits.undo(torch.tensor(np.random.default_rng(0).normal(size=(200, 1))).to(work.device))
+        draws = torch.tensor(np.random.default_rng(0).normal(size=(200, 1)), dtype=torch.float32, device=work.device)
+        faces = denoiser.traits.undo(draws)
     windows = Windows(work, lessons, faces.float().cpu().numpy())
     autoencoder = MotionAutoencoder.read(base / "autoencoder", work.device)
     scheduler = DDIMScheduler.from_pretrained(base / "scheduler", local_files_only=True)
