@@ -10,18 +10,18 @@ from PIL import Image
 
 from talkinghead import weights
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import Placement, angles_deg, eye_span
+from talkinghead.face.geometry import Placement, angles_deg, attitude_deg, eye_span, from_attitude, rotation_of
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.render import backdrop
 from talkinghead.render.fill import painted_out
 from talkinghead.render.glasses import find_frame
+from talkinghead.render.head import _turned
 from talkinghead.render.matting import foreground, opacity
 from talkinghead.render.plane import grey, transform
 from talkinghead.render.puppet import Puppet
 from talkinghead.render.renderer import Renderer
-from talkinghead.render.sampling import Texture
 
 RIG = Rig.load(weights.packaged() / "rig")
 
@@ -61,7 +61,7 @@ def angles(frame):
 def moves(puppet, places, breath=0, **values):
     """In eye spans, the flow at those places of the face plane."""
     x, y = transform(np.array(places), puppet.plane.to_pixels).round().astype(int).T
-    return puppet.head.flow(pose(**values), breath)[y, x] / puppet.plane.span
+    return (puppet.head.sources(pose(**values), breath)[y, x] - np.column_stack([x, y])) / puppet.plane.span
 
 
 def figure(avatar):
@@ -96,9 +96,9 @@ def test_the_head_turns_as_the_take_says(puppet, face, axis, degrees):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_turn_folds_the_picture(puppet, seed):
     turn = np.random.default_rng(seed).normal(size=3)
-    flow = puppet.head.flow(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
-    (xy, xx), (yy, yx) = np.gradient(flow[..., 0]), np.gradient(flow[..., 1])
-    assert ((1 + xx) * (1 + yy) - xy * yx).min() > 0.2
+    sources = puppet.head.sources(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
+    (xy, xx), (yy, yx) = np.gradient(sources[..., 0]), np.gradient(sources[..., 1])
+    assert (xx * yy - xy * yx).min() > 0.2
 
 
 def test_the_nose_turns_further_than_the_ears_and_the_chest_stays(puppet):
@@ -134,24 +134,26 @@ def test_the_background_stays_still_and_the_face_stays_sharp(puppet, face):
     assert detail(frame) > 0.85 * detail(face.image)
 
 
-def test_sampling_only_the_strips_loses_nothing_of_the_person(puppet):
-    sources = puppet.pixels + puppet.head.flow(pose(headYaw=12, headRoll=-12, headX=0.3), 1)
-    cover = puppet.person.at(sources)[..., 3].copy()
-    for strip in puppet.head.strips(sources):
-        cover[strip] = 0
-    assert cover.max() <= 1
+@pytest.mark.parametrize("seed", range(6))
+def test_sampling_only_the_spans_loses_nothing_of_the_person(puppet, seed):
+    sources = puppet.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
+    spans, clear = puppet.head.spans(sources), np.zeros_like(puppet.behind)
+    everywhere = np.tile([0, sources.shape[1]], (len(sources), 1))
+    some, whole = (puppet.person.over(clear, sources, each)[1] for each in (spans, everywhere))
+    assert (whole - some).max() <= 1
+    assert np.diff(spans).sum() < 0.95 * some.size
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_turn_is_added_to_the_attitude_of_the_portrait(seed):
+    rest, turn = np.random.default_rng(seed).uniform(-30, 30, (2, 3))
+    assert np.allclose(_turned(np.radians(rest), turn), from_attitude(rest + attitude_deg(rotation_of(turn))))
 
 
 @pytest.mark.parametrize("box", [(205, 195, 445, 400), (255, 100, 640, 640), (0, 235, 640, 640)])
 def test_a_face_cut_by_the_edge_renders(model, build, box):
     frame = posed(build(model.prepare(Image.open(FACE).crop(box))), headYaw=-12, headPitch=12)
     assert frame.any(axis=2).mean() > 0.97
-
-
-def test_no_mirror_image_of_a_head_hangs_over_the_top_edge():
-    head = cv2.circle(np.zeros((60, 60, 4), np.uint8), (30, 28), 24, (90, 60, 30, 255), -1)
-    above = np.dstack(np.meshgrid(np.arange(60), np.arange(-12, 0))).astype(np.float32)
-    assert Texture(head, 12).at(above).max() == 0
 
 
 def test_a_line_runs_on_behind_the_person():

@@ -1,7 +1,9 @@
 """What every video file shares: frames piped to ffmpeg as they are made, and the label."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +15,7 @@ from talkinghead.media import ffmpeg
 from talkinghead.media.audio import Recording
 
 LABEL = "AI-generated video, made with talkinghead"
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,20 @@ class Clip:
             yield frame
 
 
-def encode(clip: Clip, arguments: Sequence[str], name: Path) -> None:
-    """Runs ffmpeg with the frames as its first input, followed by `arguments`. `name` is for messages."""
-    source = ["-f", "rawvideo", "-pixel_format", "rgba" if clip.alpha else "rgb24"]
+def encode(clip: Clip, arguments: Sequence[str], name: Path, *, as_yuv: bool = False) -> None:
+    """Runs ffmpeg with the frames as its first input, followed by `arguments`. `name` is for messages.
+
+    With `as_yuv`, RGB frames reach ffmpeg as yuv420p, by BT.709.
+    """
+    from talkinghead.media.yuv import yuv420p
+
+    frames = (yuv420p(frame).data if as_yuv else frame.tobytes() for frame in clip.checked_frames())
+    source = ["-f", "rawvideo", "-pixel_format", "yuv420p" if as_yuv else "rgba" if clip.alpha else "rgb24"]
     source += ["-video_size", "{}x{}".format(*clip.size), "-framerate", str(clip.fps), "-i", "pipe:0"]
     # ffmpeg is stopped before the pool is joined, which frees a write that is waiting on it.
     with ThreadPoolExecutor(1) as pool, ffmpeg.running([*source, *arguments]) as run:
         try:
-            _feed(run.stdin, clip.checked_frames(), pool)
+            _feed(run.stdin, frames, pool)
         except BrokenPipeError:
             check_written(name, run.failure() or "ffmpeg stopped early")
         check_written(name, run.failure())
@@ -54,13 +63,18 @@ def check_written(name: Path, failure: str | None) -> None:
         raise OSError(f"{name}: the video could not be written ({failure}).")
 
 
-def _feed(pipe: IO[bytes], frames: Iterable[np.ndarray], pool: ThreadPoolExecutor) -> None:
+def _feed(pipe: IO[bytes], frames: Iterable[bytes | memoryview], pool: ThreadPoolExecutor) -> None:
     """Sends each frame while the next one is being made."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(PermissionError):  # the usual 64 KiB also work, with more switches between the two processes
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     sending: Future[int] | None = None
     for frame in frames:
         if sending:
             sending.result()
-        sending = pool.submit(pipe.write, frame.tobytes())
+        sending = pool.submit(pipe.write, frame)
     if sending:
         sending.result()
     pipe.close()

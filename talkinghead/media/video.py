@@ -16,32 +16,35 @@ _AAC_RATES = (7350, 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000
 _LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "4.0", 5: "5.0", 6: "5.1", 8: "7.1"}
 _OPUS_LAYOUTS = _LAYOUTS | {4: "quad"}
 _STUDIO_RATE = 48_000  # the rate of Opus, and the one that editors work at
+_TAGS = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 
 
 def write_mp4(path: Path, clip: Clip, threads: int) -> None:
-    arguments = [*_picture("yuv420p"), "-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-bf", "0"]
+    arguments = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-bf", "0"]
     if clip.sound:
         rate = clip.sound.rate
         if rate not in _AAC_RATES:
             rate = min(allowed for allowed in _AAC_RATES if allowed >= min(rate, 48_000))
         arguments += _soundtrack(clip.sound, clip.seconds, rate, _LAYOUTS, min(96_000, 4 * rate))
         arguments += ["-c:a", "aac", "-aac_coder", "fast"]
-    _write(path, clip, threads, [*arguments, "-movflags", "+faststart", "-f", "mp4"], provenance.label_mp4)
+    _write(path, clip, threads, "yuv420p", [*arguments, "-movflags", "+faststart", "-f", "mp4"], provenance.label_mp4)
 
 
 def write_webm(path: Path, clip: Clip, threads: int) -> None:
-    arguments = [*_picture("yuva420p" if clip.alpha else "yuv420p"), "-c:v", "libvpx-vp9", "-crf", "20", "-b:v", "0"]
+    arguments = ["-c:v", "libvpx-vp9", "-crf", "20", "-b:v", "0"]
     arguments += ["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]
     if clip.sound:
         arguments += [*_soundtrack(clip.sound, clip.seconds, _STUDIO_RATE, _OPUS_LAYOUTS, 80_000), "-c:a", "libopus"]
-    _write(path, clip, threads, [*arguments, *provenance.WEBM_ARGUMENTS, "-f", "webm"])
+    pixel_format = "yuva420p" if clip.alpha else "yuv420p"
+    _write(path, clip, threads, pixel_format, [*arguments, *provenance.WEBM_ARGUMENTS, "-f", "webm"])
 
 
 def write_mov(path: Path, clip: Clip, threads: int) -> None:
-    arguments = [*_picture("yuva444p10le" if clip.alpha else "yuv444p10le"), "-c:v", "prores_aw", "-profile:v", "4"]
+    arguments = ["-c:v", "prores_aw", "-profile:v", "4"]
     if clip.sound:
         arguments += [*_soundtrack(clip.sound, clip.seconds, _STUDIO_RATE, _LAYOUTS), "-c:a", "pcm_s24le"]
-    _write(path, clip, threads, [*arguments, "-f", "mov"], provenance.label_mov)
+    pixel_format = "yuva444p10le" if clip.alpha else "yuv444p10le"
+    _write(path, clip, threads, pixel_format, [*arguments, "-f", "mov"], provenance.label_mov)
 
 
 def write_video(
@@ -59,24 +62,24 @@ def write_video(
 
 
 def _write(
-    path: Path, clip: Clip, threads: int, settings: list[str], label: Callable[[Path], None] | None = None
+    path: Path,
+    clip: Clip,
+    threads: int,
+    pixel_format: str,
+    settings: list[str],
+    label: Callable[[Path], None] | None = None,
 ) -> None:
-    arguments = [*(ffmpeg.input_arguments(clip.sound.path) if clip.sound else []), "-threads", str(threads), *settings]
+    as_yuv = pixel_format == "yuv420p" and not clip.alpha
+    # ffmpeg converts by BT.601 unless told, while players assume BT.709 for large untagged pictures.
+    to_bt709 = f"scale=out_color_matrix=bt709:out_range=tv:flags=bilinear+accurate_rnd,format={pixel_format}"
+    arguments = [*(ffmpeg.input_arguments(clip.sound.path) if clip.sound else []), "-threads", str(threads)]
+    arguments += ["-map", "0:v", "-vf", _TAGS if as_yuv else f"{to_bt709},{_TAGS}", "-filter_threads", "1", *settings]
     # A recording's own tags may say who made it and where.
     arguments += ["-map_metadata", "-1", "-map_chapters", "-1", "-metadata", f"comment={LABEL}", "-y"]
     with replacing(path) as scratch:
-        encode(clip, [*arguments, ffmpeg.url(scratch)], path)
+        encode(clip, [*arguments, ffmpeg.url(scratch)], path, as_yuv=as_yuv)
         if label:
             label(scratch)
-
-
-def _picture(pixel_format: str) -> list[str]:
-    # ffmpeg converts by BT.601 unless told, while players assume BT.709 for large untagged pictures.
-    to_bt709 = (
-        f"scale=out_color_matrix=bt709:out_range=tv:flags=bilinear+accurate_rnd,format={pixel_format},"
-        "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
-    )
-    return ["-map", "0:v", "-vf", to_bt709, "-filter_threads", "1"]
 
 
 def _soundtrack(

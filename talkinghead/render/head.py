@@ -1,15 +1,16 @@
 """Turns the head as one solid, with neck and shoulders following."""
 
-from collections.abc import Iterator
+import math
 
 import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import FLIP, NECK, attitude_deg, from_attitude, rotation_of, smoothstep
+from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
 from talkinghead.render import body
 from talkinghead.render.fill import distance_to
+from talkinghead.render.flow import backward, enlarged, find_spans
 from talkinghead.render.glasses import find_frame
 from talkinghead.render.plane import FacePlane, Grid, remap, transform
 from talkinghead.render.relief import relief
@@ -28,7 +29,6 @@ BREATH_LIFT = 0.018
 HAND_RADIUS = 0.55  # eye spans
 OVERHANG = 0.08  # eye spans of mirrored hair or shoulder that may move in over the picture's edge
 EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
-STRIPS = 8
 
 
 def moving_box(
@@ -50,12 +50,27 @@ def _reach(plane: FacePlane, outline: np.ndarray | None) -> np.ndarray:
 
 def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
     """The vector as it is up to a length of `free`, and never as long as `limit`."""
-    length = float(np.linalg.norm(values))
+    length = math.hypot(*values)
     return (
         values
         if length <= free
         else values * (free + (limit - free) * np.tanh((length - free) / (limit - free))) / length
     )
+
+
+def _turned(rest: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
+    """The rotation of a head whose attitude, in radians, is `rest` plus that of `rotation_of(angles_deg)`.
+
+    SciPy's rotations would take as long as a third of a small frame.
+    """
+    pitch, yaw, roll = np.radians(angles_deg).tolist()
+    turn = _about(2, roll) @ _about(0, pitch) @ _about(1, yaw)
+    x, y, z = math.atan2(turn[2, 1], turn[2, 2]), -math.asin(turn[2, 0]), math.atan2(turn[1, 0], turn[0, 0])
+    return _about(2, rest[2] + z) @ _about(1, rest[1] + y) @ _about(0, rest[0] + x)
+
+
+def _about(axis: int, radians: float) -> np.ndarray:
+    return cv2.Rodrigues(np.array([radians * (axis == each) for each in range(3)]))[0]
 
 
 def _build(
@@ -88,7 +103,7 @@ class Head:
     def __init__(self, avatar: Avatar, plane: FacePlane, matte: np.ndarray) -> None:
         height, width = matte.shape
         self.size, self.span, self.axes = (width, height), plane.span, plane.placement.rotation
-        self.rest = attitude_deg(self.axes)
+        self.rest = np.radians(attitude_deg(self.axes))
         self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
         inset = (self.step - 1) / 2  # so that cv2.resize by `step` lands on the pixels
         self.grid = Grid(inset, inset, self.step, -(-width // self.step), -(-height // self.step))
@@ -101,7 +116,7 @@ class Head:
         person = cover > 128
 
         anything = cv2.resize((matte > 0).astype(np.float32), cover.shape[::-1], interpolation=cv2.INTER_AREA)
-        self.covered = cv2.dilate(anything, np.ones((5, 5), np.uint8))
+        self.covered = cv2.dilate(anything, np.ones((5, 5), np.uint8)) > 0
         self.cut = (2 * cv2.GaussianBlur(person.astype(np.float32), (0, 0), 0.3 / cell)).clip(0, 1)
         self.edge_fade = smoothstep(np.arange(max(person.shape), dtype=np.float32)[:, None] * cell, EDGE_STRETCH, 0)
 
@@ -130,22 +145,22 @@ class Head:
 
     def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """(10, 2): what each of a sheet's fields adds to the displacement."""
-        turn = from_attitude(self.rest + attitude_deg(rotation_of(angles_deg))) @ self.axes.T * np.outer(FLIP, FLIP)
+        turn = _turned(self.rest, angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
         turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
-        nearer = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
-        return np.vstack(
-            [(shift * FLIP)[:2] * self.span, turn[:2].T, np.outer(nearer, (1, 0)), np.outer(nearer, (0, 1))]
-        )
+        mix = np.zeros((10, 2), np.float32)
+        mix[0], mix[1:4] = (shift * FLIP)[:2] * self.span, turn[:2].T
+        mix[4:7, 0] = mix[7:, 1] = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
+        return mix
 
     def _displacement(self, pose: np.ndarray, breath: float) -> np.ndarray:
-        angles = np.r_[_limited(pose[:2], FREE_DEG, LIMIT_DEG), _limited(pose[2:3], FREE_DEG, LIMIT_DEG)]
+        angles = np.concatenate([_limited(part, FREE_DEG, LIMIT_DEG) for part in (pose[:2], pose[2:3])])
         shift = MAX_SHIFT * np.tanh(pose[3:] / MAX_SHIFT)
         whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
         lift = np.array([0, -BREATH_LIFT * breath * self.span])
         _, yaw, roll = BODY_LEANS * np.radians(angles) * self.span
         trunk = np.array([BODY_FOLLOWS * whole[0] + lift, [yaw - roll, 0], [0, -0.5 * roll]])
         whole[0] += 0.6 * lift
-        mix = np.vstack([snug, whole - snug, trunk]).astype(np.float32)
+        mix = np.concatenate([snug, whole - snug, trunk], dtype=np.float32)
         return cv2.merge([weights @ self.basis for weights in mix.T.copy()]).reshape(self.points.shape)
 
     def _hold_to_edges(self, flow: np.ndarray) -> None:
@@ -157,19 +172,14 @@ class Head:
                 beyond = np.maximum(sign * values[edge], 0) / (free * self.span)
                 values -= weight * (sign * free * self.span * (beyond - np.tanh(beyond)) * cut[edge])
 
-    def flow(self, pose: np.ndarray, breath: float) -> np.ndarray:
-        """(height, width, 2): for each pixel, the offset to the place that it comes from."""
-        flow = self.grid.source_of(self._displacement(pose, breath), self.points, 6)
+    def sources(self, pose: np.ndarray, breath: float) -> np.ndarray:
+        """(height, width, 2): for each pixel, the place that it comes from."""
+        flow = backward(self._displacement(pose, breath), self.step)
         self._hold_to_edges(flow)
-        fine = cv2.resize(flow, None, fx=self.step, fy=self.step, interpolation=cv2.INTER_LINEAR)
-        return fine[: self.size[1], : self.size[0]]
+        return enlarged(flow, self.step, self.size)
 
-    def strips(self, sources: np.ndarray) -> Iterator[tuple[slice, slice]]:
-        """Windows that hold every pixel whose source is in the person: nothing else needs to be sampled."""
-        shown = self.grid.sample(self.covered, sources[:: self.step, :: self.step]) > 0
-        rows = -(-len(shown) // STRIPS)
-        for top in range(0, len(shown), rows):
-            columns = np.flatnonzero(shown[top : top + rows + 1].any(0))
-            if len(columns):
-                left, right = max(columns[0] - 1, 0), columns[-1] + 2
-                yield np.s_[top * self.step : (top + rows) * self.step, left * self.step : right * self.step]
+    def spans(self, sources: np.ndarray) -> np.ndarray:
+        """For each row, the two columns between which a source may be in the person. Nothing else need be sampled."""
+        spans = np.empty((len(sources), 2), np.int64)
+        find_spans(sources, self.covered, self.step, spans)
+        return spans

@@ -41,14 +41,6 @@ class Grid:
         """`values`, given on this grid, at (rows, columns, 2) points."""
         return remap(values, self.index(points), cv2.INTER_LINEAR, border)
 
-    def source_of(self, displacement: np.ndarray, points: np.ndarray, rounds: int) -> np.ndarray:
-        """Turns a forward displacement of the grid's own `points` into the backward one, by fixed-point iteration."""
-        moved = displacement
-        for _ in range(rounds):
-            # Short of a full step, so that it also settles where the skin is stretched to twice its length.
-            moved = cv2.addWeighted(self.sample(displacement, points - moved), 0.7, moved, 0.3, 0)
-        return -moved
-
 
 def remap(image: np.ndarray, points: np.ndarray, how: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
     return cv2.remap(image, points, None, how, borderMode=border)  # type: ignore[call-overload]

@@ -1,0 +1,79 @@
+"""The head's flow on its coarse grid: turned from forward to backward, and enlarged to a source for every pixel."""
+
+import cv2
+import numpy as np
+from numpy import float32, int32, uint32
+
+from talkinghead.render.kernel import inline, kernel
+
+ROUNDS = 6
+PACE = float32(0.7)  # short of a full step, so that it also settles where the skin is stretched to twice its length
+
+
+def backward(displacement: np.ndarray, step: int) -> np.ndarray:
+    """Where each point of a grid comes from, given where each goes. Both are (rows, columns, 2) offsets in pixels."""
+    moved = displacement.copy()
+    _settle(displacement, float32(1 / step), moved)
+    return np.negative(moved, moved)
+
+
+def enlarged(flow: np.ndarray, step: int, size: tuple[int, int]) -> np.ndarray:
+    """(height, width, 2): each pixel's source. A point of `flow` lies in the middle of `step` by `step` pixels."""
+    width, height = size
+    wide = cv2.resize(flow, None, fx=step, fy=1, interpolation=cv2.INTER_LINEAR)
+    sources = np.empty((height, width, 2), float32)
+    _fill_rows(wide.reshape(len(wide), -1), step, sources.reshape(height, -1))
+    return sources
+
+
+@inline
+def _cell(place: float32, points: int) -> tuple[uint32, float32]:
+    """The point before a place on a grid, and the share of the way to the next. Beyond the grid, its edge goes on."""
+    last = float32(points - 1.001)
+    place = place if place > float32(0) else float32(0)
+    place = place if place < last else last
+    return uint32(int32(place)), place - float32(int32(place))
+
+
+@kernel
+def _settle(displacement: np.ndarray, density: float32, moved: np.ndarray) -> None:
+    rows, columns, _ = displacement.shape
+    for _ in range(ROUNDS):
+        for row in range(rows):
+            for column in range(columns):
+                x, across = _cell(float32(column) - density * moved[row, column, 0], columns)
+                y, down = _cell(float32(row) - density * moved[row, column, 1], rows)
+                right, below = uint32(x + 1), uint32(y + 1)
+                for axis in range(2):
+                    upper, lower = displacement[y, x, axis], displacement[below, x, axis]
+                    upper += across * (displacement[y, right, axis] - upper)
+                    lower += across * (displacement[below, right, axis] - lower)
+                    moved[row, column, axis] += PACE * (upper + down * (lower - upper) - moved[row, column, axis])
+
+
+@kernel
+def _fill_rows(wide: np.ndarray, step: int, sources: np.ndarray) -> None:
+    for row in range(len(sources)):
+        y, down = _cell(float32((row + 0.5) / step - 0.5), len(wide))
+        upper, lower, line = wide[y], wide[y + 1], sources[row]
+        for i in range(len(line) // 2):
+            line[2 * i] = upper[2 * i] + down * (lower[2 * i] - upper[2 * i]) + float32(int32(i))
+            line[2 * i + 1] = upper[2 * i + 1] + down * (lower[2 * i + 1] - upper[2 * i + 1]) + float32(row)
+
+
+@kernel
+def find_spans(sources: np.ndarray, covered: np.ndarray, step: int, spans: np.ndarray) -> None:
+    """Gives each row of `spans` two columns, outside which no source lies in a cell of the grid that is `covered`."""
+    height, width, _ = sources.shape
+    density = float32(1 / step)
+    for top in range(0, height, step):
+        bottom, left, right = min(top + step, height), width, 0
+        for row in (top, bottom - 1):
+            for start in range(0, width + step, step):
+                column = min(start, width - 1)
+                x = _cell(density * sources[row, column, 0], covered.shape[1] + 1)[0]
+                y = _cell(density * sources[row, column, 1], covered.shape[0] + 1)[0]
+                if covered[y, x]:
+                    left, right = min(left, max(start - step, 0)), max(right, min(start + step, width))
+        for row in range(top, bottom):
+            spans[row, 0], spans[row, 1] = min(left, right), right
