@@ -45,5 +45,5 @@ $(VENV)/.run: pyproject.toml $(VENV)/.torch
 	touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/.torch
-	$(PIP) install --editable '.[text,train,dev]'
+	$(PIP) install --editable '.[text,train,cluster,dev]'
 	touch $@ $(VENV)/.run
