@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from types import FrameType
 
-from talkinghead.cli import describe, evaluate, prepare, speak, train
+from talkinghead.cli import batch, describe, evaluate, prepare, serve, speak, train
 from talkinghead.cli.console import say
 from talkinghead.errors import InputError
 
@@ -15,6 +15,8 @@ Command = Callable[[Sequence[str]], None]
 _SUBCOMMANDS: dict[str, Command] = {
     "prepare": prepare.run,
     "describe": describe.run,
+    "batch": batch.run,
+    "serve": serve.run,
     "train": train.run,
     "evaluate": evaluate.run,
 }

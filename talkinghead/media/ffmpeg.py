@@ -1,5 +1,6 @@
 """Runs the ffmpeg that imageio-ffmpeg ships, and leaves no process behind."""
 
+import functools
 import re
 import subprocess
 import tempfile
@@ -11,7 +12,8 @@ from typing import IO
 
 import imageio_ffmpeg
 
-_PLAYLISTS = {"concat", "dash", "hls", "imf"}
+# Formats whose content names other files or addresses, which ffmpeg would open while it reads the header.
+_PLAYLISTS = {"avisynth", "concat", "dash", "hls", "imf", "sdp", "vapoursynth", "vobsub"}
 
 
 def url(path: Path) -> str:
@@ -20,8 +22,18 @@ def url(path: Path) -> str:
 
 
 def input_arguments(path: Path) -> list[str]:
-    """Opens a file without letting its content send ffmpeg to the network."""
-    return ["-protocol_whitelist", "file", "-i", url(path)]
+    """Opens a file without letting its content send ffmpeg to the network, or to another file."""
+    return ["-protocol_whitelist", "file", "-format_whitelist", _whole_formats(), "-i", url(path)]
+
+
+@functools.cache
+def _whole_formats() -> str:
+    """All that this ffmpeg reads but playlists. It takes no list of formats to leave out."""
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-hide_banner", "-demuxers"]
+    listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout.decode(errors="replace")
+    return ",".join(
+        name for name in re.findall(r"^ D +(?:d +)?(\w\S*)", listing, re.MULTILINE) if name not in _PLAYLISTS
+    )
 
 
 @dataclass(frozen=True)
@@ -38,13 +50,12 @@ def probe(path: Path) -> Contents:
     # imageio-ffmpeg ships no ffprobe. Given no output, ffmpeg describes its input and fails.
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-hide_banner", *input_arguments(path)]
     report = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stderr.decode(errors="replace")
-    container = re.search(r"^Input #0, (\w+)", report, re.MULTILINE)
     length = re.search(r"^  Duration: (\d+):(\d+):([\d.]+)", report, re.MULTILINE)
     streams = re.findall(r"^ +Stream #0:\d+\S*: (Audio|Video): (.*)", report, re.MULTILINE)
     return Contents(
         audio=any(kind == "Audio" for kind, _ in streams),
         video=any(kind == "Video" and "(attached pic)" not in details for kind, details in streams),
-        playlist=container is not None and container[1] in _PLAYLISTS,
+        playlist=re.search(r"^\[.*\] Format not on whitelist", report, re.MULTILINE) is not None,
         seconds=int(length[1]) * 3600 + int(length[2]) * 60 + float(length[3]) if length else None,
     )
 

@@ -1,0 +1,1 @@
+"""The queue of jobs behind the HTTP API."""
