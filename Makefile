@@ -42,6 +42,7 @@ $(VENV)/.torch:
 
 $(VENV)/.run: pyproject.toml $(VENV)/.torch
 	$(PIP) install --editable '.[text]'
+	$(BIN)/python -m compileall -q talkinghead
 	touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/.torch

@@ -18,7 +18,7 @@ UNNEEDED = {
     "mediapipe.tasks.python", "talkinghead.training",
 }  # fmt: skip
 RUN = """
-import gc, json, sys, types
+import gc, json, sys
 from talkinghead.cli.main import main
 
 found = {"status": main(), "loaded": list(sys.modules), "collects": gc.isenabled() and not gc.get_freeze_count()}

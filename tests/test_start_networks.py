@@ -45,7 +45,7 @@ def test_the_scheduler_steps_as_diffusers_does(settings, steps, tmp_path):
     clean, noisy = torch.randn(2, 1, 9, LATENTS, generator=torch.Generator().manual_seed(0))
     for timestep in ours.timesteps:
         found, expected = (one.step(clean, timestep, noisy).prev_sample for one in (ours, theirs))
-        assert torch.allclose(found, expected, rtol=1e-3, atol=1e-4)  # theirs keeps 1 - 4e-5 in 32 bits
+        assert torch.allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,8 @@ def _signal_shares() -> list[float]:
     """For each timestep, the share of the variance that is not noise."""
     times = (np.arange(TIMESTEPS + 1) / TIMESTEPS + _COSINE_OFFSET) / (1 + _COSINE_OFFSET)
     shares = np.cos(times * np.pi / 2) ** 2
-    return np.cumprod(np.maximum(shares[1:] / shares[:-1], 1 - _MAX_BETA)).tolist()
+    betas = torch.tensor(np.minimum(1 - shares[1:] / shares[:-1], _MAX_BETA), dtype=torch.float32)
+    return (1 - betas).cumprod(0).tolist()
 
 
 class Scheduler:
