@@ -1,6 +1,8 @@
 """The cache of compiled kernels."""
 
 import importlib
+import os
+import subprocess
 import sys
 
 import numba
@@ -53,3 +55,24 @@ def test_a_kernel_runs_where_no_cache_can_be_written(load, tmp_path, monkeypatch
         monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
     assert load(2, 0)(10) == 20
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_made_anew(load, tmp_path, damaged):
+    load(2, 0)(10)
+    (path,) = tmp_path.rglob(damaged)
+    path.write_bytes(path.read_bytes()[:40])
+    assert load(2, 0)(10) == 20
+    again = load(2, 0)
+    assert again(10) == 20 and again.stats.cache_hits
+
+
+def test_a_later_run_does_not_load_the_compiler(load, tmp_path):
+    load(2, 0)(10)
+    script = "import sys, some_caller; print(some_caller.run(10), 'numba.np.arraymath' in sys.modules)"
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment).split() == [
+        b"20",
+        b"False",
+    ]
+    assert "numba.np.arraymath" in sys.modules

@@ -7,11 +7,14 @@ with the bounds to work in. Indices are not checked, and a float constant makes 
 import hashlib
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,16 +22,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
 
 
+class _Cache(FunctionCache):
+    """What `cache=True` would use. It rests on Numba's internals, which is why the version is held."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first load all that its compiler knows, which takes longer than importing it.
+        rtsys.initialize(target_context)
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # a damaged file is compiled anew
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk
+            try:
+                super().save_overload(sig, data)
+            except (EOFError, pickle.UnpicklingError):
+                self.flush()
+                super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
     """A compiled function to call from Python. Other threads run meanwhile."""
     # Numba notices edits to the kernel's own file alone. It names the cache after the function, so the name says more.
     digest = hashlib.sha256(b"".join(_ingredients(function))).hexdigest()
     function.__qualname__ += f"_{digest[:12]}"
-    settings = _SETTINGS | {"nogil": True, "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(cache=True, **settings)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written, so each run compiles
-        return numba.njit(**settings)(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written: each run compiles
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def inline(function: Function) -> Function:

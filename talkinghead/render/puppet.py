@@ -1,5 +1,7 @@
 """Composes a frame: the portrait's own pixels, sampled once, with the mouth and the lids drawn in."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 
@@ -40,29 +42,38 @@ def _edge_colours(premultiplied: np.ndarray) -> np.ndarray:
 
 
 class Puppet:
-    """One portrait at one size, ready to be posed. `background` and `alpha` are as for `Renderer.frames`."""
+    """One portrait at one size, ready to be posed. `background` and `alpha` are as for `Renderer.puppet`."""
 
     def __init__(
-        self, avatar: Avatar, rig: Rig, painter: Painter, *, background: np.ndarray | None = None, alpha: bool = False
+        self,
+        avatar: Avatar,
+        rig: Rig,
+        painter: Painter,
+        *,
+        background: np.ndarray | None = None,
+        alpha: bool = False,
+        threads: int = 1,
     ) -> None:
-        plane = FacePlane(avatar.points, rig.neutral)
         height, width = avatar.image.shape[:2]
-        left, top, right, bottom = box = moving_box(plane, width, height, avatar.head_outline)
-        self.box = np.s_[top:bottom, left:right]
-        person, behind, self.mount = backdrop.layers(avatar, rig.neutral, box, background)
+        box = moving_box(FacePlane(avatar.points, rig.neutral), width, height, avatar.head_outline)
+        self.box, near = np.s_[box[1] : box[3], box[0] : box[2]], avatar.cropped(*box)
+        self.plane = FacePlane(near.points, rig.neutral)
+        with ThreadPoolExecutor(1) as pool:  # the face takes about as long as all the rest
+            face = pool.submit(Face, near, self.plane, rig, painter)
+            if threads == 1:
+                face.result()
+            person, behind, self.mount = backdrop.layers(avatar, rig.neutral, box, background)
+            self.person = Texture(person[self.box], round(2 * OVERHANG * self.plane.span) + 1)
+            self.head = Head(near, self.plane, person[self.box][..., 3].copy())
+        self.face = face.result()
+
         self.alpha = alpha
         if not alpha:
             behind = _over(behind, np.full_like(behind, 255))
         whole = _over(person, behind)
         self.edge_colours = _edge_colours(whole) if alpha else None
         self.still = self._finished(cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB), whole[..., 3], np.s_[:, :])
-
-        avatar = avatar.cropped(*box)
-        self.plane = FacePlane(avatar.points, rig.neutral)
-        self.person = Texture(person[self.box], round(2 * OVERHANG * plane.span) + 1)
         self.behind = behind[self.box].copy()
-        self.head = Head(avatar, self.plane, person[self.box][..., 3].copy())
-        self.face = Face(avatar, self.plane, rig, painter)
 
     def _finished(self, colours: np.ndarray, cover: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
         """That window of the output, from premultiplied RGB `colours` and their alpha."""

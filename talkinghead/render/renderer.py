@@ -1,8 +1,6 @@
 """From an avatar and a take to a stream of frames."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,7 @@ from talkinghead.motion.curves import POSE, SHAPES, SPEECH_RELAX
 from talkinghead.motion.take import Motion
 from talkinghead.render.painter import Painter
 from talkinghead.render.puppet import Puppet
+from talkinghead.runtime import in_order
 
 RELAX_SECONDS, HOLD_SECONDS = 0.2, 1.6  # for a smile to go or come back, and the shortest pause that it returns in
 MAX_THREADS = 4  # more would mostly wait for Python's lock, each holding a frame
@@ -43,7 +42,9 @@ class Renderer:
 
         `background`, straight RGBA of that size, replaces everything but the person.
         """
-        return Puppet(avatar.scaled(size), self.rig, self.painter, background=background, alpha=alpha)
+        return Puppet(
+            avatar.scaled(size), self.rig, self.painter, background=background, alpha=alpha, threads=self.threads
+        )
 
     def frames(self, poser: Poser, motion: Motion) -> Iterator[np.ndarray]:
         """What `poser` makes of each of the take's frames."""
@@ -52,11 +53,5 @@ class Renderer:
         relaxed = _relaxation(shapes @ lip_gap(self.rig.shapes), float(motion.fps))
         relaxed = np.maximum(relaxed, motion.matrix(("relax",))[:, 0].clip(0, 1))
         # A frame is many small steps, so whole frames share the cores better than each step could.
-        with ThreadPoolExecutor(self.threads) as pool:
-            pending: deque[Future[np.ndarray]] = deque()
-            for values in zip(shapes, poses, breaths.tolist(), relaxed.tolist(), strict=True):
-                pending.append(pool.submit(poser, *values))
-                if len(pending) > self.threads:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        frames = zip(shapes, poses, breaths.tolist(), relaxed.tolist(), strict=True)
+        yield from in_order(lambda values: poser(*values), frames, self.threads)
