@@ -7,15 +7,19 @@ from talkinghead.errors import InputError
 
 if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
+    from talkinghead.formats.livelink_udp import LiveLink
+    from talkinghead.live.stream import Stream
     from talkinghead.motion.take import Motion
     from talkinghead.pipeline import Model, Result, load, talk
 
 __version__ = "0.1.0"
-__all__ = ["Avatar", "InputError", "Model", "Motion", "Result", "load", "talk"]
+__all__ = ["Avatar", "InputError", "LiveLink", "Model", "Motion", "Result", "Stream", "load", "talk"]
 
 # Imported on first use, so that `talk --help` answers at once.
 _HOMES = {
     "Avatar": "face.avatar",
+    "LiveLink": "formats.livelink_udp",
+    "Stream": "live.stream",
     "Motion": "motion.take",
     "Model": "pipeline",
     "Result": "pipeline",

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from types import FrameType
 
-from talkinghead.cli import batch, describe, evaluate, prepare, serve, speak, train
+from talkinghead.cli import batch, describe, evaluate, live, prepare, serve, speak, train
 from talkinghead.cli.console import say
 from talkinghead.errors import InputError
 
@@ -17,6 +17,7 @@ _SUBCOMMANDS: dict[str, Command] = {
     "describe": describe.run,
     "batch": batch.run,
     "serve": serve.run,
+    "live": live.run,
     "train": train.run,
     "evaluate": evaluate.run,
 }

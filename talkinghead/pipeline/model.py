@@ -38,6 +38,7 @@ from talkinghead.transfer.drive import DriveSource, read_drive
 if TYPE_CHECKING:
     from talkinghead.direct.describe import Event
     from talkinghead.face.avatar import Avatar
+    from talkinghead.live.stream import Stream
 
 
 class Model:
@@ -175,6 +176,34 @@ class Model:
             notices.append(f"The video lasts {motion.seconds:.2f} s like the take; the audio is {sound.seconds:.2f} s.")
         notices += shot.losses(target, motion.fps, sound is not None)
         return shot.write(target, motion, sound, Progress(), None, notices)
+
+    def stream(
+        self,
+        avatar: Avatar | None,
+        rate: int = 16_000,
+        *,
+        curves: bool = False,
+        size: Size | str | None = None,
+        aspect: Aspect | None = None,
+        fit: str | None = None,
+        background: BackgroundSource | None = None,
+        watermark: str | None = None,
+        alpha: bool = False,
+        fps: FrameRate | None = None,
+        seed: int | None = None,
+        lips: float | None = None,
+        head: float | None = None,
+        blink: float | None = None,
+        emotion: str | None = None,
+    ) -> Stream:
+        """Turns sound of that rate into frames as it arrives. With `curves`, or no avatar, it gives curves alone."""
+        options, notices = read_request(locals())[0], list[str]()
+        options = with_background(options, background, notices).over(_defaults(avatar))
+        from talkinghead.live.stream import Stream
+
+        stream = Stream(self._stages, avatar, options, rate, curves=curves, alpha=alpha)
+        stream.notices += notices
+        return stream
 
     def _prepare(self, files: Files, options: Options, progress: Progress) -> Avatar:
         notices = list[str]()

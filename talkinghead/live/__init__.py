@@ -1,0 +1,1 @@
+"""Motion and frames from sound that is still arriving."""

@@ -1,0 +1,106 @@
+// The page on which a portrait follows the microphone.
+
+import { Pace, Screen } from "./screen.js";
+import { connect } from "./socket.js";
+
+const MAX_PORTRAIT_BYTES = 15_000_000, MAX_UNSENT_SECONDS = 1;
+const $ = (selector) => document.querySelector(selector);
+const name = streamName();
+let running = null;  // the microphone, its context, the socket and the screen, as far as they have started
+
+// Kept between visits, so that the address in OBS stays good.
+function streamName() {
+  const key = "talkinghead.live.name";
+  const random = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0"));
+  try {
+    return (localStorage[key] ??= random.join(""));
+  } catch {
+    return random.join("");
+  }
+}
+
+function show(status, error = "") {
+  $("#status").textContent = status;
+  $("#error").textContent = error.charAt(0).toUpperCase() + error.slice(1);
+  $("#start").hidden = $("#setup fieldset").disabled = Boolean(running);
+  $("#stop").hidden = !running;
+  $("#placeholder").hidden = Boolean(running?.screen);
+  $("canvas").hidden = $("#direct fieldset").disabled = !running?.screen;
+}
+
+function stop(error) {
+  const { microphone, context, socket, screen } = running ?? {};
+  running = null;
+  microphone?.getTracks().forEach((track) => track.stop());
+  [context, socket, screen].forEach((part) => part?.close());
+  show("", error);
+}
+
+async function start() {
+  const portrait = $("#portrait").files[0];
+  const options = Object.fromEntries([...new FormData($("#setup"))].filter(([, value]) => value.trim()));
+  if (portrait.size > MAX_PORTRAIT_BYTES) return stop("The portrait is over 15 MB. Choose a smaller file.");
+  if (!navigator.mediaDevices) return stop("Browsers give the microphone only to localhost or HTTPS. Use one of those.");
+  const own = (running = { context: new AudioContext() });
+  show("Waiting for the microphone…");
+  try {
+    await own.context.audioWorklet.addModule("/live/static/microphone.js");
+    own.microphone = await navigator.mediaDevices.getUserMedia({ audio: true });
+  } catch (error) {
+    if (running === own) stop(`The microphone did not open (${error.message}). Allow it, and press Start again.`);
+    return;
+  }
+  if (running !== own) return own.microphone.getTracks().forEach((track) => track.stop());
+  own.microphone.getTracks()[0].onended = () => stop("The microphone has gone. Connect it, and press Start again.");
+  show("Preparing the portrait…");
+  stream(own, options, portrait);
+}
+
+function stream(own, options, portrait) {
+  const pace = new Pace(), rate = own.context.sampleRate;
+  let fps;
+  own.socket = connect({ type: "start", name, rate, options }, {
+    ready(ready) {
+      fps = ready.fps;
+      own.screen = new Screen($("canvas"), ready, () => pace.now());
+      const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
+      own.worklet = new AudioWorkletNode(own.context, "microphone", mono);
+      own.worklet.port.onmessage = ({ data }) => {
+        if (running === own && own.socket.bufferedAmount < 2 * rate * MAX_UNSENT_SECONDS) own.socket.send(data);
+      };
+      own.source = own.context.createMediaStreamSource(own.microphone);
+      own.source.connect(own.worklet);
+      show(["Live.", ...ready.notices].join(" "));
+    },
+    binary(kind, number, body) {
+      pace.arrived(number / fps);
+      own.screen.add(number, body);
+    },
+    notice: ({ message }) => show(`Live. ${message}`),
+    error: ({ message, fatal }) => (fatal ? stop(message) : show("Live.", message)),
+    close: () => running === own && stop("The connection was lost. Check that the server runs, and press Start again."),
+  }, portrait);
+}
+
+function cue(cues) {
+  running.socket.send(JSON.stringify({ type: "cue", cues }));
+  show("Live.");
+}
+
+const view = new URL("/live/view", location.href), token = new URLSearchParams(location.search).get("token");
+view.search = new URLSearchParams(token ? { name, token } : { name });
+$("#view").value = view;
+$("#copy").onclick = () => {
+  $("#view").select();
+  navigator.clipboard?.writeText($("#view").value);
+};
+$("#setup").onsubmit = (event) => {
+  event.preventDefault();
+  start();
+};
+$("#stop").onclick = () => stop();
+$("#cues").onclick = ({ target }) => target.value && cue(target.value);
+$("#direct").onsubmit = (event) => {
+  event.preventDefault();
+  cue($("#direction").value);
+};
