@@ -1,125 +1,174 @@
-"""Times each stage and the whole command, and measures peak memory for a short and a long recording."""
+"""Measures each speed target against a baseline from the same run, and prints the tables of docs/speed.md."""
 
 import argparse
-import itertools
-import subprocess
+import functools
+import json
+import shlex
+import shutil
 import sys
 import tempfile
-import time
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import cv2
-import imageio_ffmpeg
 import numpy as np
-import psutil
+from PIL import Image
+from timing import (
+    EXAMPLES,
+    FPS,
+    TALK,
+    Cost,
+    cost_of,
+    encoding_floor,
+    print_table,
+    repeated,
+    resized,
+    upright,
+    verdict,
+)
 
-import talkinghead
-from talkinghead.media.audio import open_audio
-from talkinghead.media.video import write_video
-from talkinghead.runtime import usable_cores
+from talkinghead.cores import usable_cores
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-FFMPEG = [imageio_ffmpeg.get_ffmpeg_exe(), "-nostdin", "-loglevel", "error", "-y"]
-FPS = 25
-SAMPLE_FRAMES = 100  # the encoder is timed on a loop of these, so that the whole video is never held
+SHORT_SECONDS, TRIES = 2, 3
+TALL = (1080, 1920)
+PEER_HELP = """another tool's command, in which {image}, {audio} and {output} stand for the files of the 512 px case;
+may be repeated. It is timed as a whole, unless its last line of output is JSON with its own "name", "frames" and
+"seconds"."""
 
-
-@contextmanager
-def timing(stage: str, seconds: dict[str, float]) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[stage] = time.perf_counter() - start
-
-
-def repeat_audio(source: Path, seconds: float, folder: Path) -> Path:
-    path = folder / f"{seconds:g}.wav"
-    loop = ["-stream_loop", "-1", "-i", f"file:{source}", "-vn", "-t", str(seconds)]
-    subprocess.run([*FFMPEG, *loop, str(path)], check=True)
-    return path
-
-
-def time_stages(image: Path, audio: Path, size: int, folder: Path) -> tuple[dict[str, float], list[np.ndarray]]:
-    """Seconds for each stage on its own, and some of the frames."""
-    seconds: dict[str, float] = {}
-    with timing("imports and loading", seconds):
-        model = talkinghead.load()
-        avatar = model.prepare(image)
-        next(model.frames(avatar, model.animate(avatar, (16_000, np.zeros(1600))), size=64))
-    with timing("face", seconds):
-        avatar = model.prepare(image)
-    with timing("speech and motion", seconds):
-        motion = model.animate(avatar, audio)
-    with timing("rendering", seconds):
-        frames = model.frames(avatar, motion, size=size)
-        sample = list(itertools.islice(frames, SAMPLE_FRAMES))
-        deque(frames, maxlen=0)
-    height, width = sample[0].shape[:2]
-    looped, sound = itertools.islice(itertools.cycle(sample), motion.frames), open_audio(audio)
-    with timing("writing the MP4", seconds):
-        write_video(folder / "a.mp4", looped, size=(width, height), fps=motion.fps, sound=sound, threads=usable_cores())
-    return seconds, sample
+Row = list[str]
 
 
-def time_encoding(sample: list[np.ndarray], count: int, folder: Path) -> float:
-    """The floor: x264 alone, on frames that are already YUV, with no sound."""
-    raw = folder / "frames.yuv"
-    with raw.open("wb") as file:
-        file.writelines(cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420).tobytes() for frame in sample)
-    height, width = sample[0].shape[:2]
-    source = ["-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{width}x{height}", "-stream_loop", "-1", "-i", str(raw)]
-    codec = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-bf", "0", "-frames:v", str(count)]
-    start = time.perf_counter()
-    subprocess.run([*FFMPEG, *source, *codec, "-f", "null", "-"], check=True)
-    return time.perf_counter() - start
+def median(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
-def run_cold(image: Path, audio: Path, size: int, folder: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes of the command in a new process, ffmpeg included."""
-    flags = [f"--image={image}", f"--audio={audio}", f"--size={size}", f"--output={folder / 'cold.mp4'}", "--quiet"]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen([sys.executable, "-m", "talkinghead", *flags]) as job:
-        while job.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                # Until a new child has become ffmpeg, it reports its parent's memory as its own.
-                children = [child for child in job.children() if "ffmpeg" in child.name()]
-                peak = max(peak, sum(process.memory_info().rss for process in [job, *children]))
-            time.sleep(0.1)
-    if job.returncode:
-        sys.exit(f"talk failed with status {job.returncode}")
-    return time.perf_counter() - start, peak / 1e6
+def row(case: str, seconds: float, frames: int | None, against: str, megabytes: float, target: str, met: bool) -> Row:
+    rate, memory = f"{frames / seconds:.0f}" if frames else "", f"{megabytes:.0f} MB" if megabytes else ""
+    return [case, f"{seconds:.2f}", rate, against, memory, target, verdict(met)]
+
+
+class Bench:
+    def __init__(self, image: Path, audio: Path, seconds: int, folder: Path) -> None:
+        self.image, self.audio, self.seconds, self.folder = image, audio, seconds, folder
+        self.output = folder / "out.mp4"
+        self.stages: dict[str, dict[str, float]] = {}  # for each warm case, CPU milliseconds a frame
+        self.frame_seconds: dict[str, float] = {}  # for each of our cases at 512 px
+        self.floor = functools.cache(self._floor)
+
+    def pixels(self, side: int) -> np.ndarray:
+        return upright(self.image, *TALL) if side == TALL[1] else resized(self.image, side)
+
+    def inputs(self, side: int, seconds: int) -> tuple[Path, Path]:
+        path = self.folder / f"{side}.png"
+        if not path.exists():
+            Image.fromarray(self.pixels(side)).save(path)
+        return path, repeated(self.audio, seconds, self.folder)
+
+    def _floor(self, side: int, seconds: int) -> float:
+        return encoding_floor(self.pixels(side), seconds * FPS, self.folder, 1 if side == TALL[1] else TRIES)
+
+    def talk(self, side: int, seconds: int) -> Cost:
+        image, audio = self.inputs(side, seconds)
+        return cost_of([*TALK, "--image", image, "--audio", audio, "--output", self.output])
+
+    def cold(self, side: int, limit: int) -> Iterator[Row]:
+        cost, floor, frames = self.talk(side, self.seconds), self.floor(side, self.seconds), self.seconds * FPS
+        if side == 512:
+            self.frame_seconds["cold"] = cost.seconds / frames
+        case, ratio = f"Cold, {self.seconds} s, {side} px", cost.seconds / floor
+        against = f"{ratio:.1f} times the floor of {floor:.1f} s"
+        yield row(case, cost.seconds, frames, against, cost.megabytes, f"{limit} times", ratio <= limit)
+
+    def _warm(self, name: str, side: int, seconds: int) -> tuple[float, float]:
+        script, short = Path(__file__).with_name("warm.py"), repeated(self.audio, 0.2, self.folder)
+        cost = cost_of([sys.executable, script, *self.inputs(side, seconds), short, self.output])
+        found = json.loads(cost.printed)
+        self.stages[name] = {stage: 1000 * cpu / (seconds * FPS) for stage, cpu in found["stages"].items()}
+        return found["seconds"], cost.megabytes
+
+    def warm(self) -> Iterator[Row]:
+        (seconds, megabytes), frames = self._warm("512 px", 512, self.seconds), self.seconds * FPS
+        floor, self.frame_seconds["warm"] = self.floor(512, self.seconds), seconds / frames
+        against, met = (
+            f"{seconds / floor:.1f} times the floor of {floor:.1f} s",
+            seconds <= min(4 * floor, frames / 100),
+        )
+        yield row(f"Warm, {self.seconds} s, 512 px", seconds, frames, against, megabytes, "4 times, 100 a second", met)
+
+    def tall(self) -> Iterator[Row]:
+        length, name = max(1, self.seconds // 2), "{}x{}".format(*TALL)
+        (seconds, megabytes), floor = self._warm(name, TALL[1], length), self.floor(TALL[1], length)
+        against, met = f"{seconds / floor:.1f} times the floor of {floor:.1f} s", seconds <= length and megabytes < 2000
+        yield row(f"Warm, {length} s, {name}", seconds, length * FPS, against, megabytes, "Real time, 2 GB", met)
+
+    def short(self) -> Iterator[Row]:
+        pairs = [(self.talk(512, SHORT_SECONDS), cost_of([sys.executable, "-c", "import torch"])) for _ in range(TRIES)]
+        ours, torch = (median(costs) for costs in zip(*pairs, strict=True))
+        case, ratio = f"Cold, {SHORT_SECONDS} s, 512 px", ours.seconds / torch.seconds
+        against = f"{ratio:.1f} times the {torch.seconds:.1f} s of `import torch`"
+        yield row(case, ours.seconds, None, against, ours.megabytes, "3 times", ratio <= 3)
+
+    def help(self) -> Iterator[Row]:
+        missing = ["--image", str(self.folder / "missing.png"), "--audio", str(self.audio)]
+        for case, flags, status in (("`talk --help`", ["--help"], 0), ("Refusing a missing file", missing, 2)):
+            seconds = median([cost_of([*TALK, *flags], status) for _ in range(TRIES)]).seconds
+            yield row(case, seconds, None, "", 0, "0.3 s", seconds < 0.3)
+
+    def peer(self, command: list[str]) -> Row:
+        """A tool that times itself has left out its start, so it is held against our warm case."""
+        image, audio = self.inputs(512, self.seconds)
+        words = command
+        for name, path in {"{image}": image, "{audio}": audio, "{output}": self.folder / "peer.mp4"}.items():
+            words = [word.replace(name, str(path)) for word in words]
+        cost = cost_of(words)
+        try:
+            own = json.loads(cost.printed.splitlines()[-1])
+            name, frames, seconds, ours = str(own["name"]), int(own["frames"]), float(own["seconds"]), "warm"
+        except (IndexError, KeyError, TypeError, ValueError):
+            name, frames, seconds, ours = f"`{shlex.join(command)}`", self.seconds * FPS, cost.seconds, "cold"
+        if ours not in self.frame_seconds:
+            list(ROWS[ours](self))
+        each, our_each = seconds / frames, self.frame_seconds[ours]
+        return [name, str(frames), f"{1000 * each:,.1f}", f"{1000 * our_each:.1f}, {ours}", f"{each / our_each:,.1f}"]
+
+    def shares(self) -> Iterator[Row]:
+        cases = list(self.stages.values())
+        for stage in cases[0]:
+            yield [stage, *(f"{case[stage]:.2f} ms, {case[stage] / sum(case.values()):.0%}" for case in cases)]
+
+
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "cold": lambda bench: bench.cold(512, 6),
+    "large": lambda bench: bench.cold(1024, 3),
+    "warm": Bench.warm,
+    "tall": Bench.tall,
+    "short": Bench.short,
+    "help": Bench.help,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("image", nargs="?", type=Path, default=EXAMPLES / "face.png", help="the portrait")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("image", nargs="?", type=Path, default=EXAMPLES / "face.png", help="head and shoulders")
     parser.add_argument("audio", nargs="?", type=Path, default=EXAMPLES / "line.wav", help="speech, repeated to length")
-    parser.add_argument("--size", type=int, default=512, help="the video's longer side")
-    parser.add_argument("--seconds", type=int, default=60, help="length of the timed recording")
-    parser.add_argument("--long", type=int, default=600, help="length of the long recording; 0 skips it")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="the cases (default: all)")
+    parser.add_argument("--seconds", type=int, default=60, help="of speech (default: 60, which the targets are for)")
+    parser.add_argument("--peer", action="append", default=[], type=shlex.split, metavar="COMMAND", help=PEER_HELP)
     args = parser.parse_args()
-    count = args.seconds * FPS
+    for command in args.peer:
+        if not command or not shutil.which(command[0]):
+            parser.error(f"--peer {shlex.join(command)}: no such program")
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        audio = repeat_audio(args.audio, args.seconds, folder)
-        stages, sample = time_stages(args.image, audio, args.size, folder)
-        floor = time_encoding(sample, count, folder)
-        cold, peak = run_cold(args.image, audio, args.size, folder)
-
-        height, width = sample[0].shape[:2]
-        print(f"{args.seconds} s of speech, {count} frames of {width}x{height}, {usable_cores()} cores\n")
-        print(f"{'':<22}{'seconds':>9}{'frames/s':>10}{'x encoding':>12}")
-        for stage, seconds in (stages | {"encoding alone": floor, "whole command, cold": cold}).items():
-            print(f"{stage:<22}{seconds:>9.2f}{count / seconds:>10.0f}{seconds / floor:>12.2f}")
-        print(f"\nThe whole command runs at {args.seconds / cold:.2f} times real time.")
-        print(f"Peak memory with ffmpeg, {args.seconds} s: {peak:.0f} MB", flush=True)
-        if args.long:
-            seconds, long_peak = run_cold(args.image, repeat_audio(args.audio, args.long, folder), args.size, folder)
-            growth = long_peak / peak - 1
-            print(f"Peak memory with ffmpeg, {args.long} s: {long_peak:.0f} MB ({growth:+.1%}), in {seconds:.0f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args.image, args.audio, args.seconds, Path(folder))
+        if args.rows != ["help"] or args.peer:
+            bench.talk(512, SHORT_SECONDS)  # a first run downloads the encoder and compiles the renderer's loops
+        print(f"{usable_cores()} cores")
+        head = ["Case", "Seconds", "Frames a second", "Against its baseline", "Peak memory", "Target", "Met"]
+        print_table(head, (found for name in args.rows for found in ROWS[name](bench)))
+        if args.peer:
+            print_table(["Peer", "Frames timed", "ms a frame", "Ours", "Times ours"], map(bench.peer, args.peer))
+        if bench.stages:
+            print_table(["CPU time for each frame, warm", *bench.stages], bench.shares())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,79 @@
+"""Makes one video with a model that is already loaded, and prints its time and each stage's CPU time as JSON.
+
+speed.py runs it in a process of its own, so that the memory measured is that of one job.
+"""
+
+import json
+import os
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from talkinghead.cli.process import single_threaded_libraries
+
+spent: defaultdict[str, list[float]] = defaultdict(list)
+
+
+@contextmanager
+def counting(stage: str) -> Iterator[None]:
+    ours, before = time.process_time(), os.times()
+    yield
+    after = os.times()
+    spent[stage].append(time.process_time() - ours)
+    spent["ffmpeg"].append(after.children_user + after.children_system - before.children_user - before.children_system)
+
+
+def count_calls(owner: type, name: str) -> None:
+    """Several frames are made at once, so each call is timed by its own thread's clock."""
+    method = getattr(owner, name)
+
+    def counted(*args: Any, **kwargs: Any) -> Any:
+        start = time.thread_time()
+        made = method(*args, **kwargs)
+        spent[name].append(time.thread_time() - start)
+        return made
+
+    setattr(owner, name, counted)
+
+
+def main(image: str, audio: str, short_audio: str, output: str) -> None:
+    single_threaded_libraries()
+    import talkinghead
+
+    model = talkinghead.load()
+    avatar = model.prepare(image)
+    model.render(avatar, model.animate(avatar, short_audio), output, short_audio, size=128)
+
+    from talkinghead.render.face import Face
+    from talkinghead.render.puppet import Puppet
+
+    for owner, name in ((Puppet, "frame"), (Face, "move"), (Face, "draw")):
+        count_calls(owner, name)
+    start = time.perf_counter()
+    with counting("face"):
+        avatar = model.prepare(image)
+    with counting("motion"):
+        motion = model.animate(avatar, audio)
+    with counting("video"):
+        result = model.render(avatar, motion, output, audio)
+    seconds = time.perf_counter() - start
+    if min(len(spent[name]) for name in ("frame", "move", "draw")) < result.frames:
+        sys.exit("Some frames were made without Puppet.frame, Face.move or Face.draw, so the shares would be wrong.")
+    cpu = {name: sum(times) for name, times in spent.items()}
+    stages = {
+        "Finding the face": cpu["face"],
+        "Speech and motion": cpu["motion"],
+        "Head, warp and compositing": cpu["frame"] - cpu["move"] - cpu["draw"],
+        "Moving the skin": cpu["move"],
+        "Drawing mouth and eyes": cpu["draw"],
+        "Set-up, and passing frames on": cpu["video"] - cpu["frame"],
+        "ffmpeg": cpu["ffmpeg"],
+    }
+    print(json.dumps({"seconds": seconds, "stages": stages}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
