@@ -150,7 +150,7 @@ def _cleaned(text: str) -> str:
 
 
 def _join(words: str) -> Join:
-    return next(join for join, pattern in _JOINS.items() if re.search(pattern, f" {words.strip()} a "))
+    return next(join for join, pattern in _JOINS.items() if re.search(pattern, f" {words.strip(' ')} a "))
 
 
 def _plain(text: str) -> str:
