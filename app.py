@@ -1,4 +1,4 @@
-"""Opens the talkinghead page in a browser."""
+"""Opens the talkinghead studio in a browser."""
 
 import sys
 

@@ -14,9 +14,10 @@ from talkinghead.web.studio import views
 from talkinghead.web.studio.downloads import Downloads
 from talkinghead.web.studio.examples import EXAMPLES
 from talkinghead.web.studio.layout import Page
-from talkinghead.web.studio.messages import VIDEO, Mistake
+from talkinghead.web.studio.messages import SPEECH, VIDEO, Mistake
 from talkinghead.web.studio.order import UNTOUCHED, Order, read_order
 from talkinghead.web.studio.portrait_actions import IN_TURN, PRIVATE, PortraitActions, Updates
+from talkinghead.web.studio.uploads import Upload
 from talkinghead.web.studio.videos import make_video
 from talkinghead.web.studio.worker import Worker
 
@@ -32,7 +33,9 @@ class Actions:
     def connect(self, blocks: gr.Blocks) -> None:
         page, portrait = self._page, PortraitActions(self._page, self._model)
         portrait.connect()
-        page.way.change(self._switch, page.way, list(page.panels.values()), **PRIVATE)
+        page.way.change(self._switch, page.way, [*page.panels.values(), page.errors[SPEECH]], **PRIVATE)
+        page.recording.change(self._recording, page.recording, page.listen, **PRIVATE)
+        page.recording.upload(lambda: "", None, page.errors[SPEECH], **PRIVATE)
         # The empty step waits its turn, behind a portrait whose face is still being looked for.
         requests = [page.start.click(lambda: None, **IN_TURN)]
         for button, example in zip(page.examples, EXAMPLES, strict=True):
@@ -49,7 +52,11 @@ class Actions:
         blocks.unload(self._cancel)
 
     def _switch(self, way: str) -> Updates:
-        return {panel: gr.update(visible=name == way) for name, panel in self._page.panels.items()}
+        updates: Updates = {panel: gr.update(visible=name == way) for name, panel in self._page.panels.items()}
+        return updates | {self._page.errors[SPEECH]: ""}
+
+    def _recording(self, payload: object) -> str:
+        return views.listener(Upload.of(payload))
 
     async def _cancel(self, request: gr.Request) -> None:
         self._worker.cancel(request.session_hash)

@@ -9,6 +9,7 @@ import gradio as gr
 from fastapi import FastAPI
 from starlette.middleware import Middleware
 
+from talkinghead.jobs.limits import Limits
 from talkinghead.pipeline import Model
 from talkinghead.web.studio import scratch
 from talkinghead.web.studio.actions import Actions
@@ -17,14 +18,13 @@ from talkinghead.web.studio.endpoint import add_endpoint
 from talkinghead.web.studio.examples import thumbnails
 from talkinghead.web.studio.guard import UploadsOnly
 from talkinghead.web.studio.layout import Page, asset
-from talkinghead.web.studio.uploads import MAX_GIGABYTES
 from talkinghead.web.studio.worker import Worker
 
 _MAX_QUEUED_EVENTS = 64
 _SWEEP_SECONDS = 600
 
 
-def mount(app: FastAPI, model: Model) -> None:
+def mount(app: FastAPI, model: Model, upload_megabytes: float = Limits.upload_megabytes) -> None:
     """Serves the studio at "/". Call it last, since it answers every path that no earlier route takes."""
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     scratch.folder()  # Gradio's components note the folder when they are made.
@@ -51,7 +51,7 @@ def mount(app: FastAPI, model: Model) -> None:
         theme=_theme(),
         css=thumbnails(),
         head=f"<style>{asset('studio.css')}</style>",  # As `css`, Gradio would rewrite its selectors.
-        max_file_size=f"{MAX_GIGABYTES}gb",
+        max_file_size=int(upload_megabytes * 1_000_000),
         footer_links=[],
         run_history=False,
         show_error=False,

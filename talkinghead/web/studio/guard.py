@@ -9,7 +9,6 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from talkinghead.web.studio import scratch
-from talkinghead.web.studio.uploads import MAX_GIGABYTES
 
 MAX_EVENT_MEGABYTES = 16
 # What the page and Gradio's clients use. Its other routes proxy URLs, store sessions, or run an ffmpeg from the PATH.
@@ -49,14 +48,11 @@ async def _checked(request: Request) -> Receive:
     if route["file"] and not _is_upload(route["file"]):
         raise _Refused(403, _ONLY_UPLOADS)
     if path == "/gradio_api/upload":
-        # Gradio stops each file at the limit, but only once that much has arrived.
-        if int(request.headers.get("content-length", 0)) > MAX_GIGABYTES * 2**30:
-            raise _Refused(413, f"The file is larger than the limit of {MAX_GIGABYTES} GB.")
         return request.receive
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_EVENT_MEGABYTES * 2**20:
+        if len(body) > MAX_EVENT_MEGABYTES * 1_000_000:
             raise _Refused(413, f"The request is larger than the limit of {MAX_EVENT_MEGABYTES} MB.")
     try:
         json.loads(body or b"{}", object_hook=_check_file)

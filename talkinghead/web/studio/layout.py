@@ -22,7 +22,7 @@ ASPECTS = {"9:16": "reels and stories", "4:5": "feeds", "1:1": "square", "16:9":
 BACKGROUNDS = {"transparent": "Transparent", "white": "White", "black": "Black", "#00b140": "Green screen"}
 _AS_IT_IS = ("As in the portrait", ORIGINAL)
 _HEADER = """
-<header>
+<header id="masthead">
   <div><h1>talkinghead <span>studio</span></h1>
   <p>Make a portrait speak. <span>Animate only people who have agreed to it.</span></p></div>
   <nav><a href="/live">Live</a><a href="/docs">API docs</a></nav>
@@ -73,7 +73,7 @@ class Page:
         self.errors[place] = _html(script="reveal.js", elem_id=f"{place}-error", elem_classes="error-slot")
 
     def _portrait(self) -> None:
-        _step(1, "Portrait", "A photo, a painting or a drawing that faces you.")
+        _step(1, "Portrait", "A photo or a drawing that faces you.")
         with gr.Column() as self.sources:
             self.source = _tabs([UPLOAD, WEBCAM], "Where the portrait comes from")
             # gr.Image would turn away .avatar files, and cannot show HEIC.
@@ -90,12 +90,14 @@ class Page:
         self._error(PORTRAIT)
 
     def _speech(self) -> None:
-        _step(2, "Speech", "What the portrait should say.")
+        _step(2, "Speech", "A recording, your own voice, or a text.")
         controls, panels = self.controls, self.panels
         controls["way"] = self.way = _tabs([UPLOAD, RECORD, TYPE, DRIVE], "Where the speech comes from")
         with gr.Column() as panels[UPLOAD]:
             # gr.Audio turns away videos, and with them the WebM files that browsers record.
-            controls["audio"] = gr.File(label="Recording", show_label=False, elem_id="audio", elem_classes="drop")
+            self.recording = gr.File(label="Recording", show_label=False, elem_id="audio", elem_classes="drop")
+            controls["audio"] = self.recording
+            self.listen = _html(elem_id="listen")
         with gr.Column(visible=False) as panels[RECORD]:
             controls["microphone"] = gr.Audio(label="Microphone", sources=["microphone"], buttons=[], editable=False)
         with gr.Column(visible=False) as panels[TYPE]:
@@ -109,7 +111,7 @@ class Page:
         self._error(SPEECH)
 
     def _video(self) -> None:
-        _step(3, "Video", "Made on the computer that serves this page.")
+        _step(3, "Video", "Watch it here, then download it.")
         self.start = gr.Button("Make the video", variant="primary")
         self.cancel = gr.Button("Cancel", visible=False)
         self._error(VIDEO)

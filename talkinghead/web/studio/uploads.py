@@ -9,7 +9,6 @@ from pathlib import Path
 from talkinghead.errors import InputError
 from talkinghead.web.studio import scratch
 
-MAX_GIGABYTES = 2
 _LONGEST_NAME = 255
 
 

@@ -1,11 +1,13 @@
 """The HTML of the video and of all that is shown with it. Whatever a visitor wrote or named is escaped here."""
 
 from html import escape
+from urllib.parse import quote
 
 from talkinghead.web.studio.command import output_stem
 from talkinghead.web.studio.downloads import url
 from talkinghead.web.studio.messages import for_page
 from talkinghead.web.studio.plot import plot
+from talkinghead.web.studio.uploads import Upload
 from talkinghead.web.studio.videos import Video
 
 EXPORTS = {
@@ -22,6 +24,12 @@ EXPORTS = {
 
 def error(text: str) -> str:
     return f'<p class="mistake" role="alert">{escape(text)}</p>' if text else ""
+
+
+def listener(recording: Upload | None) -> str:
+    if recording is None:
+        return ""
+    return f'<audio src="/gradio_api/file={quote(str(recording.path))}" controls preload="metadata"></audio>'
 
 
 def empty(text: str = "Your video will play here.") -> str:
@@ -56,7 +64,8 @@ def details(video: Video) -> str:
     )
     inputs = "".join(_link(url(video, name), name, escape(name)) for name in video.inputs)
     return (
-        f'<section class="card"><h2>The performance</h2>{plot(video.motion, video.sound)}</section><div class="pair">'
+        f'<section class="card"><h2>The performance</h2><p class="hint">Click it to jump in the video.</p>'
+        f'{plot(video.motion, video.sound)}</section><div class="pair">'
         f'<section class="card"><h2>Exports</h2><p class="hint">For editors, game engines and 3D programs.</p>'
         f'<div class="chips">{exports}</div><p class="mistake" role="alert" hidden></p></section>'
         f'<section class="card"><h2>The same from the command line</h2><pre><code>{escape(video.command)}</code></pre>'
