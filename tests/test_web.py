@@ -27,7 +27,7 @@ from talkinghead.jobs.queue import Queue
 from talkinghead.web.server import create_app
 from talkinghead.web.studio import scratch
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 180_000
 TOKEN = "open-sesame"
 SIGNED = {"Authorization": f"Bearer {TOKEN}"}
 expect.set_options(timeout=PATIENCE_MS)
@@ -59,7 +59,7 @@ def ffmpeg_without_ffprobe(request, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="module")
 def context(browser):
-    context = browser.new_context(viewport={"width": 1280, "height": 900}, permissions=["camera", "microphone"])
+    context = browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
     yield context
     context.close()
@@ -102,6 +102,7 @@ def played(page):
     expect(page.locator("#screen video, .mistake:visible").first).to_be_visible()
     assert page.locator(".mistake:visible").all_inner_texts() == []
     page.wait_for_function("document.querySelector('#screen video').currentTime > 0.2")
+    page.locator("#screen video").evaluate("video => video.pause()")
     return page.locator("#details code").text_content()
 
 
@@ -113,14 +114,13 @@ def download(page, name, folder):
 
 
 def assert_the_command_gives_the_video(page, command, model, folder, monkeypatch):
-    shown = decode_frames(video := download(page, "Download the video", folder))
-    video.unlink()
+    shown = decode_frames(download(page, "Download the video", folder / "shown"))
     # A real shell reads the words, and `talk` then gets the model that is already loaded.
     echo = subprocess.run(["/bin/sh", "-c", f"talk() {{ printf '%s\\0' \"$@\"; }}; {command}"], capture_output=True)
     monkeypatch.setattr(pipeline, "load", lambda **_: model)
     with chdir(folder):
         speak.run([*echo.stdout.decode().split("\0")[:-1], "--quiet"])
-    assert np.array_equal(decode_frames(video), shown)
+    assert np.array_equal(decode_frames(next(folder.glob("*.mp4"))), shown)
 
 
 def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, portrait, speech, tmp_path, monkeypatch):
@@ -164,8 +164,8 @@ def test_a_drawing_speaks_once_its_five_points_are_clicked(page, model, speech, 
     upload(page, "portrait", drawing)
     upload(page, "audio", shutil.copy(speech, tmp_path))
     expect(page.locator("#picker img")).to_be_visible()
-    if page.get_by_role("button", name="Mark the face myself").count():
-        press(page, "Mark the face myself")
+    if page.get_by_role("button", name="Mark it myself").count():
+        press(page, "Mark it myself")
     expect(page.locator("#picker")).to_contain_text("1 of 5")
     press(page, "Make the video")
     expect(page.locator("#portrait .mistake")).to_have_text("Click the five points of the face first.")

@@ -71,14 +71,10 @@ class Actions:
             return
         task = self._worker.start(request.session_hash, partial(self._render, order))
         try:
-            yield (
-                self._errors(None)
-                | self._buttons(busy=True)
-                | {page.screen: views.working(True, None), page.details: ""}
-            )
+            yield (self._errors(None) | self._buttons(busy=True) | {page.screen: views.working(None), page.details: ""})
             while not task.future.done():
                 await asyncio.sleep(_REFRESH_SECONDS)
-                yield {page.screen: views.working(task.future.running() or task.future.done(), task.state)}
+                yield {page.screen: views.working(task)}
         finally:
             task.cancel()  # Gradio closes this generator when the visitor has gone.
         try:

@@ -60,9 +60,9 @@ def _caption(choice: Choice) -> str:
 def _buttons(choice: Choice) -> list[tuple[str, str]]:
     buttons = [("remove", "Change picture")]
     if choice.marks is None:
-        return [*buttons, ("restart", "Mark the face myself")]
+        return [*buttons, ("restart", "Mark it myself")]
     buttons += [("undo", "Undo"), ("restart", "Start again")] if choice.marks else []
-    return [*buttons, ("pick", "Use the face that was found")] if choice.boxes else buttons
+    return [*buttons, ("pick", "Use the found face")] if choice.boxes else buttons
 
 
 def _chosen(choice: Choice) -> int | None:

@@ -9,6 +9,7 @@ from talkinghead.web.studio.messages import for_page
 from talkinghead.web.studio.plot import plot
 from talkinghead.web.studio.uploads import Upload
 from talkinghead.web.studio.videos import Video
+from talkinghead.web.studio.worker import Task
 
 EXPORTS = {
     ".srt": "Captions",
@@ -36,9 +37,13 @@ def empty(text: str = "Your video will play here.") -> str:
     return f'<div class="screen waiting"><span class="play"></span><p role="status">{text}</p></div>'
 
 
-def working(started: bool, state: tuple[str, int, int] | None) -> str:
-    text, value = "Getting ready" if started else "Waiting for another video to finish", ""
-    if state:
+def working(task: Task | None) -> str:
+    text, value = "Getting ready", ""
+    if task and task.cancelled.is_set():
+        text = "Stopping"
+    elif task and not (task.future.running() or task.future.done()):
+        text = "Waiting for another video to finish"
+    elif task and (state := task.state):
         share = state[1] / max(state[2], 1)
         text, value = f"{escape(state[0])} {share:.0%}", f' value="{share:.3f}"'
     return f'<div class="screen waiting"><p>{text}</p><progress aria-label="Progress"{value}></progress></div>'

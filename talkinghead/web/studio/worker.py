@@ -16,16 +16,16 @@ class Task(Progress, Generic[Outcome]):
 
     def __init__(self, pool: ThreadPoolExecutor, work: Callable[[Progress], Outcome]) -> None:
         self.state: tuple[str, int, int] | None = None  # the stage, and how many of how many frames are done
-        self._cancelled = threading.Event()
+        self.cancelled = threading.Event()
         self.future: Future[Outcome] = pool.submit(work, self)
 
     def advance(self, stage: str, done: int, total: int) -> None:
-        if self._cancelled.is_set():
+        if self.cancelled.is_set():
             raise CancelledError
         self.state = stage, done, total
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self.cancelled.set()
         self.future.cancel()
 
 
