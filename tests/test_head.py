@@ -137,11 +137,11 @@ def test_the_background_stays_still_and_the_face_stays_sharp(puppet, face):
 @pytest.mark.parametrize("seed", range(6))
 def test_sampling_only_the_spans_loses_nothing_of_the_person(puppet, seed):
     sources = puppet.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
-    spans, clear = puppet.head.spans(sources), np.zeros_like(puppet.behind)
+    spans, clear = puppet.cover.spans(sources), np.zeros_like(puppet.behind)
     everywhere = np.tile([0, sources.shape[1]], (len(sources), 1))
     some, whole = (puppet.person.over(clear, sources, each)[1] for each in (spans, everywhere))
     assert (whole - some).max() <= 1
-    assert np.diff(spans).sum() < 0.95 * some.size
+    assert np.diff(spans).sum() < (whole > 0).sum() + 0.15 * some.size
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -27,7 +27,7 @@ def enlarged(flow: np.ndarray, step: int, size: tuple[int, int]) -> np.ndarray:
 
 
 @inline
-def _cell(place: float32, points: int) -> tuple[uint32, float32]:
+def cell_of(place: float32, points: int) -> tuple[uint32, float32]:
     """The point before a place on a grid, and the share of the way to the next. Beyond the grid, its edge goes on."""
     last = float32(points - 1.001)
     place = place if place > float32(0) else float32(0)
@@ -41,8 +41,8 @@ def _settle(displacement: np.ndarray, density: float32, moved: np.ndarray) -> No
     for _ in range(ROUNDS):
         for row in range(rows):
             for column in range(columns):
-                x, across = _cell(float32(column) - density * moved[row, column, 0], columns)
-                y, down = _cell(float32(row) - density * moved[row, column, 1], rows)
+                x, across = cell_of(float32(column) - density * moved[row, column, 0], columns)
+                y, down = cell_of(float32(row) - density * moved[row, column, 1], rows)
                 right, below = uint32(x + 1), uint32(y + 1)
                 for axis in range(2):
                     upper, lower = displacement[y, x, axis], displacement[below, x, axis]
@@ -54,26 +54,8 @@ def _settle(displacement: np.ndarray, density: float32, moved: np.ndarray) -> No
 @kernel
 def _fill_rows(wide: np.ndarray, step: int, sources: np.ndarray) -> None:
     for row in range(len(sources)):
-        y, down = _cell(float32((row + 0.5) / step - 0.5), len(wide))
+        y, down = cell_of(float32((row + 0.5) / step - 0.5), len(wide))
         upper, lower, line = wide[y], wide[y + 1], sources[row]
         for i in range(len(line) // 2):
             line[2 * i] = upper[2 * i] + down * (lower[2 * i] - upper[2 * i]) + float32(int32(i))
             line[2 * i + 1] = upper[2 * i + 1] + down * (lower[2 * i + 1] - upper[2 * i + 1]) + float32(row)
-
-
-@kernel
-def find_spans(sources: np.ndarray, covered: np.ndarray, step: int, spans: np.ndarray) -> None:
-    """Gives each row of `spans` two columns, outside which no source lies in a cell of the grid that is `covered`."""
-    height, width, _ = sources.shape
-    density = float32(1 / step)
-    for top in range(0, height, step):
-        bottom, left, right = min(top + step, height), width, 0
-        for row in (top, bottom - 1):
-            for start in range(0, width + step, step):
-                column = min(start, width - 1)
-                x = _cell(density * sources[row, column, 0], covered.shape[1] + 1)[0]
-                y = _cell(density * sources[row, column, 1], covered.shape[0] + 1)[0]
-                if covered[y, x]:
-                    left, right = min(left, max(start - step, 0)), max(right, min(start + step, width))
-        for row in range(top, bottom):
-            spans[row, 0], spans[row, 1] = min(left, right), right

@@ -10,7 +10,7 @@ from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
 from talkinghead.render import body
 from talkinghead.render.fill import distance_to
-from talkinghead.render.flow import backward, enlarged, find_spans
+from talkinghead.render.flow import backward, enlarged
 from talkinghead.render.glasses import find_frame
 from talkinghead.render.plane import FacePlane, Grid, remap, transform
 from talkinghead.render.relief import relief
@@ -115,8 +115,6 @@ class Head:
         )
         person = cover > 128
 
-        anything = cv2.resize((matte > 0).astype(np.float32), cover.shape[::-1], interpolation=cv2.INTER_AREA)
-        self.covered = cv2.dilate(anything, np.ones((5, 5), np.uint8)) > 0
         self.cut = (2 * cv2.GaussianBlur(person.astype(np.float32), (0, 0), 0.3 / cell)).clip(0, 1)
         self.edge_fade = smoothstep(np.arange(max(person.shape), dtype=np.float32)[:, None] * cell, EDGE_STRETCH, 0)
 
@@ -177,9 +175,3 @@ class Head:
         flow = backward(self._displacement(pose, breath), self.step)
         self._hold_to_edges(flow)
         return enlarged(flow, self.step, self.size)
-
-    def spans(self, sources: np.ndarray) -> np.ndarray:
-        """For each row, the two columns between which a source may be in the person. Nothing else need be sampled."""
-        spans = np.empty((len(sources), 2), np.int64)
-        find_spans(sources, self.covered, self.step, spans)
-        return spans

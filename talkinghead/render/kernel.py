@@ -12,6 +12,7 @@ from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 import numba
+import numba.extending
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
@@ -54,6 +55,11 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is written in LLVM's own terms. Kernels call it without its first parameter."""
+    return numba.extending.intrinsic(function)
 
 
 def _ingredients(function: Any) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ import numpy as np
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.render import backdrop
+from talkinghead.render.cover import Cover
 from talkinghead.render.face import Face
 from talkinghead.render.fill import resized, shrunk, spread
 from talkinghead.render.head import OVERHANG, Head, moving_box
@@ -64,7 +65,8 @@ class Puppet:
                 face.result()
             person, behind, self.mount = backdrop.layers(avatar, rig.neutral, box, background)
             self.person = Texture(person[self.box], round(2 * OVERHANG * self.plane.span) + 1)
-            self.head = Head(near, self.plane, person[self.box][..., 3].copy())
+            matte = person[self.box][..., 3].copy()
+            self.head, self.cover = Head(near, self.plane, matte), Cover(matte, self.plane.span)
         self.face = face.result()
 
         self.alpha = alpha
@@ -89,7 +91,7 @@ class Puppet:
     def frame(self, shapes: np.ndarray, pose: np.ndarray, breath: float, relaxed: float) -> np.ndarray:
         sources = self.head.sources(pose, breath)
         posed = self.face.move(sources, shapes, relaxed)
-        colours, cover = self.person.over(self.behind, sources, self.head.spans(sources))
+        colours, cover = self.person.over(self.behind, sources, self.cover.spans(sources))
         self.face.draw(colours, posed)
         moved = self._finished(colours, cover, self.box)
         if moved.shape == self.still.shape:

@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy import float32, int32, uint8, uint16, uint32
 
-from talkinghead.render.kernel import inline, kernel
+from talkinghead.render.kernel import inline, intrinsic, kernel
 
 POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
 BLACK, LEVEL_BITS = 30_720, 4  # a coefficient has 16 bits, and swings far beyond black and white around fine detail
@@ -48,7 +47,8 @@ class Texture:
     def __init__(self, image: np.ndarray, margin: int) -> None:
         """`image` is premultiplied RGBA. It is continued for `margin` pixels beyond its edges."""
         # The spline cannot be read at its very border.
-        image, self.margin = cv2.copyMakeBorder(_continued(image, margin), *[2] * 4, cv2.BORDER_REPLICATE), margin + 2
+        image = cv2.copyMakeBorder(_continued(image, margin), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+        self.margin = margin + 2
         taps = POLE ** np.abs(np.arange(-9, 10))
         taps /= taps.sum()
         self.spline = cv2.sepFilter2D(
