@@ -25,6 +25,7 @@ other commands, each with its own --help:
   talk describe    tell in words what a take or a video does
   talk batch       make a video for each row of a CSV or JSON Lines file
   talk serve       serve the job API, the studio and live streaming
+  talk live        send a speaking face to Unreal Engine, over Live Link
   talk train       fine-tune the weights on your own videos, or train new ones
   talk evaluate    score weights on videos of people talking
 

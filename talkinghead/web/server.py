@@ -52,18 +52,19 @@ def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: 
     app.add_middleware(BodyLimit, megabytes=queue.limits.upload_megabytes)
     app.add_middleware(Guard, token=token)
 
+    @app.head(HEALTH, include_in_schema=False)
     @app.get(HEALTH)
     async def health() -> Health:
         """Needs no token."""
         return Health(status="ok", version=__version__)
 
+    talks.refuse_other_methods(app.router, HEALTH, ["GET", "HEAD"])
     app.include_router(talks.router(queue))
-    app.include_router(live.router(model))
+    app.include_router(live.router(model), include_in_schema=False)
     if studio:
-        os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
         from talkinghead.web.studio import mount
 
-        mount(app, model)
+        mount(app, model, queue.limits.upload_megabytes)
     return app
 
 
@@ -101,9 +102,13 @@ def serve(
 
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:
                 queue.interrupt()
+                for link in list(self.server_state.connections):  # or uvicorn ends an open page with a traceback
+                    link.loop.call_soon_threadsafe(link.loop.call_later, _GOODBYE_SECONDS / 2, link.transport.close)
                 super().handle_exit(sig, frame)
 
-        Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GOODBYE_SECONDS)).run([listener])
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GOODBYE_SECONDS)
+        config.ws_per_message_deflate = False  # live frames are compressed already
+        Server(config).run([listener])
 
 
 def _listen(host: str, port: int | None, guarded: bool) -> socket.socket:
