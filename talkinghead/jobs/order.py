@@ -50,9 +50,8 @@ class Order:
         kind = texts.pop("format", None)
         names = {field: _shown(upload.name) or field for field, upload in uploads.items()}
         order = cls(texts, names, kind and _one_of("format", kind, FORMATS), exports)
-        if "image" not in uploads and (kind or not exports):
+        if "image" not in uploads and not exports:
             raise InputError("a video needs a portrait: upload one as image.")
-        check_sources(Options.parse(**texts), order._files(folder))
         (folder / "in").mkdir(parents=True)
         for field, upload in uploads.items():
             with order._path(folder, field).open("wb") as file:
@@ -67,6 +66,7 @@ class Order:
 
         files = self._files(folder)
         options = with_background(Options.parse(**self.options), files.background, [])
+        check_sources(options, files)
         portrait = None if files.image is None else Portrait.read(files.image)
         if portrait and files.landmarks is not None:
             read_marks(files.landmarks, (portrait.pixels.shape[1], portrait.pixels.shape[0]))

@@ -56,7 +56,7 @@ class Queue:
         self.limits, self._model, self._store = limits, model, Store(data)
         self.running: Run | None = None
         self._changed, self._stopping = threading.Condition(), threading.Event()
-        self._arriving = 0
+        self._arriving: set[str] = set()
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
@@ -83,21 +83,21 @@ class Queue:
         self._store.close()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """Holds a place while a job arrives, so that a full queue refuses it before its upload is read."""
+    def place(self) -> Iterator[str]:
+        """Holds a place and an id while a job arrives, so that a full queue refuses it before its upload is read."""
+        job_id = self._store.new_id()
         with self._changed:
-            if self._arriving + self._store.unfinished() >= self.limits.queue:
+            if len(self._arriving) + self._store.unfinished() >= self.limits.queue:
                 raise QueueFullError
-            self._arriving += 1
+            self._arriving.add(job_id)
         try:
-            yield
+            yield job_id
         finally:
             with self._changed:
-                self._arriving -= 1
+                self._arriving.discard(job_id)
 
-    def submit(self, form: Iterable[tuple[str, str | Upload]]) -> str:
-        """Gives the job's id, once the job is safely on disk."""
-        job_id = self._store.new_id()
+    def submit(self, job_id: str, form: Iterable[tuple[str, str | Upload]]) -> None:
+        """Fills a place. On return, the job is safely on disk."""
         folder = self._store.folder(job_id)
         try:
             order = Order.receive(form, folder)
@@ -105,13 +105,13 @@ class Queue:
                 order.check(folder)
             except InputError as error:
                 raise InputError(order.reworded(str(error), folder)) from None
-            self._store.add(job_id, asdict(order))
+            with self._changed:
+                self._store.add(job_id, asdict(order))
+                self._arriving.discard(job_id)
+                self._changed.notify_all()
         except BaseException:
             self._store.remove_files(job_id)
             raise
-        with self._changed:
-            self._changed.notify_all()
-        return job_id
 
     def get(self, job_id: str) -> Job | None:
         job = self._store.get(job_id)

@@ -51,6 +51,7 @@ def probe(path: Path) -> Contents:
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-hide_banner", *input_arguments(path)]
     report = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stderr.decode(errors="replace")
     length = re.search(r"^  Duration: (\d+):(\d+):([\d.]+)", report, re.MULTILINE)
+    length = None if "Estimating duration from bitrate" in report else length  # it can be out by a factor of ten
     streams = re.findall(r"^ +Stream #0:\d+\S*: (Audio|Video): (.*)", report, re.MULTILINE)
     return Contents(
         audio=any(kind == "Audio" for kind, _ in streams),

@@ -67,8 +67,9 @@ def form() -> dict[str, Any]:
     fields["format"] = {"type": "string", "enum": list(FORMATS), "description": f"the video's (default: {FORMATS[0]})"}
     fields["export"] = {"type": "array", "items": {"type": "string", "enum": list(EXPORTS)}, "description": "also make"}
     for field in fields.values():
-        if field["type"] == "string" and "enum" not in field and "format" not in field:
-            field["default"] = ""  # or else the docs page fills each in with the word "string"
+        if field.get("format") != "binary":
+            # Or else the docs page fills each in with a value of its own.
+            field["example"] = [] if field["type"] == "array" else ""
     schema = {"type": "object", "properties": fields, "additionalProperties": False}
     return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
 

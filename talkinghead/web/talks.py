@@ -21,6 +21,7 @@ PREFIX = "/v1/talks"
 
 _CHECKS_AT_ONCE = 2  # each holds a decoded picture
 _RETRY_SECONDS = 10
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY"}
 _GONE = "There is no such job. It may have been deleted, or have expired."
 _GUARDED = problems({401: "The token is missing or wrong", 403: "Sent by another site's page"})
 _FOUND = problems({404: "No such job or file"})
@@ -34,6 +35,9 @@ _REFUSED = problems(
         507: "The server's disk is full",
     }
 )
+_LINKS = {
+    name: {"operationId": name, "parameters": {"id": "$response.body#/id"}} for name in ("get_talk", "delete_talk")
+}
 
 _Id = Annotated[str, Path(alias="id")]
 
@@ -48,16 +52,18 @@ def router(queue: Queue) -> APIRouter:
             raise HTTPException(404, _GONE)
         return job
 
-    @routes.post("", status_code=201, responses=_REFUSED, openapi_extra={"requestBody": form()})
+    @routes.post(
+        "", status_code=201, responses=_REFUSED | {201: {"links": _LINKS}}, openapi_extra={"requestBody": form()}
+    )
     async def create_talk(request: Request, response: Response) -> Created:
         """Give `image`, and one of `audio`, `text`, `drive` and `idle`."""
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             raise HTTPException(415, "Send multipart/form-data, with the files uploaded. The server opens no URL.")
         try:
-            with queue.place():
+            with queue.place() as job_id:
                 async with request.form(max_files=len(UPLOADS), max_fields=2 * len(FIELDS)) as parts:
                     fields = [(name, _field(value)) for name, value in parts.multi_items()]
-                    job_id = await anyio.to_thread.run_sync(queue.submit, fields, limiter=checks)
+                    await anyio.to_thread.run_sync(queue.submit, job_id, fields, limiter=checks)
         except QueueFullError:
             reason = f"The queue holds its limit of {queue.limits.queue} jobs. Try again when one has finished."
             raise HTTPException(429, reason, {"Retry-After": str(_RETRY_SECONDS)}) from None
@@ -100,6 +106,7 @@ def router(queue: Queue) -> APIRouter:
         """Stops the job if it is waiting or running, and removes it with its files."""
         queue.remove(find(job_id))
 
+    @routes.head("/{id}/files/{name}", include_in_schema=False)
     @routes.get("/{id}/files/{name}", response_class=FileResponse, responses=_FOUND)
     def download(job_id: _Id, name: str) -> FileResponse:
         """The video or an export. Byte ranges are served."""
@@ -108,7 +115,18 @@ def router(queue: Queue) -> APIRouter:
             raise HTTPException(404, "The job has no such file. Use its result_url or exports once it is done.")
         return FileResponse(path, headers={"Cache-Control": "private", "X-Content-Type-Options": "nosniff"})
 
+    for path, allowed in {"": ["POST"], "/{id}": ["GET", "DELETE"], "/{id}/files/{name}": ["GET", "HEAD"]}.items():
+        refuse_other_methods(routes, path, allowed)
     return routes
+
+
+def refuse_other_methods(routes: APIRouter, path: str, allowed: list[str]) -> None:
+    """Left alone, they would fall through to the studio, which says that nothing is there."""
+
+    async def refuse() -> None:
+        raise HTTPException(405, f"Use {' or '.join(allowed)} here.", {"Allow": ", ".join(allowed)})
+
+    routes.add_api_route(path, refuse, methods=list(_METHODS - {*allowed}), include_in_schema=False)
 
 
 def _field(value: str | UploadFile) -> str | Upload:
