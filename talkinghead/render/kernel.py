@@ -20,7 +20,8 @@ from numba.core.runtime import rtsys
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # All of LLVM's liberties with floats, but for assuming that none is NaN or infinite.
-_SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
+_LIBERTIES = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": _LIBERTIES, "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):
@@ -46,7 +47,7 @@ def kernel(function: Function) -> Function:
     # Numba notices edits to the kernel's own file alone. It names the cache after the function, so the name says more.
     digest = hashlib.sha256(b"".join(_ingredients(function))).hexdigest()
     function.__qualname__ += f"_{digest[:12]}"
-    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+    compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written: each run compiles
         compiled._cache = _Cache(function)
     return compiled
@@ -54,7 +55,9 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+    settings = _SETTINGS | {"forceinline": True, "no_cpython_wrapper": True}
+    compiled: Any = numba.njit(**settings)(function)
+    return compiled
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
