@@ -14,8 +14,8 @@ from talkinghead.speech.listen import WINDOW, levels, prosody
 from talkinghead.speech.phonemes import likeliest
 
 # In frames. A hearing settles HOP of them, and takes in the sound from PAST before the first to AHEAD after it.
-# Whisper's cost is in proportion to (PAST + AHEAD) / HOP, and lips get much worse with under a second of past.
-HOP, AHEAD, PAST = 4, 7, 41
+# Whisper's cost is in proportion to (PAST + AHEAD) / HOP, and lips get worse with less of either.
+HOP, AHEAD, PAST = 4, 7, 65
 STEPS = FRAME // STEP  # in a frame
 
 

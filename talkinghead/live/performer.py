@@ -9,7 +9,7 @@ from talkinghead.direct import scales
 from talkinghead.direct.cuefile import parse_emotion
 from talkinghead.direct.mood import apply_emotion
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import Placement, smoothstep
+from talkinghead.face.geometry import Placement, lip_gap, smoothstep
 from talkinghead.face.rig import sides
 from talkinghead.live.cueing import Cueing
 from talkinghead.live.ear import AHEAD, HOP, STEPS, Ear
@@ -18,7 +18,7 @@ from talkinghead.live.reflexes import Follower, Lids, Lungs, Smile
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
 from talkinghead.motion.curves import CURVES, POSE
 from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech
-from talkinghead.motion.lips import BREATHING, finished
+from talkinghead.motion.lips import BREATHING, finished, lip_shapes
 from talkinghead.motion.reflexes import looks
 from talkinghead.motion.take import Motion
 from talkinghead.options import Options
@@ -28,7 +28,8 @@ from talkinghead.speech.phonemes import intervals
 
 KEPT, COMING = 24, 8  # frames before and after a hop that the rules of lips and expressions look at
 NOW = slice(KEPT, KEPT + HOP)
-FREEING = 0.4  # of the way from rest that the lips may be let go in one frame
+FREEING = 0.6  # of the way between rest and speech that the lips may go in one frame
+BREATH_GAPS = (0.04, 0.085)  # eye spans, from a murmur to a breath
 RECOVERY = 7  # frames in which the face leaves what it was doing when it was interrupted
 SMOOTHED = [CHANNELS.index(name) for name in BROWS + POSE]
 SHARES = [index for index, name in enumerate(CURVES) if name not in POSE]
@@ -37,6 +38,7 @@ SHARES = [index for index, name in enumerate(CURVES) if name not in POSE]
 class Performer:
     def __init__(self, animator: Animator, avatar: Avatar | None, options: Options, rate: int) -> None:
         self._rig, self._options = animator.rig, options
+        self._gaps = lip_gap(lip_shapes(self._rig))
         face = traits(Placement.fit(avatar.points, self._rig.neutral).to_head(avatar.points)) if avatar else None
         self._ear, self._head = Ear(animator, rate), Head(animator.sampler, face, options.seed)
         self._lids, self._lungs, self._smile = Lids(options.blink, options.seed), Lungs(), Smile()
@@ -82,8 +84,9 @@ class Performer:
 
     def _lips(self, speech: Speech) -> np.ndarray:
         lips = finished(speech.frames[:, : len(LIPS)], np.ones_like(speech.voice), self._rig)[NOW]
-        # Speech is noticed only just before it starts, so the lips are let go at a set pace.
-        for row, free in zip(lips, speaking(speech.voice, BREATHING)[NOW], strict=True):
+        # Nobody can tell yet whether speech will follow a breath, so lips that part widely are always let go.
+        breath = smoothstep(lips @ self._gaps, *BREATH_GAPS)
+        for row, free in zip(lips, np.maximum(speaking(speech.voice, BREATHING)[NOW], breath), strict=True):
             self._freed = float(np.clip(free, self._freed - FREEING, self._freed + FREEING))
             row *= self._freed
         return lips
