@@ -13,8 +13,8 @@ from PIL import Image
 
 from talkinghead import InputError, Motion
 from talkinghead.face import landmarks as lm
-from talkinghead.face import store
 from talkinghead.face.preview import preview
+from talkinghead.media import image
 
 SAMPLE = ROOT / "tests" / "samples" / "version1.avatar"
 TAKE = Motion(25, {"jawOpen": [0.4], "headYaw": [5]})
@@ -84,7 +84,7 @@ def test_what_a_later_release_adds_is_passed_over(model, tmp_path):
     ("changes", "cause"),
     [
         ({"version": 2, "members": {"portrait.png": None}}, "version 2, newer"),
-        ({"version": "1"}, "its version"),
+        ({"version": "1"}, "must be a whole number"),
         ({"format": "other"}, "not an avatar"),
         ({"members": {"avatar.json": None}}, "not an avatar"),
         ({"members": {"avatar.json": "[" * 100_000}}, "damaged"),
@@ -109,7 +109,7 @@ def test_bombs_are_refused_before_they_are_unpacked(model, tmp_path, monkeypatch
     for name in ("avatar.json", "portrait.png"):
         with pytest.raises(InputError, match="would unpack to 20 MB"):
             model.prepare(edited(tmp_path / "a.avatar", {name: bytes(20_000_000)}))
-    monkeypatch.setattr(store, "MAX_MEGAPIXELS", 1)
+    monkeypatch.setattr(image, "MAX_MEGAPIXELS", 1)
     with pytest.raises(InputError, match="limit of 1 megapixels"):
         model.prepare(edited(tmp_path / "a.avatar", {"portrait.png": png("RGB", (1001, 1000))}))
 

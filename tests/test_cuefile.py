@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from talkinghead import InputError
 from talkinghead.direct.cuefile import MAX_CUES, parse_cues, parse_emotion, read_cues
-from talkinghead.direct.cues import EmotionCue, GestureCue, KeyCue, as_text, check_times
+from talkinghead.direct.cues import EmotionCue, GestureCue, KeyCue, check_times
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "cues.yaml"
 ENTRIES = [
@@ -35,8 +35,8 @@ def test_yaml_json_and_python_give_the_same_cues():
 
 
 def test_printed_cues_read_back():
-    assert parse_cues(as_text(CUES)) == CUES
-    assert parse_cues(as_text([])) == []
+    assert parse_cues("\n".join(map(str, CUES))) == CUES
+    assert parse_cues("cues:\n") == []
 
 
 def test_a_file_from_notepad_reads_the_same(tmp_path):

@@ -15,6 +15,7 @@ from talkinghead.direct.gestures import GESTURES
 from talkinghead.direct.idle import idle
 from talkinghead.direct.loop import looped
 from talkinghead.direct.mood import apply_emotion
+from talkinghead.direct.scales import scale_head
 from talkinghead.face.rig import Rig
 from talkinghead.motion.curves import CURVES, POSE, SHAPES
 from talkinghead.motion.reflexes import FULL_LOOK_DEG
@@ -150,14 +151,7 @@ def test_an_idle_face_lives_with_its_lips_shut():
     assert gaze_deg(motion).std() > 1
     assert np.array_equal(motion.matrix(CURVES), idle(60, fps=30).matrix(CURVES))
     assert not np.array_equal(motion.matrix(POSE), idle(60, fps=30, seed=1).matrix(POSE))
-    assert not idle(20, head=0, blink=0).matrix([*POSE, *sided("eyeBlink")]).any()
     assert idle(0.001).frames == 1
-
-
-@pytest.mark.parametrize("seconds", [0, -1, float("nan"), 1e9])
-def test_an_impossible_idle_time_is_refused(seconds):
-    with pytest.raises(InputError, match="at most"):
-        idle(seconds)
 
 
 @settings(max_examples=20, phases=[Phase.generate])
@@ -181,7 +175,7 @@ def test_a_loop_relaxes_the_portraits_smile_only_if_it_has_speech(take):
 @pytest.mark.parametrize("name", WORDS)
 @pytest.mark.parametrize("fps", [25, 60])
 def test_describe_names_a_gesture_at_its_time(direct, name, fps):
-    silence, event = describe(direct(idle(8, fps=fps, head=0.3), GestureCue(name, at=3)))
+    silence, event = describe(direct(scale_head(idle(8, fps=fps), 0.3), GestureCue(name, at=3)))
     assert (silence.words, event.words) == ("is silent", WORDS[name])
     assert 2.8 <= event.start < event.end <= 3.2 + GESTURES[name].seconds
 

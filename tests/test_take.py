@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from talkinghead import InputError, Motion
-from talkinghead.motion import take
+from talkinghead.motion import takefile
 from talkinghead.motion.curves import CURVES, SHAPES
 
 RATES = st.sampled_from([24, 25, 30, 50, 60, Fraction(30000, 1001)])
@@ -78,9 +78,9 @@ def test_an_unknown_curve_is_kept_with_a_notice(tmp_path):
         (TAKE | {"curves": {"a": [0, None]}}, "list of numbers"),
         (TAKE | {"curves": {"a": [True]}}, "list of numbers"),
         (TAKE | {"phonemes": [[0.2, 0.1, "M"]]}, "phoneme"),
-        ('{"fps": 25, "curves": {"a": [0], "a": [1]}}', "given 2 times"),
+        ('{"fps": 25, "curves": {"a": [0], "a": [1]}}', "given twice"),
         ('{"fps": 25,\n "curves": }', "line 2"),
-        pytest.param("[" * 100_000, "not a take", id="deep"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_bad_take_is_refused_with_its_cause(tmp_path, content, cause):
@@ -98,7 +98,7 @@ def test_any_value_is_read_or_refused_in_one_line(tmp_path_factory, key, value):
 
 def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
     motion = load(tmp_path, TAKE)
-    monkeypatch.setattr(take, "MAX_MEGABYTES", 0)
+    monkeypatch.setattr(takefile, "MAX_MEGABYTES", 0)
     with pytest.raises(InputError, match="limit"):
         Motion.load(tmp_path / "take.json")
     with pytest.raises(InputError, match="limit"):

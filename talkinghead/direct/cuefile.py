@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +13,8 @@ from talkinghead.direct.emotions import EMOTIONS
 from talkinghead.direct.gestures import GESTURES
 from talkinghead.direct.names import find, folded, shown
 from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath
+from talkinghead.media.files import StrPath, naming
+from talkinghead.media.jsonfile import check_version
 from talkinghead.media.text import read_text
 from talkinghead.motion.curves import CURVES
 
@@ -46,7 +46,7 @@ def read_cues(source: CueSource) -> list[Cue]:
     """The cues in a YAML or JSON file, or in the same structure as Python values, which may hold `Cue`s too."""
     if isinstance(source, str | os.PathLike):
         text = read_text(source, max_bytes=MAX_BYTES, what="cue file")
-        with _placed(str(source)):
+        with naming(str(source)):
             return [replace(cue, origin=f"{source}: {cue.origin}") for cue in parse_cues(text)]
     return _cues(source)
 
@@ -58,14 +58,6 @@ def parse_cues(text: str) -> list[Cue]:
     return _cues(document.parse(text))
 
 
-@contextmanager
-def _placed(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
-
-
 def _opened(item: object, where: str) -> tuple[Any, str]:
     """A value from a file or from Python, and the best name for its place."""
     return (item.value, f"line {item.line}") if isinstance(item, Node) else (item, where)
@@ -75,7 +67,7 @@ def _fields(entries: Mapping[Any, Any], known: Sequence[str], what: str, around:
     fields = {}
     for key, item in entries.items():
         value, where = _opened(item, around)
-        with _placed(where):
+        with naming(where):
             if (name := find(str(key), known, what)) in fields:
                 raise InputError(f"{name!r} is given twice. Keep one.")
         fields[name] = value, where
@@ -105,14 +97,8 @@ def _cues(source: object) -> list[Cue]:
 
 
 def _check_version(value: object, where: str) -> None:
-    with _placed(where):
-        version = _number(value, "the version", {}, f"a number such as {VERSION}")
-        if version > VERSION:
-            raise InputError(
-                f"the cues are version {version:g}, newer than the {VERSION} we know. Upgrade talkinghead."
-            )
-        if version != VERSION:
-            raise InputError(f"the version must be {VERSION}, not {version:g}.")
+    with naming(where):
+        check_version(_number(value, "the version", {}, f"a number such as {VERSION}"), VERSION, "cue file")
 
 
 def _cue(item: object, place: str) -> list[Cue]:
@@ -136,7 +122,7 @@ def _cue(item: object, place: str) -> list[Cue]:
         if name == "pose":
             actions.append((KeyCue, _pose(value, where)))
             continue
-        with _placed(where):
+        with naming(where):
             if name == "strength":
                 timing[name] = _number(value, name, _SHARE)
             elif name not in ACTIONS:
@@ -150,7 +136,7 @@ def _cue(item: object, place: str) -> list[Cue]:
                     if "strength" in fields:
                         raise InputError("the strength is given twice. Keep one.")
                     timing["strength"] = emotion.strength
-    with _placed(place):
+    with naming(place):
         return [kind(what, **timing) for kind, what in actions]
 
 
@@ -175,7 +161,7 @@ def _pose(entries: object, place: str) -> dict[str, float]:
         raise InputError(f"{place}: a pose names curves and their values, such as {{headYaw: 8}}.")
     pose = {}
     for name, (value, where) in _fields(entries, CURVES + PAIRS, "curve", place).items():
-        with _placed(where):
+        with naming(where):
             pose[name] = _number(value, name, _DEGREES if name.startswith("head") else _SHARE)
             KeyCue({name: pose[name]})  # refuses a value out of range, while its own line is known
     return pose

@@ -111,11 +111,6 @@ class KeyCue(_Timed):
 Cue = EmotionCue | GestureCue | KeyCue
 
 
-def as_text(cues: Iterable[Cue]) -> str:
-    """The text of a cue file."""
-    return "cues:\n" + "".join(f"  {cue}\n" for cue in cues)
-
-
 def check_times(cues: Iterable[Cue], seconds: float) -> None:
     """Refuses a cue that lies beyond a take or a recording of that length."""
     for cue in cues:

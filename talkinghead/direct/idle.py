@@ -9,42 +9,37 @@ from scipy.interpolate import CubicSpline, PchipInterpolator
 from talkinghead.direct.acting import apply_gestures
 from talkinghead.direct.cues import GestureCue, sided
 from talkinghead.direct.layer import all_curves, softened, turn_eyes
-from talkinghead.errors import InputError
 from talkinghead.media.framerate import FrameRate, parse_fps
 from talkinghead.motion.curves import POSE
 from talkinghead.motion.reflexes import BREATH_SECONDS, HOLDS_CAMERA
 from talkinghead.motion.take import Motion
 
-MAX_SECONDS = 3600
 BLINK_SECONDS, NOD_SECONDS, SACCADE_SECONDS, BROW_SECONDS = 3.4, 6.0, 1.2, 13.0  # mean time from one to the next
 SWAY = (0.8, 1.2, 0.9, 0.012, 0.006, 0.02)  # the spread of each curve of POSE
 GAZE_DEG, GLANCE_DEG, GLANCE_SHARE = (1.8, 1.0), (7.0, 2.5), 0.12
 
 
-def idle(seconds: float, *, fps: FrameRate = 25, seed: int = 0, head: float = 1, blink: float = 1) -> Motion:
-    """A silent take with shut lips. `head` scales the head's motion, and `blink` the rate of blinks."""
-    if not 0 < seconds <= MAX_SECONDS:
-        raise InputError(f"the time to idle must be above 0 and at most {MAX_SECONDS} seconds, not {seconds:g}.")
+def idle(seconds: float, *, fps: FrameRate = 25, seed: int = 0) -> Motion:
+    """A silent take with shut lips."""
     rate = parse_fps(fps)
     times = np.arange(max(1, math.ceil(round(seconds * rate, 6)))) / float(rate)
-    # A generator for each, so that changing one scale leaves the rest as it was.
     sway, breath, eyes, lids, nods, brows = np.random.default_rng(seed).spawn(6)
 
     def drift(step: float) -> np.ndarray:
         knots = step * np.arange(-2, seconds / step + 3)
         return CubicSpline(knots + step * sway.uniform(-0.2, 0.2, len(knots)), sway.normal(size=len(knots)))(times)
 
-    curves = all_curves(Motion(rate, {"breath": min(head, 1) * _breath(times, breath)}))
-    curves |= {name: head * size * (drift(2.4) + 0.2 * drift(0.7)) for name, size in zip(POSE, SWAY, strict=True)}
+    curves = all_curves(Motion(rate, {"breath": _breath(times, breath)}))
+    curves |= {name: size * (drift(2.4) + 0.2 * drift(0.7)) for name, size in zip(POSE, SWAY, strict=True)}
     yaw, pitch = (softened(axis, 0.06, float(rate)) for axis in _gaze(times, eyes).T)
     turn_eyes(curves, yaw - HOLDS_CAMERA * curves["headYaw"], pitch - HOLDS_CAMERA * curves["headPitch"])
     lift = (0.05 + 0.04 * drift(3)).clip(0, 1)
     curves |= dict.fromkeys(sided("browOuterUp"), lift)
 
     # None is under way in the first or the last frames, which serve as thumbnails and as the join of a loop.
-    cues = [GestureCue("blink", at=at) for at in _moments(lids, BLINK_SECONDS / blink, seconds - 0.5)] if blink else []
+    cues = [GestureCue("blink", at=at) for at in _moments(lids, BLINK_SECONDS, seconds - 0.5)]
     for at in _moments(nods, NOD_SECONDS, seconds - 1.2):
-        cues.append(GestureCue("nod", at=at, strength=min(1, head * nods.uniform(0.2, 0.4))))
+        cues.append(GestureCue("nod", at=at, strength=nods.uniform(0.2, 0.4)))
     for at in _moments(brows, BROW_SECONDS, seconds - 1.2):
         cues.append(GestureCue("raise_brows", at=at, strength=brows.uniform(0.12, 0.25)))
     return apply_gestures(Motion(rate, curves), cues, seed)

@@ -1,7 +1,6 @@
 """Reads and checks the points that someone marked on a face. Left and right are as seen in the picture."""
 
 import difflib
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath, check_input
+from talkinghead.media.files import StrPath, check_input, naming
+from talkinghead.media.jsonfile import check_version, parse_json, without_repeats
+from talkinghead.media.text import read_text
 
 FORMAT, VERSION = "talkinghead.landmarks", 1
 FACE_ALIGNMENT = "face-alignment"
@@ -21,6 +22,8 @@ MIN_EYE_DISTANCE_PIXELS = 8
 OVERHANG = 0.5  # of the picture's size: a chin or an outline may be cut off by its edge
 POINTS = ("left_eye", "right_eye", "mouth_left", "mouth_right", "chin")
 OUTLINES = ("left_eye_outline", "right_eye_outline", "head_outline")
+_KIND = "landmarks file"
+_WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _FORMS = f"Give a list of 68 [x, y] points, or an object with {', '.join(POINTS)}."
 
 MarkSource = StrPath | Mapping[str, Any] | Sequence[Any] | np.ndarray
@@ -44,39 +47,19 @@ def is_face_alignment(source: object) -> bool:
 def read_marks(source: MarkSource, size: tuple[int, int] | None = None) -> list[Marks]:
     """Each marked face, from the left. With the picture's (width, height), checks also that they lie in it."""
     path = check_input(source) if isinstance(source, str | os.PathLike) else None
-    try:
-        if path is not None and path.stat().st_size > MAX_MEGABYTES * 1_000_000:
-            raise InputError(f"larger than the limit of {MAX_MEGABYTES} MB. {_FORMS}")
-        value = source if path is None else _parse(path.read_bytes())
+    text = None if path is None else read_text(path, max_bytes=MAX_MEGABYTES * 1_000_000, what=_KIND)
+    with naming(path or "landmarks"):
+        value = source if text is None else parse_json(text, _KIND)
         faces = [_named(value)] if isinstance(value, Mapping) else _listed(value)
         for marks in faces:
             _check_place(marks, size)
             _check_layout(marks)
-    except InputError as error:
-        raise InputError(f"{path or 'landmarks'}: {error}") from None
     return sorted(faces, key=lambda marks: marks.five[:, 0].mean())
 
 
-def _parse(data: bytes) -> Any:
-    try:
-        return json.loads(data, object_pairs_hook=_by_key)
-    except InputError:
-        raise
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON ({error.msg}). Fix line {error.lineno}, column {error.colno}.") from None
-    except (ValueError, RecursionError):
-        raise InputError("not a JSON file. Save the points as JSON, in UTF-8.") from None
-
-
-def _by_key(pairs: Any) -> dict[str, Any]:
+def _by_key(given: Mapping[Any, Any]) -> dict[str, Any]:
     """Keys in one spelling, so that "Left Eye" and "leftEye" are both left_eye."""
-    entries = {}
-    for key, value in pairs:
-        spelt = re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", str(key).strip()).lower()
-        if spelt in entries:
-            raise InputError(f"{spelt[:40]!r} is given twice. Keep one.")
-        entries[spelt] = value
-    return entries
+    return without_repeats((_WORD_BREAK.sub("_", str(key).strip()).lower(), value) for key, value in given.items())
 
 
 def _is_list(value: Any) -> bool:
@@ -84,8 +67,8 @@ def _is_list(value: Any) -> bool:
 
 
 def _point(value: Any, what: str) -> np.ndarray:
-    if isinstance(value, Mapping) and {"x", "y"} <= set(value):
-        value = [value["x"], value["y"]]
+    if isinstance(value, Mapping) and {"x", "y"} <= set(named := _by_key(value)):
+        value = [named["x"], named["y"]]
     numbers = int | float | np.integer | np.floating
     if not (_is_list(value) and len(value) in (2, 3)) or any(
         type(n) is bool or not isinstance(n, numbers) for n in value
@@ -103,14 +86,10 @@ def _outline(value: Any, key: str) -> np.ndarray:
 
 
 def _named(given: Mapping[str, Any]) -> Marks:
-    entries = _by_key(given.items())
+    entries = _by_key(given)
     if str(entries.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"not a landmarks file. {_FORMS}")
-    version = entries.pop("version", 1)
-    if type(version) not in (int, float) or version % 1 or version < 1:
-        raise InputError(f'"version" must be a whole number such as {VERSION}, not {str(version)[:40]!r}.')
-    if version > VERSION:
-        raise InputError(f"the landmarks are version {version}, newer than the {VERSION} we know. Upgrade talkinghead.")
+    check_version(entries.pop("version", 1), VERSION, _KIND)
     for key in entries:
         if key not in POINTS + OUTLINES:
             # With the words sorted, "left_mouth" is nearest to mouth_left and not to left_eye.

@@ -16,16 +16,19 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import eye_span
 from talkinghead.media.files import replacing
-from talkinghead.media.image import MAX_MEGAPIXELS
+from talkinghead.media.image import check_size, too_large
+from talkinghead.media.jsonfile import check_version, parse_json
+from talkinghead.media.pixels import pixels_of
+from talkinghead.media.text import as_text
 from talkinghead.options import FLAGS, Options
 from talkinghead.transfer.mannerisms import Mannerisms
 
 FORMAT, VERSION = "talkinghead.avatar", 1
 MAX_MEGABYTES = 1000
 _MANIFEST, _PORTRAIT, _ALPHA = "avatar.json", "portrait.png", "alpha.png"
-_MAX_MANIFEST_BYTES = 4_000_000
+_MAX_DIRECTORY_BYTES, _MAX_MANIFEST_BYTES, _MAX_MEMBER_BYTES = 1_000_000, 4_000_000, 600_000_000
 _MAX_GROWTH = 20  # a PNG is compressed already, so a member that inflates to many times the whole file is a bomb
-# zipfile, zlib, json and Pillow report a damaged file in all of these ways.
+# zipfile, zlib and Pillow report a damaged file in all of these ways.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, SyntaxError, RuntimeError, OverflowError)
 
 
@@ -53,12 +56,25 @@ def read_avatar(path: Path) -> Avatar:
         size = path.stat().st_size
         if size > MAX_MEGABYTES * 1_000_000:
             raise InputError(f"larger than the limit of {MAX_MEGABYTES} MB. Prepare a smaller portrait.")
-        with zipfile.ZipFile(path) as archive:
-            return _parse(_Members(archive, _MAX_MANIFEST_BYTES + _MAX_GROWTH * size), str(path))
+        with _Archive(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
+            file.listing = False
+            limit = min(_MAX_MANIFEST_BYTES + _MAX_GROWTH * size, _MAX_MEMBER_BYTES)
+            return _parse(_Members(archive, limit), str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except _DAMAGE as error:
         raise InputError(f"{path}: {_damaged(' '.join(str(error).split())[:100] or 'it ends early')}") from None
+
+
+class _Archive(io.BufferedReader):
+    """zipfile reads the directory at once, and makes an object of each entry before it can be asked their number."""
+
+    listing = True
+
+    def read(self, size: int | None = -1) -> bytes:
+        if self.listing and (size or 0) > _MAX_DIRECTORY_BYTES:
+            raise InputError("this archive holds too many files for an avatar. Give a file from talk prepare.")
+        return super().read(size)
 
 
 def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
@@ -72,9 +88,9 @@ def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
     return str(value) if isinstance(value, Fraction) else value
 
 
-def _restored(value: object, members: "_Members") -> object:
+def _restored(option: str, value: object, members: "_Members") -> object:
     match value:
-        case {"picture": str(member)}:
+        case {"picture": str(member)} if option == "background":
             return members.picture(member, "RGBA")
         case {"mannerisms": str(member)}:
             return Mannerisms.from_bytes(members.read(member, _MAX_MANIFEST_BYTES))
@@ -106,19 +122,16 @@ class _Members:
             return member.read(info.file_size)
 
     def picture(self, name: str, mode: str) -> np.ndarray:
-        too_large = _damaged(f"{name[:40]!r} is larger than the limit of {MAX_MEGAPIXELS} megapixels")
         try:
             picture = Image.open(io.BytesIO(self.read(name)), formats=["PNG"])
         except Image.UnidentifiedImageError:
             raise _damaged(f"{name[:40]!r} is not a PNG") from None
         except Image.DecompressionBombError:
-            raise too_large from None
-        if picture.width * picture.height > MAX_MEGAPIXELS * 1_000_000:
-            raise too_large
+            raise too_large(repr(name[:40])) from None
+        check_size(picture.size, repr(name[:40]))
         if picture.mode != mode:
             raise _damaged(f"{name[:40]!r} is not 8-bit {mode}")
-        picture.load()
-        return np.array(picture)
+        return pixels_of(picture)
 
 
 def _parse(members: _Members, name: str) -> Avatar:
@@ -137,7 +150,7 @@ def _parse(members: _Members, name: str) -> Avatar:
     if not isinstance(stored, dict):
         raise _damaged("its defaults are not named")
     remembered = {option for option, flag in FLAGS.items() if flag.remembered}
-    known = {option: _restored(value, members) for option, value in stored.items() if option in remembered}
+    known = {option: _restored(option, value, members) for option, value in stored.items() if option in remembered}
     notices = tuple(
         f"{name}: its default for {option[:40]!r} is unknown to this version of talkinghead, and is ignored."
         for option in [option for option in stored if option not in remembered][:10]
@@ -150,14 +163,14 @@ def _parse(members: _Members, name: str) -> Avatar:
 
 
 def _manifest(members: _Members) -> dict[str, Any]:
-    manifest = json.loads(members.read(_MANIFEST, _MAX_MANIFEST_BYTES)) if _MANIFEST in members.names else None
+    data = members.read(_MANIFEST, _MAX_MANIFEST_BYTES) if _MANIFEST in members.names else b"null"
+    try:
+        manifest = parse_json("".join(as_text([data], "manifest")), "manifest")
+    except InputError as error:
+        raise _damaged(f"{_MANIFEST}: {str(error).split('. ')[0]}") from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError("this archive is not an avatar. Give a portrait, or a file from talk prepare.")
-    version = manifest.get("version", 1)
-    if type(version) is not int or version < 1:
-        raise _damaged("its version is not a whole number from 1 up")
-    if version > VERSION:
-        raise InputError(f"this avatar is version {version}, newer than the {VERSION} we read. Upgrade talkinghead.")
+    check_version(manifest.get("version", 1), VERSION, "avatar")
     return manifest
 
 

@@ -4,21 +4,24 @@ import csv
 import math
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from talkinghead.errors import InputError
 from talkinghead.formats import timecode
-from talkinghead.media.files import StrPath
-from talkinghead.media.text import read_text
+from talkinghead.media.files import StrPath, check_input, naming
+from talkinghead.media.text import lines_of, read_pieces
 from talkinghead.motion.curves import SHAPES
 from talkinghead.motion.take import Motion
 
-MAX_MEGABYTES = 256  # 85 minutes as the app writes them, at 60 rows a second
 MAX_HOURS = 4
+MAX_MEGABYTES = 800  # the app writes 180 MB an hour
+MAX_LINES, MAX_LINE_CHARACTERS = 2_000_000, 20_000
 # The app does not document its signs. These are the ones that Diffeomorphic's importer for Blender takes.
 HEAD_SIGNS = {"headYaw": -1, "headPitch": -1, "headRoll": 1}
 EYE_ANGLES = tuple(f"{side}Eye{turn}" for side in ("left", "right") for turn in ("Yaw", "Pitch", "Roll"))
@@ -36,6 +39,9 @@ REST_PERCENTILE = 20  # even in steady speech, each shape is at rest for this mu
 MAX_REST = 0.5  # more than this is an expression that is being held
 MAX_VALUE = 4  # shapes overshoot 1 a little, and angles stay within pi
 _BLOCK_ROWS = 4096
+_ROUNDING_SECONDS = 2  # a take is as long as its recording, rounded up to a frame
+_HEADER_WITHIN = 1000  # lines
+_TIMECODE = re.compile(r"^(?!# ).*?(?<![a-z])time ?code", re.IGNORECASE)
 
 
 def write(path: Path, motion: Motion) -> None:
@@ -60,15 +66,37 @@ def _as_values(curves: np.ndarray) -> np.ndarray:
 
 def read(path: StrPath, notices: list[str]) -> Motion:
     """A take at the file's own rate, with gaps bridged and a performer's resting face taken away."""
-    text = read_text(path, max_bytes=MAX_MEGABYTES * 1_000_000, what="Live Link Face CSV")
-    remarks: list[str] = []
-    try:
-        table = _table(text, remarks)
+    source, remarks = check_input(path), list[str]()
+    with naming(source):
+        _check_length(_pieces(source))
+        with closing(_pieces(source)) as pieces:
+            table = _table(chain.from_iterable(lines_of(pieces, MAX_LINE_CHARACTERS)), remarks)
         motion = _motion(table, remarks)
-    except InputError as error:
-        raise InputError(f"{Path(path)}: {error}") from None
-    notices += [f"{Path(path)}: {remark}" for remark in remarks]
+    notices += [f"{source}: {remark}" for remark in remarks]
     return motion
+
+
+def _pieces(path: Path) -> Generator[str]:
+    return read_pieces(path, max_bytes=MAX_MEGABYTES * 1_000_000, what="Live Link Face CSV")
+
+
+def _check_length(pieces: Iterable[str]) -> None:
+    """From the first and last timecode of each piece: reading all rows takes twenty times as long."""
+    lines, clocks, end = 0, list[int](), ""
+    for piece in pieces:
+        if (lines := lines + piece.count("\n")) > MAX_LINES:
+            raise InputError(f"more than the limit of {MAX_LINES:,} lines. Split the take into parts.")
+        end = (end + piece)[-MAX_LINE_CHARACTERS:]
+        clocks += timecode.whole_seconds(piece[:MAX_LINE_CHARACTERS])[:1] + timecode.whole_seconds(end)[-1:]
+        steps = np.diff(clocks) % timecode.DAY
+        # Rows that are out of order have a message of their own.
+        onward = (steps < timecode.DAY / 2).all() and steps.sum() < lines * timecode.MAX_JUMP_SECONDS
+        if onward and lines > _BLOCK_ROWS and steps.sum() > MAX_HOURS * 3600 + _ROUNDING_SECONDS:
+            raise _too_long()
+
+
+def _too_long() -> InputError:
+    return InputError(f"longer than the limit of {MAX_HOURS} hours. Split the take into parts.")
 
 
 @dataclass(frozen=True)
@@ -81,8 +109,8 @@ class _Table:
 
 def _motion(table: _Table, remarks: list[str]) -> Motion:
     times = table.times - table.times[0]
-    if times[-1] > MAX_HOURS * 3600:
-        raise InputError(f"longer than the limit of {MAX_HOURS} hours. Split the take into parts.")
+    if times[-1] > MAX_HOURS * 3600 + _ROUNDING_SECONDS:
+        raise _too_long()
     curves = {name: table.columns[name].clip(0, 1) for name in SHAPES if name in table.columns}
     curves |= {
         name: sign * np.degrees(table.columns[name]) for name, sign in HEAD_SIGNS.items() if name in table.columns
@@ -94,7 +122,7 @@ def _motion(table: _Table, remarks: list[str]) -> Motion:
         remarks.append(f"{lost} of {len(times)} rows have no face or are cut short, and were bridged.")
     frames = np.arange(round(times[-1] * table.rate) + 1)
     places = (times[table.seen] * table.rate).round(4)
-    return Motion(table.rate, {name: np.interp(frames, places, curve) for name, curve in curves.items()})
+    return Motion(table.rate, {name: np.interp(frames, places, curve).astype("f4") for name, curve in curves.items()})
 
 
 def _is_ours(table: _Table) -> bool:
@@ -125,7 +153,7 @@ def _from_rest(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return rested
 
 
-def _table(text: str, remarks: list[str]) -> _Table:
+def _table(text: Iterable[str], remarks: list[str]) -> _Table:
     rows = _rows(text)
     _, header = next(rows)
     places = _places(header, remarks)
@@ -159,24 +187,20 @@ def _table(text: str, remarks: list[str]) -> _Table:
     return _Table(*timecode.parse(timecodes, lines, remarks), np.array(seen), dict(zip(places, columns, strict=True)))
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """The number and cells of each line that holds any, from the header on."""
-    found = re.search(r"(?<![a-z])time ?code", text[:20_000], re.IGNORECASE)
-    if not found:
+    lines = enumerate(text, 1)
+    header = next((pair for pair in islice(lines, _HEADER_WITHIN) if _TIMECODE.search(pair[1])), None)
+    if header is None:
         raise InputError("there is no Timecode column. Give the CSV that Live Link Face recorded, with its header.")
-    first = text.count("\n", 0, found.start())
-    lines = text.split("\n")[first:]
-    delimiter = max(",;\t|", key=lines[0].count)
+    delimiter = max(",;\t|", key=header[1].count)
     # A spreadsheet that expects another delimiter takes each line for one cell, and may quote it.
-    quoted = re.fullmatch(r'("[^"]*")[,;\t\s]*', lines[0])
-    for number, line in enumerate(lines, first + 1):
+    quoted = re.fullmatch(r'("[^"]*")[,;\t\s]*', header[1])
+    for number, line in chain([header], lines):
         if not line.strip(' \t,;"') or line.startswith("# "):
             continue
         line = line.strip(" \t,;")[1:-1] if quoted else line
-        try:
-            yield number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            raise InputError(f"line {number}: a cell is far too long. Give the CSV as it was recorded.") from None
+        yield number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _places(header: list[str], remarks: list[str]) -> dict[str, int]:

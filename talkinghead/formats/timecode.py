@@ -15,12 +15,18 @@ _FRACTION = r"\d{1,9}(?:\.\d{1,20})?"
 _FULL = re.compile(rf"(\d\d?)[:.](\d\d?)[:.](\d\d?)[:;]({_FRACTION})")
 _CLOCK = re.compile(rf"(?:[\d/.-]{{6,10}}[ T])?(?:(\d\d?):)?(\d\d?):({_FRACTION})(?: ?[AP]M)?", re.IGNORECASE)
 _NUMBER = re.compile(rf"{_FRACTION}(?:e-\d\d?)?", re.IGNORECASE)
+_FIRST = re.compile(r"\n(\d\d):(\d\d):(\d\d):\d")
 _CURE = "Use the file as it was recorded, or have the spreadsheet import Timecode as text."
 
 
 def spell(frame: int) -> str:
     seconds, frame = divmod(frame, BASE)
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frame:02}.000"
+
+
+def whole_seconds(text: str) -> list[int]:
+    """The time of day of each line that starts with a timecode as the app spells it."""
+    return [3600 * int(hours) + 60 * int(minutes) + int(seconds) for hours, minutes, seconds in _FIRST.findall(text)]
 
 
 def parse(cells: Sequence[str], lines: Sequence[int], remarks: list[str]) -> tuple[np.ndarray, int]:

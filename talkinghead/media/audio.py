@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from talkinghead.errors import InputError
-from talkinghead.media import ffmpeg
+from talkinghead.media import ffmpeg, packets
 from talkinghead.media.files import StrPath, check_input
 from talkinghead.media.image import is_picture
 from talkinghead.media.samplerate import SPEECH_RATE
@@ -21,10 +21,12 @@ from talkinghead.media.samplerate import SPEECH_RATE
 AudioSource = StrPath | tuple[int, np.ndarray]
 
 MAX_HOURS = 4
+MAX_GAP_MINUTES = 30  # ffmpeg holds all the silence for a gap in the timestamps at once
 _MIN_RATE, _MAX_RATE = 1_000, 768_000
 _MAX_CHANNELS = 64
 _BLOCK = 1 << 16  # samples of each channel in one read
 _QUIET_PEAK = 0.25  # -12 dB
+_CANCELLED = 0.01  # -20 dB
 _SILENT_PEAK = 4 / 32768  # the dither in 16-bit silence
 # Gaps in the timestamps become silence. Opus in WebM can start before zero, which an MP4 would cut off.
 _AS_PLAYED = "asetpts='PTS-min(STARTPTS,0)',aresample=async=1"
@@ -74,12 +76,18 @@ class Recording:
             yield np.zeros(missing, np.float32)
 
 
-def open_audio(source: AudioSource) -> Recording:
-    """Opens a file, or `(rate, samples)` with samples as floats from -1 to 1 or as 8, 16 or 32-bit integers."""
+def open_audio(source: AudioSource, *, first_seconds: float | None = None) -> Recording:
+    """Opens a file, or `(rate, samples)` with samples as floats from -1 to 1 or as 8, 16 or 32-bit integers.
+
+    With `first_seconds`, a file may be of any length, and only so much of it is taken.
+    """
     if isinstance(source, str | os.PathLike):
         path = check_input(source)
         contents = _check_header(path)
-        return _scan(path, str(path), _AS_IN_VIDEO if contents.video else _AS_PLAYED)
+        if first_seconds is None:
+            _check_length(path, contents.seconds)
+        timing = _timing_in_video(path) if contents.video else _AS_PLAYED
+        return _scan(path, str(path), timing if first_seconds is None else f"atrim=end={first_seconds},{timing}")
     rate, samples = _check_samples(source)
     # Imported here because it takes longer than opening a file does.
     from scipy.io import wavfile
@@ -107,6 +115,8 @@ def _check_samples(source: object) -> tuple[int, np.ndarray]:
         samples = samples.T  # librosa and torchaudio put the channels first.
     if not samples.size or samples.ndim not in (1, 2) or samples.size // len(samples) > _MAX_CHANNELS:
         raise InputError(f"audio: the samples have shape {samples.shape}. Give (samples,) or (samples, channels).")
+    if len(samples) > MAX_HOURS * 3600 * rate:
+        raise _too_long("audio")
     if samples.dtype.kind == "f":
         return rate, samples.astype(np.float32, copy=False)
     if samples.dtype not in (np.uint8, np.int16, np.int32):
@@ -124,9 +134,25 @@ def _check_header(path: Path) -> ffmpeg.Contents:
         if contents.video:
             raise InputError(f"{path}: this video has no sound. Give a recording, or a video with a soundtrack.")
         raise InputError(f"{path}: not a recording, or a corrupt one. Export it again as WAV, MP3 or M4A.")
-    if (contents.seconds or 0) > MAX_HOURS * 3600:
-        raise _too_long(str(path))
     return contents
+
+
+def _check_length(path: Path, claimed: float | None) -> None:
+    """Without decoding, which would take a minute to reach the limit."""
+    if (claimed or 0) > MAX_HOURS * 3600 + packets.ROUNDING_SECONDS:
+        raise _too_long(str(path))
+    found = packets.survey(path, "a", MAX_HOURS * 3600, MAX_GAP_MINUTES * 60)
+    if found.too_long:
+        raise _too_long(str(path))
+    if found.gap_ends is not None:
+        raise _long_gap(path, found.gap_ends)
+
+
+def _timing_in_video(path: Path) -> str:
+    wait = packets.hidden_wait(path)
+    if wait > MAX_GAP_MINUTES * 60:
+        raise _long_gap(path, wait)
+    return f"asetpts=PTS+{wait:.6f}/TB,{_AS_IN_VIDEO}" if wait else _AS_IN_VIDEO
 
 
 def _scan(path: Path, name: str, timing: str) -> Recording:
@@ -140,16 +166,17 @@ def _scan(path: Path, name: str, timing: str) -> Recording:
         if not _MIN_RATE <= rate <= _MAX_RATE or channels > _MAX_CHANNELS:
             raise InputError(f"{name}: {channels} channels at {rate} Hz is not usable. Export it as mono or stereo.")
         run.stdout.read(start - len(header))
-        samples, peaks, mean_peak = 0, np.zeros(channels), 0.0
+        samples, peaks, energies = 0, np.zeros(channels + 1), np.zeros(channels + 1)  # the last is of their mean
         while data := run.stdout.read(_BLOCK * channels * 4):
             block = np.ascontiguousarray(_as_samples(data, ">f4", channels).T, np.float64)
             if not np.isfinite(block).all():
                 raise InputError(f"{name}: some samples are NaN or infinite. Export the recording again.")
             samples += block.shape[1]
-            if samples > MAX_HOURS * 3600 * rate:
+            if samples > (MAX_HOURS * 3600 + packets.ROUNDING_SECONDS) * rate:
                 raise _too_long(name)
-            peaks = np.maximum(peaks, np.abs(block).max(axis=1, initial=0))
-            mean_peak = max(mean_peak, np.abs(block.mean(axis=0)).max(initial=0))
+            for index, signal in enumerate([*block, block.mean(axis=0)]):
+                peaks[index] = max(peaks[index], np.abs(signal).max(initial=0))
+                energies[index] += np.einsum("i,i", signal, signal)
         reason = run.failure()
         if run.process.returncode < 0:
             raise OSError(f"{name}: decoding stopped ({reason}).")
@@ -158,14 +185,16 @@ def _scan(path: Path, name: str, timing: str) -> Recording:
         notices = [f"{name}: damaged in places ({damage}). Using what decodes."] if (damage := run.complaint()) else []
     if peaks.max() <= _SILENT_PEAK:
         notices.append(f"{name}: the recording is silent, so the mouth stays closed.")
-    return Recording(path, timing, rate, channels, samples, _mix(peaks, mean_peak), tuple(notices))
+    return Recording(path, timing, rate, channels, samples, _mix(peaks, energies), tuple(notices))
 
 
-def _mix(peaks: np.ndarray, mean_peak: float) -> tuple[float, ...]:
-    weights, peak = np.full(len(peaks), 1 / len(peaks)), mean_peak
-    # A balanced microphone on a stereo input records channels of opposite sign, whose mean is silence.
-    if mean_peak < 0.1 * peaks.max():
-        weights, peak = np.eye(len(peaks))[peaks.argmax()], peaks.max()
+def _mix(peaks: np.ndarray, energies: np.ndarray) -> tuple[float, ...]:
+    channels, loudest = len(peaks) - 1, energies[:-1].argmax()
+    weights, peak = np.full(channels, 1 / channels), peaks[-1]
+    # A balanced microphone on a stereo input records channels of opposite sign, whose mean is silence. Peaks would
+    # not tell, since one click may reach both alike.
+    if energies[-1] < _CANCELLED * energies[loudest]:
+        weights, peak = np.eye(channels)[loudest], peaks[loudest]
     gain = np.clip(peak, _QUIET_PEAK, 1) / peak if peak > _SILENT_PEAK else 1
     return tuple((weights * gain).tolist())
 
@@ -181,6 +210,13 @@ def _as_samples(data: bytes, dtype: str, channels: int) -> np.ndarray:
 
 def _undecodable(name: str, reason: str | None) -> InputError:
     return InputError(f"{name}: no sound could be decoded ({reason or 'it has no samples'}). Export it again.")
+
+
+def _long_gap(path: Path, end: float) -> InputError:
+    return InputError(
+        f"{path}: up to {end:.0f} s, its sound has a gap longer than the limit of {MAX_GAP_MINUTES} minutes. "
+        "Cut the gap out, or export it as WAV."
+    )
 
 
 def _too_long(name: str) -> InputError:

@@ -4,7 +4,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from talkinghead.errors import InputError
@@ -12,9 +12,26 @@ from talkinghead.errors import InputError
 StrPath = str | os.PathLike[str]
 
 
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts a file's name, or a place in it, before any refusal in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _checked_name(name: StrPath) -> Path:
+    """A name from a list or a request may hold what no command line can."""
+    with suppress(UnicodeEncodeError):
+        if b"\0" not in os.fsencode(name):
+            return Path(name)
+    raise InputError(f"{os.fspath(name)[:200]!r}: no file can have this name. Check the path.")
+
+
 def check_input(source: StrPath) -> Path:
     """The path of a readable file with something in it."""
-    path = Path(source)
+    path = _checked_name(source)
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -34,7 +51,7 @@ def check_input(source: StrPath) -> Path:
 
 def check_output(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
     """The path of a file that can be written, and that is none of the inputs under any name."""
-    path = Path(target)
+    path = _checked_name(target)
     try:
         if path.is_dir() or os.fspath(target).endswith(("/", os.sep)):
             raise InputError(f"{os.fspath(target)}: this is a folder. Give the output a file name.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from talkinghead.errors import InputError
 from talkinghead.media import ffmpeg
+from talkinghead.media.clips import AS_PICTURES, pictures
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg"}
 
@@ -17,14 +18,11 @@ def find_videos(folder: Path) -> list[Path]:
 
 def read_frames(path: Path, fps: int) -> Iterator[np.ndarray]:
     """RGB frames at a constant rate, the first at the file's time zero."""
-    # A PPM is raw pixels behind three lines, of which the second states the size after any rotation.
-    output = ["-vf", f"fps={fps}:start_time=0", "-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"]
-    with ffmpeg.running([*ffmpeg.input_arguments(path), *output]) as run:
-        while (header := [run.stdout.readline() for _ in range(3)])[2]:
-            width, height = map(int, header[1].split())
-            raw = run.stdout.read(width * height * 3)
-            if len(raw) == width * height * 3:
-                yield np.frombuffer(raw, np.uint8).reshape(height, width, 3)
+    picture = ["-map", "0:V:0", "-vf", f"fps={fps}:start_time=0", *AS_PICTURES]
+    # In an MPEG stream, ffmpeg puts time zero at the start of the first track that is in use.
+    every_track = ["-map", "0:V:0", "-map", "0:a:0?", "-c", "copy", "-f", "null", "-"]
+    with ffmpeg.running([*ffmpeg.input_arguments(path), *picture, *every_track]) as run:
+        yield from pictures(run.stdout)
         reason = run.failure()
         if run.process.returncode < 0:
             raise OSError(f"{path}: decoding stopped ({reason}).")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from talkinghead import weights
 from talkinghead.errors import InputError
-from talkinghead.media import ffmpeg
-from talkinghead.media.clips import Clip
+from talkinghead.media import ffmpeg, packets
+from talkinghead.media.clips import MAX_MEGAPIXELS, Clip
 from talkinghead.media.files import StrPath, check_input
 from talkinghead.media.framerate import FrameRate, parse_fps
 from talkinghead.media.image import is_picture
@@ -71,12 +71,16 @@ def _clip(path: Path, contents: ffmpeg.Contents) -> Clip:
         raise InputError(f"{path}: this is a recording with no picture, so it belongs to --audio. {_KINDS}")
     if (contents.seconds or 0) < MIN_SECONDS and is_picture(path):
         raise InputError(f"{path}: this is a still picture, so it belongs to --image. {_KINDS}")
+    if math.prod(packets.picture_size(path)) > MAX_MEGAPIXELS * 1_000_000:
+        raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels. Scale it down.")
     return Clip(path, contents.audio, contents.seconds)
 
 
 def check_length(opened: Motion | Clip) -> None:
     """Refuses a video that is too long to drive with."""
-    if isinstance(opened, Clip) and (opened.seconds or 0) > MAX_HOURS * 3600:
+    if not isinstance(opened, Clip):
+        return
+    if (opened.seconds or 0) > MAX_HOURS * 3600 or packets.survey(opened.path, "V", MAX_HOURS * 3600).too_long:
         raise _too_long(opened)
 
 

@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 from talkinghead.errors import InputError
 from talkinghead.media.audio import open_audio
 from talkinghead.media.clips import Clip
+from talkinghead.media.jsonfile import check_version
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.motion.take import Motion
 from talkinghead.progress import Progress
@@ -78,15 +79,15 @@ class Mannerisms:
         try:
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
             about = json.loads(header["__metadata__"]["about"])
-            ours, newer = about["format"] == FORMAT, about["version"] > VERSION
-            found = cls(**load(data)) if ours and not newer else None
+            if about["format"] != FORMAT:
+                raise damaged
+            check_version(about["version"], VERSION, "record of mannerisms")
+            found = cls(**load(data))
+        except InputError:
+            raise
         except (ValueError, KeyError, TypeError, RecursionError, SafetensorError):
             raise damaged from None
-        if ours and newer:
-            raise InputError(
-                f"the mannerisms are version {about['version']}, newer than the {VERSION} we know. Upgrade talkinghead."
-            )
-        if found is None or not found._is_sound():
+        if not found._is_sound():
             raise damaged
         return found
 
@@ -97,7 +98,10 @@ class Mannerisms:
                 return False
             if len(values) != len(self.curves) or len(values) > MAX_SECONDS * FPS or not np.isfinite(values).all():
                 return False
-        return self.joins.ndim == 1 and bool((np.diff(self.stretches) >= MIN_SECONDS * FPS).all())
+        if self.joins.ndim != 1 or self.joins.dtype.kind != "i":
+            return False
+        within = (self.joins > 0) & (self.joins < len(self.curves))
+        return bool(within.all() and (np.diff(self.stretches) >= MIN_SECONDS * FPS).all())
 
 
 def _first(chunks: Generator[np.ndarray], frames: int) -> Iterator[np.ndarray]:
@@ -138,7 +142,8 @@ def read_mannerisms(
         )
     rows = np.concatenate(stretches)
 
-    prosody = None if drive.sound is None else heard_prosody(_first(open_audio(drive.sound).chunks(), frames))
+    sound = None if drive.sound is None else open_audio(drive.sound, first_seconds=MAX_SECONDS)
+    prosody = None if sound is None else heard_prosody(_first(sound.chunks(), frames))
     if prosody is None or prosody[:, 0].max() < 0.5:  # a soundtrack may hold only silence
         prosody = seen_prosody(motion)
     pose = motion.matrix(POSE)[rows]
