@@ -55,7 +55,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
-    settings = _SETTINGS | {"forceinline": True, "no_cpython_wrapper": True}
+    settings: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_SETTINGS}
     compiled: Any = numba.njit(**settings)(function)
     return compiled
 
