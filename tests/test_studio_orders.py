@@ -21,7 +21,7 @@ from talkinghead.cli import page, speak
 from talkinghead.progress import Progress
 from talkinghead.transfer.parts import PARTS
 from talkinghead.web import server
-from talkinghead.web.studio import faces, plot, scratch, views
+from talkinghead.web.studio import faces, picker, plot, scratch, views
 from talkinghead.web.studio.command import command_line
 from talkinghead.web.studio.messages import Mistake
 from talkinghead.web.studio.order import DRIVE, TYPE, UNTOUCHED, Order, read_order
@@ -87,6 +87,16 @@ def test_a_silent_driving_video_moves_a_heic_portrait_and_offers_no_captions(mod
     assert "--drive me.mp4 --drive-parts head,eyes" in video.command
     assert ".glb" in views.details(video)
     assert ".srt" not in views.details(video)
+
+
+def test_a_picture_with_no_face_asks_for_points_and_refuses_ones_that_form_none(model, tmp_path):
+    Image.new("RGB", (100, 100)).save(tmp_path / "blank.png")
+    choice = faces.open_portrait(model, Upload.copy_of(tmp_path / "blank.png"))
+    assert "No human face found" in picker.picker(choice)
+    for point in [(0.3, 0.4), (0.7, 0.4), (0.4, 0.7), (0.6, 0.7), (0.5, 0.1)]:
+        choice = faces.mark(model, choice, *point)
+    with pytest.raises(Mistake, match="the chin is not below the mouth"):
+        read_order(choice, TYPED)
 
 
 def test_the_plot_is_bounded_and_a_takes_labels_stay_text():

@@ -134,26 +134,27 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
     expect(page.locator("#picker")).to_contain_text("2 faces found. Face 1 will speak.")
     press(page, "Face 2")
     expect(page.locator("#picker")).to_contain_text("Face 2 will speak.")
-    upload(page, "audio", shutil.copy(speech, tmp_path))
+    upload(page, "audio", shutil.copy(speech, tmp_path / "<i>line.wav"))
     press(page, "More options")
     page.get_by_label("Emotion").click()
     page.get_by_role("option", name="Happy").click()
     page.get_by_label("Watermark").fill('<b>"AI" `id`')
     page.get_by_label("End as it began").check()
+    captions = set(scratch.folder().glob("*/*.srt"))
     command = make(page)
 
     assert shlex.split(command)[1] == f"--image={picture.name}"
-    assert "--face 2 --emotion happy:0.7" in command
+    assert "--face 2 --emotion happy:1" in command
     assert_the_command_gives_the_video(page, command, model, tmp_path, monkeypatch)
     motion = decode_frames(next(tmp_path.glob("*.mp4")))[:, :180].std(axis=0)
     assert motion[:, 224:].mean() > 5 * motion[:, :200].mean()
-    assert page.locator("#picker i, #details code *").count() == 0
+    assert page.locator("#steps i, #details code *").count() == 0
     assert page.locator(".plot .phoneme").count() > 1
     assert page.locator(".plot .wave, .plot polyline").count() == 6
 
     links = page.locator("#details a[download]").evaluate_all("links => links.map(link => link.href)")
     assert sorted(link.rpartition("/")[2] for link in links) == sorted(SUFFIXES)
-    assert not list(scratch.folder().glob("*/take.srt"))
+    assert set(scratch.folder().glob("*/*.srt")) == captions
     assert "hello" in download(page, "Captions", tmp_path).read_text().lower()
     assert all(httpx.get(link, headers=SIGNED, timeout=None).raise_for_status().content for link in links)
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
 from functools import partial
+from typing import Any
 
 import gradio as gr
 
@@ -40,7 +41,7 @@ class Actions:
         requests = [page.start.click(lambda: None, **IN_TURN)]
         for button, example in zip(page.examples, EXAMPLES, strict=True):
             filled = [*portrait.outputs, *page.controls.values()]
-            loading = IN_TURN | {"show_progress": "full", "show_progress_on": page.screen}
+            loading: dict[str, Any] = IN_TURN | {"show_progress": "full", "show_progress_on": page.screen}
             requests.append(button.click(portrait.loader(example), None, [*filled, page.screen], **loading))
         inputs = {page.choice, *page.controls.values()}
         outputs = [page.start, page.cancel, page.screen, page.details, page.more, *page.examples, *page.errors.values()]

@@ -17,7 +17,7 @@ from talkinghead.web.studio.messages import PORTRAIT, SPEECH, VIDEO
 from talkinghead.web.studio.order import DRIVE, RECORD, TYPE, UNTOUCHED, UPLOAD
 
 WEBCAM = "Webcam"
-STRENGTH = 0.7
+STRENGTH = 1
 ASPECTS = {"9:16": "reels and stories", "4:5": "feeds", "1:1": "square", "16:9": "wide"}
 BACKGROUNDS = {"transparent": "Transparent", "white": "White", "black": "Black", "#00b140": "Green screen"}
 _AS_IT_IS = ("As in the portrait", ORIGINAL)
