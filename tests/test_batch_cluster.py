@@ -101,17 +101,20 @@ def test_workers_that_differ_are_refused_and_a_lost_scheduler_ends_the_batch(tmp
     assert batch(write_jobs(tmp_path, {"drive": "out/a.json", "export": "a.bvh"}), out, *flags) == 1
     assert "inputs pass the limit" in report(out)["rows"][0]["error"]
 
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 3)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 5)
     when_busy(tmp_path / "same", "made", process.kill)
     assert batch(write_jobs(tmp_path, take("a.json"), take("c.json", 3600)), out, *flags) == 1
     assert statuses(out) == ["skipped", "pending"]
     assert "the scheduler was lost" in capsys.readouterr().err.splitlines()[-1]
 
 
-def test_an_unreachable_scheduler_is_one_line(tmp_path, monkeypatch, capfd):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_unreachable_scheduler_is_one_line(tmp_path, monkeypatch, capfd, accepts):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if accepts:
+            deaf.listen()
         scheduler = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         assert batch(write_jobs(tmp_path, take("a.json")), tmp_path / "out", "--cluster", scheduler, "--quiet") == 2
     [line] = capfd.readouterr().err.splitlines()

@@ -6,6 +6,7 @@ let one row kill four.
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import operator
 import queue
@@ -63,9 +64,10 @@ def _connected(address: str, notice: Callable[[str], None]) -> Iterator[Client]:
         with warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("always")
             try:
+                asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
                 client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             except Exception as error:  # what answers at a wrong port can break the handshake in any way
-                reason = f"nothing answered in {CONNECT_SECONDS} s" if isinstance(error, OSError) else cause(error)
+                reason = "none answered" if isinstance(error, OSError) else cause(error)
                 raise InputError(
                     f"{address}: cannot reach a Dask scheduler ({reason}). Check the address, and that it is running."
                 ) from None
@@ -78,6 +80,15 @@ def _connected(address: str, notice: Callable[[str], None]) -> Iterator[Client]:
                 client.close(timeout=CONNECT_SECONDS)
     finally:
         logging.disable(logged)
+
+
+async def _greet(address: str) -> None:
+    """The client's own timeout leaves out the handshake, so it waits for ever at a port that accepts and is silent."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 @dataclass(eq=False)
