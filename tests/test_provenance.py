@@ -98,3 +98,11 @@ def test_an_avatar_remembers_its_watermark_and_each_frame_gets_it_once(model, av
     for frame, bare in zip(model.frames(marked, still, **shape), plain, strict=True):
         assert not np.array_equal(frame, bare)
         assert np.array_equal(frame, mark.put_on(bare.copy()))
+
+
+def test_the_watermark_reaches_the_video(model, avatar, tmp_path):
+    still = talkinghead.Motion(25, {"jawOpen": np.zeros(3)})
+    model.render(avatar, still, tmp_path / "a.mp4", watermark="AI-generated")
+    mark, plain = Watermark.of("AI-generated", (256, 256)), next(model.frames(avatar, still))
+    seen = decode_frames(tmp_path / "a.mp4")[-1][mark.box].astype(int)
+    assert np.abs(seen - mark.put_on(plain.copy())[mark.box]).mean() < 8 < np.abs(seen - plain[mark.box]).mean() / 3
