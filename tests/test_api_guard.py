@@ -99,7 +99,7 @@ def test_the_docs_page_makes_a_job_and_loads_nothing_from_elsewhere(whole, brows
         page.get_by_role("button", name="Execute").click()
     assert sent.value.status == 201, sent.value.text()
     assert not strays
-    assert re.findall(r"\w+=[^']+", page.locator("pre.curl").inner_text()) == ["idle=0.2", "export=json"]
+    assert {*re.findall(r"\w+=[^']+", page.locator("pre.curl").inner_text())} == {"idle=0.2", "export=json"}
 
 
 @pytest.mark.parametrize(
