@@ -13,6 +13,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
 
+from talkinghead.direct.names import shown
 from talkinghead.errors import InputError
 from talkinghead.media.colour import Colour, parse_colour
 from talkinghead.media.framerate import parse_fps
@@ -43,7 +44,7 @@ _DECIMAL = r"(\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
 def whole_number(name: str, value: int | str, low: int, high: int) -> int:
     text = str(value).strip()
     if not re.fullmatch(r"\d{1,30}", text) or not low <= int(text) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {text!r}.")
+        raise InputError(f"{name} must be a whole number from {low} to {high}, not {shown(text)}.")
     return int(text)
 
 
@@ -53,7 +54,7 @@ def number(name: str, value: float | str, low: float, high: float) -> float:
     except (TypeError, ValueError, OverflowError):
         parsed = math.nan
     if not low <= parsed <= high:
-        raise InputError(f"{name} must be a number from {low} to {high}, not {str(value)!r}.")
+        raise InputError(f"{name} must be a number from {low} to {high}, not {shown(value)}.")
     return parsed
 
 
@@ -74,7 +75,7 @@ def _size(value: Size | str) -> Size | None:
     except InputError:
         pass
     raise InputError(
-        f"size must be the longer side or WIDTHxHEIGHT, each from {MIN_SIDE} to {MAX_SIDE} pixels, not {str(value)!r}."
+        f"size must be the longer side or WIDTHxHEIGHT, each from {MIN_SIDE} to {MAX_SIDE} pixels, not {shown(value)}."
     )
 
 
@@ -86,13 +87,15 @@ def _aspect(value: Aspect) -> Fraction | None:
         width, height = Fraction(sides[1]), Fraction(sides[2] or 1)
         if 0 < width <= MAX_ASPECT * height and height <= MAX_ASPECT * width:
             return (width / height).limit_denominator(MAX_SIDE)
-    raise InputError(f"aspect must be WIDTH:HEIGHT, such as 9:16, from 1:{MAX_ASPECT} to {MAX_ASPECT}:1, not {text!r}.")
+    raise InputError(
+        f"aspect must be WIDTH:HEIGHT, such as 9:16, from 1:{MAX_ASPECT} to {MAX_ASPECT}:1, not {shown(text)}."
+    )
 
 
 def _fit(value: str) -> str:
     word = str(value).strip().lower()
     if word not in get_args(Fit):
-        raise InputError(f"fit must be crop or pad, not {str(value)!r}.")
+        raise InputError(f"fit must be crop or pad, not {shown(value)}.")
     return word
 
 
@@ -103,7 +106,7 @@ def _background(value: Any) -> "Background | None":
         return value
     if (colour := parse_colour(value)) is None:
         raise InputError(
-            f"background must be a colour such as white or '#00b140', a picture, or transparent, not {str(value)!r}."
+            f"background must be a colour such as white or '#00b140', a picture, or transparent, not {shown(value)}."
         )
     return colour
 
@@ -266,7 +269,7 @@ class Options:
     def parse(cls, **values: object) -> "Options":
         """Takes values, or the text that people type for them. None stands for an option that was not given."""
         if unknown := values.keys() - FLAGS.keys():
-            raise InputError(f"{min(unknown)!r} is not an option. The options are {', '.join(FLAGS)}.")
+            raise InputError(f"{shown(min(unknown))} is not an option. The options are {', '.join(FLAGS)}.")
         read: dict[str, Any] = {name: FLAGS[name].read(value) for name, value in values.items() if value is not None}
         options = cls(**read, given=frozenset(read))
         if isinstance(options.size, tuple) and options.aspect:
