@@ -10,7 +10,7 @@ from talkinghead.batch.names import place
 from talkinghead.errors import InputError
 from talkinghead.face.markfile import read_marks
 from talkinghead.media.output import choose_output
-from talkinghead.media.sequence import _older_frames
+from talkinghead.media.sequence import older_frames
 from talkinghead.options import Options
 from talkinghead.pipeline.exports import check_speech, choose_exports
 from talkinghead.pipeline.inputs import Portrait, with_background
@@ -73,7 +73,7 @@ def check_place(out: Path, name: str) -> Path:
         if not (path.is_dir() if is_folder else path.is_file()) or not os.access(path, os.W_OK):
             raise InputError(f"{out / name}: what is there may not be replaced by this output. Choose another name.")
         if is_folder:
-            _older_frames(path)
+            older_frames(path)
     above = next(folder for folder in path.parents if os.path.lexists(folder))
     if not above.is_dir() or not os.access(above, os.W_OK | os.X_OK):
         raise InputError(f"{out / name}: {above} is not a folder that can be written. Choose another place.")

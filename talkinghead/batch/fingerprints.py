@@ -8,7 +8,7 @@ from pathlib import Path
 
 from talkinghead.batch.job import Job
 from talkinghead.media.files import check_input
-from talkinghead.media.sequence import _older_frames
+from talkinghead.media.sequence import older_frames
 
 
 def file_digest(path: Path) -> str:
@@ -21,7 +21,7 @@ def files_digest(paths: Iterable[Path]) -> str:
 
 
 def output_digest(path: Path) -> str:
-    return files_digest(_older_frames(path)) if path.is_dir() else file_digest(check_input(path))
+    return files_digest(older_frames(path)) if path.is_dir() else file_digest(check_input(path))
 
 
 def recipe(job: Job, engine: object) -> str:

@@ -15,7 +15,7 @@ from talkinghead.batch.names import PRIVATE, REPORT
 from talkinghead.batch.report import check_replaceable
 from talkinghead.errors import InputError
 from talkinghead.media.files import replacing
-from talkinghead.media.sequence import _exchange
+from talkinghead.media.sequence import exchange
 
 LEDGER = Path(PRIVATE, "ledger.jsonl")
 
@@ -70,7 +70,7 @@ def land(made: Path, out: Path, names: tuple[str, ...]) -> dict[str, str]:
         if path.is_dir():
             for emptied in [inner for inner in (made / name).iterdir() if inner.is_dir()]:
                 shutil.rmtree(emptied)
-            _exchange(path, made / name)
+            exchange(path, made / name)
         else:
             (made / name).replace(path)
     return digests

@@ -16,7 +16,7 @@ from talkinghead.face.markfile import is_face_alignment
 from talkinghead.formats.export import SUFFIXES
 from talkinghead.media.colour import parse_colour
 from talkinghead.options import Options, is_original
-from talkinghead.pipeline.job import _default_output
+from talkinghead.pipeline.job import default_output
 from talkinghead.request import Files, check_sources
 
 Inputs = dict[str, Path | str]  # by column. A `Path` is a file, and a `str` is a word, such as a colour
@@ -77,7 +77,7 @@ def read_job(row: Row, defaults: Mapping[str, str], inputs: Inputs) -> Job:
     if files.image is None and (output or not exports):
         raise InputError("a video needs a portrait. Fill in the image column, or give --image FILE for all rows.")
     if files.image is not None:
-        usual = _default_output(files, options)
+        usual = default_output(files, options)
         output = output_name(usual.stem + output if output and _is_suffix(output) else output or usual.name)
     named = (_beside(output, name) if name.lower() in SUFFIXES else name for name in exports)
     return Job(row.number, options, inputs, output, tuple(dict.fromkeys(map(output_name, named))))

@@ -60,13 +60,18 @@ def yaw_deg(points: np.ndarray) -> float:
     return float(np.degrees(np.arcsin(across[2] / np.linalg.norm(across))))
 
 
-def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
-    """Finds face number `face`, counted from the left, or else the largest. `name` is for messages."""
+def find_faces(image: np.ndarray) -> list[np.ndarray]:
+    """The points of each face, from the left."""
     from talkinghead.face.tracker import FaceFinder
 
     with FaceFinder() as finder:
         fits = [finder.fit(image, centre, width) for _, centre, width in finder.boxes(image)]
-    faces = sorted((points for points in fits if points is not None), key=lambda points: points[lm.NOSE_TIP, 0])
+    return sorted((points for points in fits if points is not None), key=lambda points: points[lm.NOSE_TIP, 0])
+
+
+def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
+    """Finds face number `face`, counted from the left, or else the largest. `name` is for messages."""
+    faces = find_faces(image)
     if not faces:
         raise InputError(f"{name}: no face found. Use a picture that shows both eyes and the mouth. {_MARK_IT}")
     if face is not None and face > len(faces):

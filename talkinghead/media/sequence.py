@@ -26,7 +26,7 @@ def check_folder(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder}: this is a file, not a folder. Choose another name.")
         _make_scratch(Path(os.path.realpath(folder))).rmdir()
-        older, sources = _older_frames(folder), list(inputs)
+        older, sources = older_frames(folder), list(inputs)
         if any(frame.samefile(source) for frame in older for source in sources):
             raise InputError(f"{folder}: the frames would overwrite an input. Choose another folder.")
     except FileNotFoundError:
@@ -49,7 +49,7 @@ def write_sequence(path: Path, clip: Clip, threads: int) -> None:
             for saving in pending:
                 saving.result()
         if folder.exists():
-            _exchange(folder, scratch)
+            exchange(folder, scratch)
         else:
             scratch.rename(folder)
     except OSError as error:
@@ -73,7 +73,7 @@ def _save(frame: np.ndarray, path: Path) -> None:
     Image.fromarray(frame).save(path, pnginfo=tags, compress_level=1)
 
 
-def _older_frames(folder: Path) -> list[Path]:
+def older_frames(folder: Path) -> list[Path]:
     frames = sorted(path for path in folder.iterdir() if _FRAME.fullmatch(path.name)) if folder.exists() else []
     for frame in frames:
         if not _is_ours(frame):
@@ -90,11 +90,11 @@ def _is_ours(path: Path) -> bool:
         return LABEL.encode() in file.read(256)
 
 
-def _exchange(folder: Path, scratch: Path) -> None:
+def exchange(folder: Path, scratch: Path) -> None:
     """Moves the older frames out and the new ones in. If that is interrupted, it is undone."""
     new, aside = sorted(scratch.iterdir()), scratch / "older"
     aside.mkdir()
-    moves = [(frame, aside / frame.name) for frame in _older_frames(folder)]
+    moves = [(frame, aside / frame.name) for frame in older_frames(folder)]
     moves += [(frame, folder / frame.name) for frame in new]
     try:
         for source, target in moves:

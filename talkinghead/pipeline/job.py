@@ -84,7 +84,7 @@ def run_job(
         raise InputError("a video needs a portrait: give --image FILE. For --export alone, leave out --output.")
     video, portrait = None, None
     if files.image is not None:
-        video = choose_output(_default_output(files, options) if output is None else output, files.on_disk)
+        video = choose_output(default_output(files, options) if output is None else output, files.on_disk)
         options, portrait = with_background(options, files.background, notices), Portrait.read(files.image)
     sources = Sources.open(options, files, portrait.defaults if portrait else {}, notices)
     options, speaks = sources.options, bool(sources.sound or options.text)
@@ -154,7 +154,7 @@ def run_prepare(
     return Prepared(target, picture, list(avatar.notices))
 
 
-def _default_output(files: Files, options: Options) -> Path:
+def default_output(files: Files, options: Options) -> Path:
     source = files.drive if files.audio is None else files.audio
     names = (files.image, "text" if options.text else "idle" if options.idle else source)
     if not all(isinstance(name, str | os.PathLike) for name in names):

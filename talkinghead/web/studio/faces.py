@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from talkinghead.errors import InputError
-from talkinghead.face import landmarks as lm
 from talkinghead.face import markfile
 from talkinghead.pipeline import Model
 from talkinghead.pipeline.inputs import Portrait
@@ -109,11 +108,9 @@ def _from_the_left(choice: Choice) -> Choice:
 
 def _find(pixels: np.ndarray) -> tuple[Box, ...]:
     """In the order in which --face counts them."""
-    from talkinghead.face.tracker import FaceFinder
+    from talkinghead.face.avatar import find_faces
 
-    with FaceFinder() as finder:
-        fits = [finder.fit(pixels, centre, width) for _, centre, width in finder.boxes(pixels)]
-    return tuple(map(_box, sorted((fit for fit in fits if fit is not None), key=lambda fit: fit[lm.NOSE_TIP, 0])))
+    return tuple(map(_box, find_faces(pixels)))
 
 
 def _box(points: np.ndarray) -> Box:
