@@ -6,6 +6,10 @@ from PIL import Image
 from talkinghead import InputError
 from talkinghead.media import audio
 from talkinghead.media.audio import open_audio
+from talkinghead.media.clips import Clip
+from talkinghead.media.files import check_output
+from talkinghead.media.footage import read_frames
+from talkinghead.transfer.drive import open_drive
 
 
 def heard(source):
@@ -151,3 +155,61 @@ def test_nothing_outlives_an_abandoned_recording():
     del recording, chunks
     assert not ffmpeg_children()
     assert not path.exists()
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "aac"), ("a.mpg", "mp2"), ("a.mp4", "aac")])
+@pytest.mark.parametrize(("picture_wait", "sound_wait"), [(0, 0.8), (0.8, 0)])
+def test_sound_and_picture_keep_their_places_whichever_starts_late(tmp_path, name, codec, picture_wait, sound_wait):
+    flash = ("-f", "lavfi", "-i", "color=s=32x32:d=2,drawbox=c=white:t=fill:enable='gte(t,0.4)'")
+    sound = ("-i", write_wav(tmp_path / "a.wav", np.concatenate([np.zeros(6400, np.float32), tone(1)])))
+    inputs = ("-itsoffset", picture_wait, *flash, "-itsoffset", sound_wait, *sound)
+    ffmpeg(*inputs, "-fps_mode", "passthrough", "-ar", 48_000, "-c:a", codec, path := tmp_path / name)
+    for_driving = next(time for time, frame in Clip(path, True, None).frames(32, 0) if frame.mean() > 128)
+    for_training = np.argmax([frame.mean() > 128 for frame in read_frames(path, 25)]) / 25
+    onset = onset_seconds(heard(path))
+    assert [onset - for_driving, onset - for_training] == pytest.approx([sound_wait - picture_wait] * 2, abs=0.03)
+
+
+@pytest.mark.parametrize(("layout", "channel"), [("5.1(side)", "FC"), ("2.1", "LFE"), ("7.1", "SR"), ("22.2", "TFC")])
+def test_speech_in_one_channel_of_any_layout_is_heard(tmp_path, layout, channel):
+    ffmpeg("-i", write_wav(tmp_path / "a.wav", tone(0.5)), "-af", f"pan={layout}|{channel}=c0", tmp_path / "a.caf")
+    samples = heard(tmp_path / "a.caf")
+    assert pitch(samples) == pytest.approx(440, abs=2) and np.abs(samples).max() > 0.24
+
+
+def test_a_stream_may_change_its_channels(tmp_path):
+    parts = [ffmpeg("-f", "lavfi", "-i", "sine=d=1:r=48000", "-ac", count, "-f", "ac3", "-") for count in (2, 6)]
+    (tmp_path / "a.ac3").write_bytes(b"".join(parts))
+    samples = heard(tmp_path / "a.ac3")
+    assert len(samples) / 16_000 == pytest.approx(2, abs=0.1) and pitch(samples[-12_000:]) == pytest.approx(440, abs=2)
+
+
+def test_a_click_does_not_hide_that_channels_cancel():
+    stereo = np.stack([tone(1), -tone(1)])
+    stereo[:, 100] = 0.9
+    assert heard((16_000, stereo)).std() == pytest.approx(tone(1).std(), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.m4a", "a.flac"])
+def test_cover_art_does_not_make_a_video(tmp_path, name):
+    Image.new("RGB", (16, 16)).save(tmp_path / "a.png")
+    inputs = ("-i", write_wav(tmp_path / "a.wav", tone(0.5)), "-i", tmp_path / "a.png", "-map", 0, "-map", 1)
+    ffmpeg(*inputs, "-c:v", "copy", "-disposition:v", "attached_pic", tmp_path / name)
+    assert onset_seconds(heard(tmp_path / name)) < 0.005
+    with pytest.raises(InputError, match="no picture"):
+        open_drive(tmp_path / name, [])
+
+
+@pytest.mark.parametrize("name", ["-i.mp4", "concat:a|b.mp4", "%03d.mp4", "a\nStream #0:1: Audio: b.mp4"])
+def test_a_videos_awkward_name_is_only_a_name(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=0.2", "a.mp4")
+    clip = open_drive((tmp_path / "a.mp4").rename(name), [])
+    assert (clip.has_sound, len(list(clip.frames(16, 0)))) == (False, 5)
+
+
+@pytest.mark.parametrize("name", ["a\0b.wav", "\ud800.wav"], ids=["null", "surrogate"])
+def test_a_name_that_no_file_can_have_is_refused(name):
+    for check in (open_audio, check_output):
+        with pytest.raises(InputError, match="no file can have this name"):
+            check(name)

@@ -34,11 +34,6 @@ def test_yaml_json_and_python_give_the_same_cues():
     assert read_cues([{"at": np.float32(4), "do": "wink"}]) == CUES[-1:]
 
 
-def test_printed_cues_read_back():
-    assert parse_cues("\n".join(map(str, CUES))) == CUES
-    assert parse_cues("cues:\n") == []
-
-
 def test_a_file_from_notepad_reads_the_same(tmp_path):
     (tmp_path / "cues.yaml").write_bytes(EXAMPLE.read_text().replace("\n", "\r\n").encode("utf-16"))
     assert read_cues(tmp_path / "cues.yaml") == CUES

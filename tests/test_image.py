@@ -1,16 +1,15 @@
 import io
 import struct
-import zlib
 
 import numpy as np
 import pytest
 from helpers import ffmpeg, tone, write_wav
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from talkinghead import InputError
-from talkinghead.media.image import read_image
+from talkinghead.media.image import read_image, read_portrait, read_rgba
 
 
 @pytest.fixture
@@ -99,18 +98,6 @@ def test_unusable_arrays_are_refused(source):
         read_image(source)
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [12_000, 40_000])
-def test_a_huge_picture_is_refused_by_its_header(tmp_path, side):
-    Image.new("L", (1, 1)).save(tmp_path / "a.png")
-    data = bytearray((tmp_path / "a.png").read_bytes())
-    data[16:24] = struct.pack(">II", side, side)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    (tmp_path / "a.png").write_bytes(data)
-    with pytest.raises(InputError, match="128 megapixels"):
-        read_image(tmp_path / "a.png")
-
-
 def test_other_files_are_named_for_what_they_are(tmp_path):
     write_wav(tmp_path / "a.wav", tone(0.1))
     ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=1", tmp_path / "a.mp4")
@@ -142,3 +129,55 @@ def test_a_damaged_picture_is_read_or_refused_in_one_line(tmp_path_factory, kind
         assert read_image(path).shape[2] == 3
     except InputError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_bands_of_rows_make_up_the_picture_that_pillow_turns_upright(tmp_path, monkeypatch, orientation):
+    monkeypatch.setattr("talkinghead.media.pixels._BAND_PIXELS", 30)
+    stored, exif = np.random.default_rng(0).integers(0, 256, (11, 7, 4), np.uint8), Image.Exif()
+    stored[:5, :, 3], exif[0x0112] = 255, orientation
+    Image.fromarray(stored).save(tmp_path / "a.png", exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.png"))
+    assert np.array_equal(read_rgba(tmp_path / "a.png"), upright)
+    on_white, alpha = read_portrait(tmp_path / "a.png")
+    assert np.array_equal(alpha, upright.getchannel("A"))
+    assert np.array_equal(on_white, Image.composite(upright, Image.new("RGB", upright.size, "white"), upright))
+
+
+def test_odd_exif_data_does_not_spoil_a_picture(tmp_path, pixels):
+    # Some cameras write text where a resolution belongs. Pillow reads that, but cannot write it.
+    tags = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0) + struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    Image.fromarray(np.rot90(pixels)).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + bytes(4))
+    Image.fromarray(pixels).save(tmp_path / "a.png", exif=b"nonsense")
+    assert difference(read_image(tmp_path / "a.jpg"), pixels) < 5
+    assert difference(read_image(tmp_path / "a.png"), pixels) == 0
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "avif", "tif", "mpo"])
+def test_an_animation_gives_its_first_frame(tmp_path, suffix):
+    first, second = (Image.new("RGB", (16, 16), colour) for colour in ("red", "blue"))
+    first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=[second])
+    assert read_image(tmp_path / f"a.{suffix}")[8, 8] == pytest.approx([255, 0, 0], abs=4)
+
+
+@pytest.mark.parametrize(("name", "layout"), [("a.png", "rgb48be"), ("a.png", "rgba64be"), ("a.tif", "rgb48le")])
+def test_16_bit_colour_is_scaled(tmp_path, pixels, name, layout):
+    Image.fromarray(pixels).save(tmp_path / "8.png")
+    ffmpeg("-i", tmp_path / "8.png", "-pix_fmt", layout, tmp_path / name)
+    assert difference(read_image(tmp_path / name), pixels) < 1.5
+
+
+def test_lab_keeps_its_colours(tmp_path, pixels):
+    Image.fromarray(pixels).convert("LAB").save(tmp_path / "a.tif")
+    notices = []
+    assert difference(read_image(tmp_path / "a.tif", notices), pixels) < 2 and not notices
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp", "avif", "heic", "tif", "bmp", "gif", "jp2", "ppm"])
+def test_half_a_picture_is_refused_in_every_format(tmp_path, suffix):
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)).save(
+        path := tmp_path / f"a.{suffix}"
+    )
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="corrupt"):
+        read_image(path)

@@ -186,7 +186,7 @@ def _eyes(curves: Curves) -> Iterator[Found]:
 
 def _swings(angle: np.ndarray) -> Iterator[slice]:
     """Runs of quick turns to and fro."""
-    speed = gaussian_filter1d(angle, 0.8, order=1, mode="nearest")
+    speed = gaussian_filter1d(angle.astype(float), 0.8, order=1, mode="nearest")
     turns = sorted((run for way in (1, -1) for run in _runs(way * speed > 0.12, 0)), key=lambda run: run.start)
     row: list[slice] = []
     for turn in [*turns, None]:

@@ -1,6 +1,7 @@
 """Finds the name that someone meant, however they spaced and capitalised it."""
 
 import difflib
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -20,9 +21,14 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= LONGEST else text[:LONGEST] + "...")
 
 
+@functools.lru_cache(32)
+def _spellings(known: tuple[str, ...]) -> dict[str, str]:
+    return {folded(entry): entry for entry in known}
+
+
 def find(name: str, known: Iterable[str], what: str) -> str:
     """The one of `known` that is spelt like `name`, or an error that offers the nearest."""
-    spellings = {folded(entry): entry for entry in known}
+    spellings = _spellings(tuple(known))
     if (wanted := folded(name)) in spellings:
         return spellings[wanted]
     nearest = spellings[difflib.get_close_matches(wanted[:LONGEST], spellings, n=1, cutoff=0)[0]]

@@ -141,7 +141,7 @@ def _check_length(path: Path, claimed: float | None) -> None:
     """Without decoding, which would take a minute to reach the limit."""
     if (claimed or 0) > MAX_HOURS * 3600 + packets.ROUNDING_SECONDS:
         raise _too_long(str(path))
-    found = packets.survey(path, "a", MAX_HOURS * 3600, MAX_GAP_MINUTES * 60)
+    found = packets.survey_sound(path, MAX_HOURS * 3600, MAX_GAP_MINUTES * 60)
     if found.too_long:
         raise _too_long(str(path))
     if found.gap_ends is not None:

@@ -63,7 +63,7 @@ def as_text(blocks: Iterable[bytes], what: str) -> Iterator[str]:
     held = ""
     try:
         for piece in _decoded(iter(blocks)):
-            text = held + piece
+            text = held + piece.replace("\ufeff", "")  # joined files hold a mark at each join
             undecided = _UNDECIDED.search(text[-3:])
             held = undecided[0] if undecided else ""
             yield _cleaned(text.removesuffix(held))
@@ -76,7 +76,6 @@ def _cleaned(text: str) -> str:
     # A regular expression would take several times as long to find nothing.
     if text.encode().translate(None, _NOT_CONTROL):
         raise UnicodeError("control characters")
-    text = text.replace("\ufeff", "")  # joined files hold a mark at each join
     return _LINE_END.sub("\n", text) if any(end in text for end in _OTHER_LINE_ENDS) else text
 
 

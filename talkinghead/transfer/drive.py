@@ -80,7 +80,7 @@ def check_length(opened: Motion | Clip) -> None:
     """Refuses a video that is too long to drive with."""
     if not isinstance(opened, Clip):
         return
-    if (opened.seconds or 0) > MAX_HOURS * 3600 or packets.survey(opened.path, "V", MAX_HOURS * 3600).too_long:
+    if (opened.seconds or 0) > MAX_HOURS * 3600 or packets.picture_runs_past(opened.path, MAX_HOURS * 3600):
         raise _too_long(opened)
 
 
