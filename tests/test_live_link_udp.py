@@ -3,7 +3,9 @@
 import math
 import socket
 import struct
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -63,3 +65,15 @@ def test_paced_frames_are_never_early_and_a_failure_reaches_the_caller():
     with pytest.raises(OSError, match="gone"):
         seen.extend((frame, time.monotonic() - began) for frame in paced(frames(), 50))
     assert [frame for frame, seconds in seen if seconds >= frame / 50] == list(range(6))
+
+
+def test_a_live_source_catches_up_on_a_backlog(monkeypatch):
+    waits, made = [], threading.Event()
+
+    def frames():
+        yield from range(12)
+        made.set()
+
+    monkeypatch.setattr("talkinghead.live.pacing.time", SimpleNamespace(monotonic=lambda: 0.0, sleep=waits.append))
+    assert all(made.wait(60) for _ in paced(frames(), 25, catch_up=True))
+    assert waits[:6] == [0] * 6 and waits[-1] > 0

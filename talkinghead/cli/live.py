@@ -1,7 +1,9 @@
 """`talk live`: sends a face's curves to Unreal Engine as the sound plays."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from talkinghead.cli.arguments import Parser
@@ -19,7 +21,7 @@ def run(arguments: Sequence[str]) -> None:
     add = parser.add_argument
     add("--live-link", metavar="HOST[:PORT]", required=True, help="where Unreal runs (default port: 11111)")
     add("--subject", metavar="TEXT", default="talkinghead", help="the name that Unreal lists (default: %(default)s)")
-    add("--audio", metavar="FILE", help="a recording, or - for 16-bit mono PCM on standard input")
+    add("--audio", metavar="FILE", help="a recording, or - for live 16-bit mono PCM on standard input")
     add("--rate", metavar="N", help="samples a second on standard input (default: 16000)")
     for name in _OPTIONS:
         add(f"--{name}", metavar=FLAGS[name].metavar, help=FLAGS[name].help)
@@ -48,13 +50,19 @@ def run(arguments: Sequence[str]) -> None:
                 yield from stream.feed(piece)
             yield from stream.close()
 
-        for curves in paced(frames(), float(fps)):
-            link.send(curves)
+        with closing(paced(frames(), float(fps), catch_up=args.audio == "-")) as due:
+            for curves in due:
+                link.send(curves)
 
 
 def _piped(rate: int) -> Iterator[bytes]:
-    while data := sys.stdin.buffer.read(2 * (rate // _PIECES)):
-        yield data[: len(data) // 2 * 2]
+    odd = b""
+    # Unbuffered, since Python cannot exit while a thread waits in a buffered read.
+    while data := os.read(sys.stdin.fileno(), 2 * (rate // _PIECES)):
+        data = odd + data
+        whole = len(data) // 2 * 2
+        odd = data[whole:]
+        yield data[:whole]
 
 
 def _decoded(path: str, rate: int) -> Iterator[Any]:

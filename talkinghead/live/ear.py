@@ -16,6 +16,7 @@ from talkinghead.speech.phonemes import likeliest
 # In frames. A hearing settles HOP of them, and takes in the sound from PAST before the first to AHEAD after it.
 # Whisper's cost is in proportion to (PAST + AHEAD) / HOP, and lips get worse with less of either.
 HOP, AHEAD, PAST = 4, 7, 65
+REACH = 20  # of the past, which is more than the phoneme head and the articulator see together
 STEPS = FRAME // STEP  # in a frame
 
 
@@ -68,7 +69,8 @@ class Ear:
     @torch.inference_mode()
     def _heard(self, sound: np.ndarray) -> Speech:
         torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
-        features = self._animator.encoder(sound)[None]
+        features = self._animator.encoder(sound)[None, -(REACH + AHEAD) * STEPS :]
         posteriors = self._animator.head(features).softmax(-1)
         lips, heard = self._animator.articulator(features, posteriors)[0].cpu().numpy(), posteriors[0].cpu().numpy()
-        return Speech(np.hstack([lips, prosody(levels(sound), heard)])[PAST:], likeliest(heard)[PAST * STEPS :])
+        frames = np.hstack([lips, prosody(levels(sound)[-len(lips) :], heard)])
+        return Speech(frames[REACH:], likeliest(heard)[REACH * STEPS :])

@@ -16,6 +16,7 @@ from talkinghead.web.live.protocol import Kind
 
 PIECES = 25  # in a second of sound
 UNDRAWN_SECONDS = 0.08  # of frames that may still wait for the renderer when more are settled
+BEHIND_SECONDS = 0.2  # when the motion itself is this late, only its newest frames are drawn
 POLL_SECONDS = 0.005
 LATE_SECONDS = 1  # after a longer stall, the server's clock starts afresh rather than hurry
 
@@ -75,6 +76,8 @@ class Broadcast:
         while frames and len(self._undrawn) > UNDRAWN_SECONDS * self._stream.fps:
             self._undrawn.popleft()
         self._queue(frames)
+        while frames and len(self._undrawn) > 1 and time.monotonic() - self._due > BEHIND_SECONDS:
+            self._undrawn.popleft()
 
     def _queue(self, frames: list[dict[str, float]]) -> None:
         for number, curves in enumerate(frames, self._frames):

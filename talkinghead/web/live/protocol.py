@@ -23,7 +23,7 @@ MAX_STREAMS, MAX_WATCHERS = 4, 8  # on a server, and of one stream
 MAX_WAITING_SECONDS, MAX_WAITING_MESSAGES = 120, 1000
 GREETING_SECONDS = 30  # for the first message, and again for the portrait
 DEFAULT_SIDE, MAX_SIDE = 512, 1920
-MAX_FPS = 50  # at which curves still take under 32 kbit/s
+MAX_FPS = 50  # at which curves still take under 32 kbit/s of WebSocket frames
 OPTIONS = (
     "face",
     "size",
@@ -42,7 +42,7 @@ OPTIONS = (
 # The order of a curves message: a byte for each share, then two for each curve of the pose.
 SHARES = tuple(name for name in CURVES if name not in POSE)
 POSE_UNITS = (0.01, 0.01, 0.01, 0.0001, 0.0001, 0.0001)  # degrees, then eye spans
-_HEADER = struct.Struct("<BI")
+_HEADER = struct.Struct("<BQ")
 
 
 class Kind(IntEnum):
@@ -144,7 +144,7 @@ def text(kind: str, **fields: object) -> str:
 
 
 def binary(kind: Kind, number: int, body: bytes) -> bytes:
-    return _HEADER.pack(kind, number % 2**32) + body
+    return _HEADER.pack(kind, number) + body
 
 
 def packed(curves: Mapping[str, float]) -> bytes:

@@ -3,7 +3,8 @@
 import { Pace, Screen } from "./screen.js";
 import { connect } from "./socket.js";
 
-const MAX_PORTRAIT_BYTES = 15_000_000, MAX_UNSENT_SECONDS = 1;
+const MAX_PORTRAIT_BYTES = 15_000_000, MAX_BEHIND_SECONDS = 1.5;
+const BEHIND = "Live, but some sound was skipped because the server fell behind. A smaller size is quicker.";
 const $ = (selector) => document.querySelector(selector);
 const name = streamName();
 let running = null;  // the microphone, its context, the socket and the screen, as far as they have started
@@ -58,7 +59,7 @@ async function start() {
 
 function stream(own, options, portrait) {
   const pace = new Pace(), rate = own.context.sampleRate;
-  let fps;
+  let fps, sent = 0, shown = 0;  // the last two in seconds
   own.socket = connect({ type: "start", name, rate, options }, {
     ready(ready) {
       fps = ready.fps;
@@ -66,14 +67,19 @@ function stream(own, options, portrait) {
       const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
       own.worklet = new AudioWorkletNode(own.context, "microphone", mono);
       own.worklet.port.onmessage = ({ data }) => {
-        if (running === own && own.socket.bufferedAmount < 2 * rate * MAX_UNSENT_SECONDS) own.socket.send(data);
+        if (running !== own) return;
+        // Sound that is left out is lost, but sound that queued would be late for good.
+        if (sent - shown > MAX_BEHIND_SECONDS) return ($("#status").textContent = BEHIND);
+        own.socket.send(data);
+        sent += data.length / rate;
       };
       own.source = own.context.createMediaStreamSource(own.microphone);
       own.source.connect(own.worklet);
       show(["Live.", ...ready.notices].join(" "));
     },
     binary(kind, number, body) {
-      pace.arrived(number / fps);
+      shown = number / fps;
+      pace.arrived(shown);
       own.screen.add(number, body);
     },
     notice: ({ message }) => show(`Live. ${message}`),

@@ -19,7 +19,7 @@ export function connect(greeting, on, portrait) {
       on[message.type]?.(message);
     } else {
       const header = new DataView(data);
-      on.binary(header.getUint8(0), header.getUint32(1, true), data.slice(5));
+      on.binary(header.getUint8(0), Number(header.getBigUint64(1, true)), data.slice(9));
     }
   };
   socket.onclose = ({ code }) => on.close(code);

@@ -1,10 +1,12 @@
 // Plays a stream's sound a fixed time after it came, which is long enough for its frames to follow.
 
-const DRIFT_SECONDS = 0.5;  // by which sound may come early before the clock is set again
+// Clocks drift and sources stall. Sound may come so early, or for a whole second so late, before the clock is set again.
+const EARLY_SECONDS = 0.5, LATE_SECONDS = 0.05;
 
 export class Speaker {
   #context; #delay;
   #zero = null;  // the context's time at the stream's second 0
+  #punctual = 0;  // the last second of the stream that came in good time
   #playing = new Set();
 
   constructor(rate, delay) {
@@ -29,8 +31,11 @@ export class Speaker {
     if (!this.running) return;
     const context = this.#context, rate = context.sampleRate, seconds = sample / rate;
     const wait = this.#zero + seconds - context.currentTime;
-    if (this.#zero === null || wait < 0 || wait > this.#delay + DRIFT_SECONDS) {
-      for (const source of this.#playing) source.stop();
+    const early = wait > this.#delay + EARLY_SECONDS;
+    if (early) for (const source of this.#playing) source.stop();
+    if (wait > this.#delay - LATE_SECONDS) this.#punctual = seconds;
+    if (this.#zero === null || early || wait < 0 || seconds - this.#punctual > 1) {
+      this.#punctual = seconds;
       this.#zero = Math.round((context.currentTime + this.#delay - seconds) * rate) / rate;
     }
     const samples = Float32Array.from(new Int16Array(bytes), (value) => value / 32768);
