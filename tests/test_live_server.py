@@ -154,6 +154,7 @@ def test_a_misspelt_cue_is_reported_and_the_stream_goes_on(server, pcm):
         ([start(), b"\0"], "middle of a sample", 1008),
         ([start(), bytes(1_000_002)], "1,000,000 bytes", 1009),
         ([start(rate=8000, clock="server"), *[bytes(1_000_000)] * 3], "120 s", 1009),
+        ([start(), {"type": "cue"}], "no cues", 1008),
         ([start(), {"type": "mark", "id": []}], "id must be", 1008),
         ([{"type": "watch", "version": 1, "name": "x" * 22}], "no stream", 4404),
     ],

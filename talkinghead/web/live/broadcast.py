@@ -93,7 +93,7 @@ class Broadcast:
         match message["type"]:
             case "cue":
                 try:
-                    notices = await run_sync(self._stream.cue, message.get("cues"))
+                    notices = await run_sync(self._stream.cue, message["cues"])
                 except InputError as error:  # a misspelt cue is no reason to take a face off the air
                     self.outbox.put(protocol.text("error", message=str(error), fatal=False))
                 else:

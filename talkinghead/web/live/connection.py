@@ -83,6 +83,8 @@ async def _listen(socket: WebSocket, broadcast: Broadcast) -> None:
             continue
         message = protocol.parse_text(data, *_FIELDS)
         protocol.check_fields(message, *_FIELDS[message["type"]])
+        if message["type"] == "cue" and "cues" not in message:
+            raise InputError('a cue message has no cues. Add them, as in "cues": "[nod]".')
         if type(mark := message.get("id", 0)) not in (str, int) or len(str(mark)) > _MAX_ID:
             raise InputError(f"a mark's id must be a text or a whole number, of up to {_MAX_ID} characters.")
         if message["type"] == "interrupt":
