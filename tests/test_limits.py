@@ -14,7 +14,7 @@ from PIL import Image
 
 from talkinghead import InputError, Motion, options
 from talkinghead.direct import cuefile, direction_clauses, document, tags
-from talkinghead.face import markfile, store
+from talkinghead.face import markfile, marks, store
 from talkinghead.formats import livelink
 from talkinghead.media import audio, clips, image, text
 from talkinghead.motion import takefile
@@ -77,6 +77,11 @@ def test_the_start_of_a_recording_of_any_length_can_be_heard(tmp_path):
     assert audio.open_audio(bombs.with_gap(tmp_path / "a.webm", 20_000), first_seconds=2).seconds < 2
 
 
+def test_a_picture_too_wide_for_opencv_cannot_be_marked(model):
+    with pytest.raises(InputError, match="32,766 pixels a side"):
+        model.prepare(np.zeros((2, 32_767, 3), np.uint8), landmarks=ROOT / "examples" / "drawing.json")
+
+
 def peak_bytes(action):
     tracemalloc.start()
     try:
@@ -127,7 +132,7 @@ def test_a_take_or_a_capture_that_is_too_long_is_refused_without_reading_on(tmp_
 def test_the_manual_states_the_limits_that_hold():
     rows = re.findall(r"^\| (.+?) \| (.+) \|$", (ROOT / "docs" / "limits.md").read_text(encoding="utf-8"), re.MULTILINE)
     limits = {
-        "Portrait or background": (image.MAX_MEGAPIXELS, image.MAX_SIDE),
+        "Portrait or background": (image.MAX_MEGAPIXELS, image.MAX_SIDE, marks.MAX_SIDE),
         "Recording": (audio.MAX_HOURS, audio.MAX_GAP_MINUTES),
         "Driving video": (drive.MAX_HOURS, clips.MAX_MEGAPIXELS),
         "Take": (takefile.MAX_HOURS, takefile.MAX_MEGABYTES, takefile.MAX_CURVES, takefile.MAX_CURVE_HOURS),

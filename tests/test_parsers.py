@@ -64,6 +64,17 @@ def test_text_reads_the_same_wherever_it_is_cut_into_blocks(body, end, encoding,
     assert "".join(text.as_text(blocks, "file")) == "".join(text.as_text([data], "file"))
 
 
+def test_a_take_with_enormous_turns_is_described_without_overflow():
+    assert targets.check("take", b'{"fps": 25, "curves": {"headYaw": [-9, 3e38, 9, 3e38, 0]}}')
+
+
+@pytest.mark.parametrize(
+    "name", ["size", "aspect", "fit", "background", "seed", "lips", "x" * 3000], ids=lambda name: name[:9]
+)
+def test_a_refusal_repeats_only_the_start_of_a_long_option(name):
+    assert not targets.check("options", f"{name}={'x' * 3000}".encode())
+
+
 def test_windows_1252_may_first_show_late_in_a_file():
     assert "".join(text.as_text([b"caf", b"\xe9", b" \x93"], "file")) == "café “"
 

@@ -57,6 +57,10 @@ def test_a_hand_written_take_needs_only_rate_and_curves(tmp_path, encoding):
     assert motion.matrix(["jawOpen", "headYaw"]).tolist() == [[0, 1], [0, 2]]
 
 
+def test_a_note_may_hold_a_line_separator(tmp_path):
+    assert load(tmp_path, json.dumps(TAKE | {"note": "a\u2028b"}, ensure_ascii=False)).frames == 2
+
+
 def test_an_unknown_curve_is_kept_with_a_notice(tmp_path):
     motion = load(tmp_path, TAKE | {"curves": {"JawOpen": [1]}})
     assert motion.resample(50).curves["JawOpen"].tolist() == [1, 1]

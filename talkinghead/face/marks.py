@@ -11,6 +11,7 @@ from talkinghead.face.markfile import Marks, MarkSource, is_face_alignment, read
 from talkinghead.face.rig import Rig
 from talkinghead.face.sketch import Sketch
 
+MAX_SIDE = 32_766  # the most that OpenCV's warps take
 AGREES = np.array([0.12, 0.12, 0.15, 0.15, 0.3])  # eye distances between each mark and a mesh that fits the same face
 ROUND_EYE = (0.25, 0.7)  # its height in eye distances. Less is a human's iris, and more is the shadow of a socket
 
@@ -52,6 +53,8 @@ def _fitted(marks: Marks, sketch: Sketch, rig: Rig) -> tuple[np.ndarray, np.ndar
 
 def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None, name: str) -> Avatar:
     """Takes face number `face` of those marked, counted from the left, or else the largest. `name` is for messages."""
+    if max(image.shape[:2]) > MAX_SIDE:
+        raise InputError(f"{name}: with --landmarks, the limit is {MAX_SIDE:,} pixels a side. Crop the picture.")
     source = aligned_faces(image, name) if is_face_alignment(landmarks) else landmarks
     faces = read_marks(source, (image.shape[1], image.shape[0]))
     if face is not None and face > len(faces):

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from talkinghead.errors import InputError
@@ -11,7 +12,7 @@ from talkinghead.errors import InputError
 def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
     """Refuses a key that is given twice. Without `columns`, only the lines of `text` are those of the file."""
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        return _loaded(text)
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -21,6 +22,17 @@ def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
         raise InputError(f"nested too deeply for a {what}. Check its brackets.") from None
     except ValueError:
         raise InputError("a number has thousands of digits. Round it.") from None
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        # A string may hold Unicode's line separator, which `read_text` has made a line break.
+        if error.msg.startswith("Invalid control character"):
+            with suppress(json.JSONDecodeError):
+                return json.loads(text, object_pairs_hook=without_repeats, strict=False)
+        raise
 
 
 def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
