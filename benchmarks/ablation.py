@@ -16,7 +16,7 @@ from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.workspace import Workspace
 
 FIGURES = ("lip_gap_r", "mouth_width_r", "closures_met")
-VARIANTS = {"teacher 1": {}, "no phonemes": {"hears_phonemes": False}, "phonemes alone": {"hears_features": False}}
+VARIANTS = {"both": {}, "no phonemes": {"hears_phonemes": False}, "phonemes alone": {"hears_features": False}}
 
 
 def score(animator: Animator, videos: list[Reference], portraits: list[Avatar | None]) -> list[float]:

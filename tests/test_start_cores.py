@@ -67,6 +67,13 @@ def test_work_runs_side_by_side_comes_back_in_order_and_is_read_only_as_needed()
     assert next(source) <= 8
 
 
+def test_the_batches_of_a_gpu_hear_the_same():
+    sound = [np.resize(decode_sound(LINE), 45 * 16_000)]
+    animator = Animator(weights.packaged(), None, "cpu")
+    single, animator.batch = animator.hear(sound), 2
+    assert np.allclose(animator.hear(sound).frames, single.frames, atol=1e-4)
+
+
 def test_threads_do_not_change_what_is_heard():
     runtime.start("cpu", 1)
     sound = [np.resize(decode_sound(LINE), 23 * 16_000)]

@@ -25,7 +25,7 @@ from talkinghead.training.diction import enunciated
 from talkinghead.training.evaluate import evaluate
 from talkinghead.training.loop import optimise
 from talkinghead.training.run import train
-from talkinghead.training.scores import best_lag, correlation
+from talkinghead.training.scores import best_lag, correlation, exact_lag
 from talkinghead.training.workspace import Workspace
 
 TEXT = "Hello! A moment ago, I was only a photograph. Now, with a bit of sound, I can speak my mind."
@@ -148,6 +148,23 @@ def test_a_variant_knows_which_moment_it_plays(tempo):
         variant = vary(beep, [], np.random.default_rng(seed), tempo)
         level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
         assert variant.source_seconds[np.argmax(level > 0.6 * level.max())] == pytest.approx(1.5, abs=0.045)
+
+
+def test_a_noisy_variant_has_noise_in_its_pauses():
+    beep = np.concatenate([np.zeros(16_000), tone(1, hertz=2000)]).astype(np.float32)
+    for seed in range(6):
+        variant = vary(beep, [], np.random.default_rng(seed), 1.0, noisy=True)
+        level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
+        pause, speech = (np.median(level[np.abs(variant.source_seconds - middle) < 0.4]) for middle in (0.5, 1.5))
+        assert 0.02 < pause / speech < 0.7
+
+
+@pytest.mark.parametrize("lag", [-2.5, -0.3, 0, 1.25])
+def test_a_clips_offset_is_found_to_a_fraction_of_a_frame(lag):
+    def curve(frames):
+        return np.sin(0.7 * frames) + np.sin(0.43 * frames + 1) + np.sin(0.19 * frames)
+
+    assert exact_lag(curve(np.arange(300) - lag), curve(np.arange(300)), 4) == pytest.approx(lag, abs=0.05)
 
 
 def test_evaluate_scores_a_match_high_and_a_mismatch_low(data, tmp_path, model, capsys):

@@ -29,6 +29,6 @@ def test_an_articulator_of_version_1_keeps_its_own_dilations(tmp_path):
 
 def test_weights_of_a_newer_format_say_so(folder, speech):
     config = folder / "denoiser" / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"_format_version": 3}))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"_format_version": 99}))
     with pytest.raises(InputError, match="newer"):
         talkinghead.load(checkpoints=folder).animate(None, speech)

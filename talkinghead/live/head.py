@@ -6,7 +6,7 @@ import torch
 from talkinghead.motion.autoencoder import LIP_LATENTS, STRIDE
 from talkinghead.motion.channels import CHANNELS, TRAITS
 from talkinghead.motion.denoiser import TAIL
-from talkinghead.motion.sampler import Sampler, _eased, _noise, speech_tokens
+from talkinghead.motion.sampler import Sampler, eased, keyed_noise, speech_tokens
 
 # In tokens. The denoiser plans further than is used, since motion that it must end at once is cramped.
 PLANNED, KEPT = 16, 4
@@ -16,7 +16,7 @@ class Head:
     def __init__(self, sampler: Sampler, traits: np.ndarray | None, seed: int) -> None:
         self._sampler, self._seed, self._token = sampler, seed, 0
         with torch.inference_mode():
-            self._styles = sampler._styles(self._tensor(np.full(TRAITS, np.nan) if traits is None else traits))
+            self._styles = sampler.styles(self._tensor(np.full(TRAITS, np.nan) if traits is None else traits))
             self._latents = sampler.autoencoder.encode(self._tensor(np.zeros((TAIL * STRIDE, len(CHANNELS)))))
         self._ready = np.zeros((0, len(CHANNELS)), np.float32)
 
@@ -37,9 +37,9 @@ class Head:
         guessed = np.pad(speech, ((0, (TAIL + PLANNED) * STRIDE - len(speech)), (0, 0)), "reflect")
         tokens = speech_tokens(sampler.autoencoder, self._tensor(guessed))
         # Keyed to the tokens' numbers, so that each plan takes up what the last one had begun.
-        noise = _noise((self._seed,), range(self._token, self._token + PLANNED)).to(sampler.device)
+        noise = keyed_noise((self._seed,), range(self._token, self._token + PLANNED)).to(sampler.device)
         tail = torch.cat([tokens[:, :TAIL, :LIP_LATENTS], self._latents[..., LIP_LATENTS:]], -1)
-        fresh = _eased(tail, sampler._window(tail, tokens, self._styles, noise))
+        fresh = eased(tail, sampler.window(tail, tokens, self._styles, noise))
         latents = torch.cat([self._latents, fresh[:, :KEPT]], 1)
         self._latents, self._token = latents[:, -TAIL:], self._token + KEPT
         return sampler.autoencoder.decode(latents)[0, TAIL * STRIDE :].cpu().numpy()

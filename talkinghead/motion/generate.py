@@ -1,8 +1,9 @@
 """From a recording and a face to a take."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from talkinghead.speech.listen import Window, levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
 
 POSE_SMOOTHING = 2.0  # frames. Lips are never smoothed: a closure may last a single frame.
+GPU_BATCH = 8  # windows of speech
 MAX_THREADS = 4  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
 
 
@@ -44,9 +46,16 @@ class Speech:
         return zlib.crc32(self.phonemes[: 20 * FPS : FPS].tobytes())
 
 
+def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
+    """At most so many consecutive windows of one length."""
+    for _, alike in groupby(heard, lambda window: len(window.sound)):
+        while batch := list(islice(alike, size)):
+            yield batch
+
+
 class Animator:
     def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int = 1) -> None:
-        self.threads = min(threads, MAX_THREADS) if device == "cpu" else 1
+        self.threads, self.batch = (min(threads, MAX_THREADS), 1) if device == "cpu" else (1, GPU_BATCH)
         self.rig = Rig.load(checkpoints / "rig")
         self.head = PhonemeHead.read(checkpoints / "phonemes", device)
         self.articulator = Articulator.read(checkpoints / "articulator", device)
@@ -54,18 +63,23 @@ class Animator:
         self.encoder = SpeechEncoder(encoder, device)
 
     @torch.inference_mode()
-    def _hear_window(self, window: Window) -> Speech:
+    def _hear_batch(self, batch: list[Window]) -> list[Speech]:
         torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
-        sound = levelled(window.sound)
-        features = self.encoder(sound)[None]
+        sounds = [levelled(window.sound) for window in batch]
+        features = self.encoder.batch(sounds)
         posteriors = self.head(features).softmax(-1)
-        lips, heard = self.articulator(features, posteriors)[0].cpu().numpy(), posteriors[0].cpu().numpy()
-        phonemes = likeliest(heard).reshape(len(sound) // FRAME, -1)
-        return Speech(np.hstack([lips, prosody(levels(sound), heard)])[window.keep], phonemes[window.keep].ravel())
+        outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
+        parts = []
+        for window, sound, lips, heard in zip(batch, sounds, *outputs, strict=True):
+            frames = np.hstack([lips, prosody(levels(sound), heard)])
+            phonemes = likeliest(heard).reshape(len(sound) // FRAME, -1)
+            parts.append(Speech(frames[window.keep], phonemes[window.keep].ravel()))
+        return parts
 
     def hear(self, audio: Iterable[np.ndarray]) -> Speech:
-        """Each window is heard on its own, so the number of threads does not change the result."""
-        parts = list(in_order(self._hear_window, windows(audio), self.threads))
+        """No window hears another, so neither threads nor batches change the result."""
+        batches = _batched(windows(audio), self.batch)
+        parts = [part for heard in in_order(self._hear_batch, batches, self.threads) for part in heard]
         return Speech(np.concatenate([p.frames for p in parts]), np.concatenate([p.phonemes for p in parts]))
 
     def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:

@@ -14,7 +14,7 @@ SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.25, 0.5
 SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
-READY, BREATHING = 6, 19  # frames before speech in which lips take their place, and in which they may draw breath
+READY, BREATHING = 6, 19  # frames before speech in which lips may part, and may draw breath, round or spread
 
 
 def lip_shapes(rig: Rig) -> np.ndarray:
@@ -43,5 +43,7 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     wanted = WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
     lips = widened(lips, limit * np.tanh(wanted / limit) - width, widths)
-    breath = speaking(voice, BREATHING) * smoothstep(lips @ gaps, 0.04, 0.085)
-    return (lips * np.maximum(speaking(voice, READY), breath)[:, None]).clip(0, 1)
+    soon = speaking(voice, BREATHING)
+    free = np.maximum(speaking(voice, READY), soon * smoothstep(lips @ gaps, 0.04, 0.085))
+    gates = np.where(np.isin(np.arange(len(LIPS)), [PUCKER, *SPREADING]), soon[:, None], free[:, None])
+    return (lips * gates).clip(0, 1)

@@ -22,14 +22,14 @@ def speech_tokens(autoencoder: MotionAutoencoder, speech: Tensor) -> Tensor:
     return torch.cat([autoencoder.encode_lips(speech[..., : len(LIPS)]), 2 * prosody], -1)
 
 
-def _noise(key: tuple[int, ...], tokens: range) -> Tensor:
+def keyed_noise(key: tuple[int, ...], tokens: range) -> Tensor:
     """Keyed to each token's number, so that it does not depend on where a window starts."""
     noise = np.stack([np.random.default_rng([token, *key]).standard_normal(LATENTS, np.float32) for token in tokens])
     noise[:, :LIP_LATENTS] *= LIP_TEMPERATURE
     return torch.from_numpy(noise)[None]
 
 
-def _eased(tail: Tensor, fresh: Tensor) -> Tensor:
+def eased(tail: Tensor, fresh: Tensor) -> Tensor:
     """Takes out the small step that the denoiser leaves in the pose at a join, and lets it fade back in."""
     if fresh.shape[1] < 2:
         return fresh
@@ -47,10 +47,10 @@ class Sampler:
         self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
         self.scheduler = Scheduler.read(checkpoints / "scheduler", STEPS)
 
-    def _styles(self, traits: Tensor) -> list[Style]:
+    def styles(self, traits: Tensor) -> list[Style]:
         return [self.denoiser.styled(timestep[None].to(self.device), traits) for timestep in self.scheduler.timesteps]
 
-    def _window(self, tail: Tensor, speech: Tensor, styles: list[Style], noise: Tensor) -> Tensor:
+    def window(self, tail: Tensor, speech: Tensor, styles: list[Style], noise: Tensor) -> Tensor:
         known = (torch.arange(speech.shape[1], device=self.device) < tail.shape[1]).float()[None, :, None]
         x, nearness = noise, self.denoiser.nearness(speech.shape[1])
         for timestep, style in zip(self.scheduler.timesteps, styles, strict=True):
@@ -68,11 +68,11 @@ class Sampler:
         latents = self.autoencoder.encode(
             torch.zeros(1, TAIL * STRIDE, len(self.autoencoder.channels.mean), device=self.device)
         )
-        parts, styles = [], self._styles(face)
+        parts, styles = [], self.styles(face)
         for start in range(0, tokens.shape[1] - TAIL, FRESH):
             window = tokens[:, start : start + TAIL + FRESH]
-            noise = _noise(key, range(start, start + window.shape[1] - TAIL)).to(self.device)
+            noise = keyed_noise(key, range(start, start + window.shape[1] - TAIL)).to(self.device)
             tail = torch.cat([window[:, :TAIL, :LIP_LATENTS], latents[:, -TAIL:, LIP_LATENTS:]], -1)  # as in training
-            latents = torch.cat([latents[:, -TAIL:], _eased(tail, self._window(tail, window, styles, noise))], 1)
+            latents = torch.cat([latents[:, -TAIL:], eased(tail, self.window(tail, window, styles, noise))], 1)
             parts.append(self.autoencoder.decode(latents)[0, TAIL * STRIDE :].cpu().numpy())
         return np.concatenate(parts)[: len(speech)]

@@ -45,7 +45,16 @@ def background(length: int, backgrounds: list[np.ndarray], rng: np.random.Genera
     return (noise / max(noise.std(), 1e-6)).astype(np.float32)
 
 
-def vary(sound: np.ndarray, backgrounds: list[np.ndarray], rng: np.random.Generator, tempo: float) -> Variant:
+def _din(length: int, backgrounds: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """Loud noise, in units of the speech's level. Mostly it is a hiss, which drowns the consonants."""
+    hiss = signal.lfilter([1], [1, -rng.uniform(-0.2, 0.6)], rng.normal(size=length))
+    noise = hiss / hiss.std() if rng.random() < 0.8 else background(length, backgrounds, rng)
+    return noise * 10 ** (-rng.uniform(4, 18) / 20)
+
+
+def vary(
+    sound: np.ndarray, backgrounds: list[np.ndarray], rng: np.random.Generator, tempo: float, noisy: bool = False
+) -> Variant:
     """The sound played `tempo` times as fast, by another voice, somewhere else."""
     voice = round(float(np.exp(rng.uniform(-0.16, 0.22))), 2)  # resampling moves pitch and formants together
     if abs(np.log(tempo / voice)) < 0.12:
@@ -58,7 +67,9 @@ def vary(sound: np.ndarray, backgrounds: list[np.ndarray], rng: np.random.Genera
     sound = np.pad(sound, (lead, trail))
     if rng.random() < 0.4:
         sound = _room(sound, rng)
-    if rng.random() < 0.75:
+    if noisy:
+        sound = sound + _din(len(sound), backgrounds, rng) * level
+    elif rng.random() < 0.75:
         sound = sound + background(len(sound), backgrounds, rng) * level * 10 ** (-rng.uniform(5, 35) / 20)
     sound = _line(sound, rng)
     if rng.random() < 0.1:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from talkinghead.speech.clock import RATE, STEP
-from talkinghead.speech.encoder import SpeechEncoder, levelled
+from talkinghead.speech.encoder import TINY, SpeechEncoder, Whisper, levelled
 from talkinghead.speech.listen import levels
 from talkinghead.training.augment import Variant, background, plain, vary
 from talkinghead.training.sounds import read_sound
@@ -17,6 +17,8 @@ from talkinghead.training.workspace import Arrays, Workspace
 
 WINDOW_STEPS = 600
 LIVE_STEPS, LIVE_PAST, LIVE_AHEAD = 40, 40, 8  # short chunks that hear 160 ms ahead, as live use will
+# The range of tempi, whose slow end stands in for singing, and whether there is loud noise.
+UNFILMED_VARIANTS = (((1, 1), False), ((0.85, 1.4), False), ((0.55, 1.3), False), ((0.9, 1.3), True))
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,9 @@ class Heard:
 
 
 class Listener:
-    def __init__(self, work: Workspace) -> None:
-        self.work = work
-        self.encoder = SpeechEncoder(work.encoder, work.device)
+    def __init__(self, work: Workspace, size: Whisper = TINY) -> None:
+        self.work, self.kind = work, "features" if size == TINY else "tutor"
+        self.encoder = SpeechEncoder(work.encoder if size == TINY else None, work.device, size)
         self._read = lru_cache(maxsize=1)(read_sound)  # a recording's variants are made one after another
 
     @cached_property
@@ -56,7 +58,9 @@ class Listener:
         features = self._encode(sound, LIVE_STEPS, LIVE_PAST, LIVE_AHEAD) if live else self._encode(sound)
         return {"features": features, "source_seconds": variant.source_seconds.astype(np.float32), "levels": level}
 
-    def hear(self, path: Path, variant: int = 0, tempi: tuple[float, float] = (0.8, 1.25)) -> Heard:
+    def hear(
+        self, path: Path, variant: int = 0, tempi: tuple[float, float] = (0.8, 1.25), noisy: bool = False
+    ) -> Heard:
         """Variant 0 is the recording as it is."""
 
         def make(path: Path) -> Arrays:
@@ -64,9 +68,13 @@ class Listener:
                 return self._arrays(plain(self._read(path)), None)
             rng = np.random.default_rng([variant, zlib.crc32(str(path.relative_to(self.work.data)).encode())])
             tempo = float(np.exp(rng.uniform(*np.log(tempi))))
-            return self._arrays(vary(self._read(path), self.backgrounds, rng, tempo), rng)
+            return self._arrays(vary(self._read(path), self.backgrounds, rng, tempo, noisy), rng)
 
-        return Heard(**self.work.cached(f"features/{variant}", path, make))
+        return Heard(**self.work.cached(f"{self.kind}/{variant}", path, make))
+
+    def hear_unfilmed(self, path: Path) -> list[Heard]:
+        """The recording as it is, and then its variants."""
+        return [self.hear(path, variant, tempi, noisy) for variant, (tempi, noisy) in enumerate(UNFILMED_VARIANTS)]
 
     def no_speech(self, variant: int) -> Heard:
         """Four seconds of music, noise or near silence."""
@@ -76,4 +84,4 @@ class Listener:
             level = 0 if variant % 25 == 0 else 10 ** rng.uniform(-5, -1)
             return self._arrays(plain(background(4 * RATE, self.backgrounds, rng) * np.float32(level)), rng)
 
-        return Heard(**self.work.cached("features/no_speech", self.work.data / str(variant), make))
+        return Heard(**self.work.cached(f"{self.kind}/no_speech", self.work.data / str(variant), make))

@@ -1,11 +1,15 @@
 """Trains the articulator.
 
-There is little footage, so teachers learn from it first. Together they then label the hour of speech that has no
-video, and the shipped network learns from both, hearing each recording through its augmentations.
+There is little footage, so teachers learn from it first. Some, the tutors, listen through a larger Whisper than the
+product can afford. Together they then label the hour of speech that has no video, and the shipped network learns from
+both, hearing each recording through its augmentations.
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,14 +24,15 @@ from talkinghead.motion.channels import LIPS
 from talkinghead.motion.lips import lip_shapes
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.clock import FPS
+from talkinghead.speech.encoder import SMALL, TINY
 from talkinghead.speech.phonemes import PhonemeHead
 from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.diction import enunciated
 from talkinghead.training.features import Heard, Listener
 from talkinghead.training.footage import Clip, clips, variant_counts
 from talkinghead.training.loop import batch, crop, optimise
-from talkinghead.training.phonemes import NO_SPEECH_CLIPS, VARIANT_TEMPI, labels_at, posteriors, readers
-from talkinghead.training.scores import best_lag
+from talkinghead.training.phonemes import NO_SPEECH_CLIPS, labels_at, posteriors, readers
+from talkinghead.training.scores import exact_lag
 from talkinghead.training.workspace import Workspace, progress
 
 
@@ -41,9 +46,13 @@ class Course:
 
 BATCH, CROP = 16, 48
 SCOUT, STUDENT = Course(400, 0.3), Course(3500, 0.45)
-TEACHERS = 2 * (Course(1000, 0.82), Course(1000, 0.7, mixing=0.5))
+TEACHERS = (Course(1000, 0.82), Course(1000, 0.7, mixing=0.5))
+TUTOR_EFFORT = 0.5  # in a shorter run the tutors listen through the product's Whisper, which spares a download of 1 GB
+TUTOR_VARIANTS, TUTOR_STUDIO_VARIANTS, TUTOR_CLIPS = 8, 3, 80  # they hear no more of a clip, and of a speaker
 FREE_SPEECH_SHARE = 0.7  # of the footage that is drawn; the rest is studio commands
 MAX_OFFSET = 6  # frames by which a web clip's sound may be off
+
+Labeller = Callable[[Path, np.ndarray], np.ndarray]  # from a recording and its phoneme posteriors to lips
 
 
 @dataclass(frozen=True)
@@ -133,7 +142,9 @@ class LipTrainer:
         """A new network of that `config`, fitted."""
         torch.manual_seed(sum(name.encode()))
         network = Articulator(**config)
-        network.standardise.load_state_dict(self.head.standardise.state_dict())
+        network.standardise.fit(
+            torch.from_numpy(np.concatenate([one.heard.features[::20] for one in examples])).float()
+        )
         return self.fit(name, network, examples, course)
 
     def synchronised(self, examples: list[Example], scout: Articulator) -> list[Example]:
@@ -143,7 +154,7 @@ class LipTrainer:
             assert one.clip
             if one.clip.path not in offsets:
                 expected = articulate(scout, one.heard, one.posteriors) @ self.gap
-                offsets[one.clip.path] = best_lag(one.clip.lips @ self.gap, expected, MAX_OFFSET)
+                offsets[one.clip.path] = exact_lag(one.clip.lips @ self.gap, expected, MAX_OFFSET)
             curves = (one.clip.lips, one.clip.brows, one.clip.pose)
             lips, brows, pose = (played(curve, one.heard, offsets[one.clip.path]) for curve in curves)
             moved.append(replace(one, lips=lips, clip=replace(one.clip, brows=brows, pose=pose)))
@@ -165,29 +176,41 @@ class LipTrainer:
         free = self.synchronised([one for one in examples if one.clip and one.clip.free_speech], scout)
         return shared(studio, 1 - FREE_SPEECH_SHARE) + shared(free, FREE_SPEECH_SHARE)
 
-    def unfilmed(self, teachers: list[Articulator]) -> list[Example]:
-        """Speech without video, labelled by the teachers from its clean recording; and sounds that are not speech."""
+    def teaching(self, filmed: list[Example]) -> Labeller:
+        """Trains teachers and tutors, and returns what gives the mean of their lips."""
+        larger = Listener(self.work, SMALL if self.work.effort >= TUTOR_EFFORT else TINY)
+        tutored, staff = _heard_by(larger, filmed), []
+        for letter, course in zip("AB", TEACHERS, strict=True):
+            staff.append((self.listener, self.taught(f"teacher {letter}", filmed, course)))
+            # Phonemes help the width, and cost the gap a little.
+            staff.append((larger, self.taught(f"tutor {letter}", tutored, course, hears_phonemes=False)))
+            staff.append((larger, self.taught(f"phonetic tutor {letter}", tutored, course)))
+        return lambda path, phonemes: np.mean([articulate(one, ears.hear(path), phonemes) for ears, one in staff], 0)
+
+    def unfilmed(self, label: Labeller) -> list[Example]:
+        """Speech without video, each labelled from its clean recording; and sounds that are not speech."""
         labels = phoneme_labels(self.work, readers(self.work))
         paths = sorted({*readers(self.work), *self.work.data.glob("speech/fleurs/*.opus")})
         examples = []
         for path in progress(paths, "labelling speech"):
-            variants = [self.listener.hear(path, variant, tempi) for variant, tempi in enumerate(VARIANT_TEMPI)]
+            variants = self.listener.hear_unfilmed(path)
             phonemes = [posteriors(self.head, heard) for heard in variants]
             clean = variants[0]
             said = labels_at(labels[path], clean.source_seconds) if path in labels else phonemes[0].argmax(1)
-            lips = np.mean([articulate(teacher, clean, phonemes[0]) for teacher in teachers], 0)
-            lips = enunciated(lips, said, self.shapes)
+            lips = enunciated(label(path, phonemes[0]), said, self.shapes)
             examples += [Example(h, p, played(lips, h), len(lips)) for h, p in zip(variants, phonemes, strict=True)]
         quiet = [self.listener.no_speech(variant) for variant in range(self.work.steps(NO_SPEECH_CLIPS))]
         still = [Example(h, posteriors(self.head, h), np.zeros((len(h.features) // 2, len(LIPS))), 1) for h in quiet]
         return shared(examples, 0.98) + shared(still, 0.02)
 
-    def train(self) -> tuple[Articulator, list[Example]]:
-        """The network, and all that it learnt from."""
+    def train(self) -> list[Example]:
+        """Writes the network, and returns what it learnt from, which the later stages need too."""
         filmed = self.filmed()
-        teachers = [self.taught(f"teacher {number}", filmed, course) for number, course in enumerate(TEACHERS, 1)]
-        lessons = shared(filmed, 0.15) + shared(self.unfilmed(teachers), 0.85)
-        return self.taught("articulator", lessons, STUDENT, width=128, dilations=(1, 2, 4)), lessons
+        lessons = shared(filmed, 0.15) + shared(self.unfilmed(self.teaching(filmed)), 0.85)
+        self.taught("articulator", lessons, STUDENT, width=128, dilations=(1, 2, 4)).write(
+            self.work.out / "articulator"
+        )
+        return lessons
 
 
 def shared(examples: list[Example], total: float) -> list[Example]:
@@ -195,8 +218,15 @@ def shared(examples: list[Example], total: float) -> list[Example]:
     return [replace(example, share=example.share * total / whole) for example in examples]
 
 
-def train_articulator(work: Workspace, rig: Rig) -> list[Example]:
-    """Writes the network, and returns what it learnt from, which the denoiser needs too."""
-    network, lessons = LipTrainer(work, rig).train()
-    network.write(work.out / "articulator")
-    return lessons
+def _heard_by(listener: Listener, filmed: list[Example]) -> list[Example]:
+    """A part of the footage through another encoder, with each speaker's share as it was."""
+    found = []
+    for _, group in groupby(progress(filmed, "encoding for the tutors"), lambda one: one.clip and one.clip.path.parent):
+        speaker, chosen = list(group), []
+        for clip, variants in islice(groupby(speaker, lambda one: one.clip and one.clip.path), TUTOR_CLIPS):
+            for variant, one in enumerate(variants):
+                assert clip and one.clip
+                if variant < (TUTOR_VARIANTS if one.clip.free_speech else TUTOR_STUDIO_VARIANTS):
+                    chosen.append(replace(one, heard=listener.hear(clip, variant)))
+        found += shared(chosen, sum(one.share for one in speaker))
+    return found

@@ -15,7 +15,6 @@ from talkinghead.training.loop import batch, crop, optimise
 from talkinghead.training.workspace import Workspace, progress
 
 STEPS, BATCH, CROP = 3000, 24, 48
-VARIANT_TEMPI = ((1, 1), (0.85, 1.4), (0.55, 1.3))  # the slow end stands in for singing
 NO_SPEECH_CLIPS = 100
 GRID_CLIPS_EACH = 30  # of one speaker: its 51 words would otherwise swamp the rest
 
@@ -51,7 +50,7 @@ def train_phonemes(work: Workspace) -> dict[str, float]:
     listener = Listener(work)
     examples = []
     for path, labels in progress(phoneme_labels(work, readers(work)).items(), "encoding readers"):
-        clips = [listener.hear(path, variant, tempi) for variant, tempi in enumerate(VARIANT_TEMPI)]
+        clips = listener.hear_unfilmed(path)
         examples += [(clip.features, labels_at(labels, clip.source_seconds)) for clip in clips]
     grid = [
         path for folder in sorted(work.data.glob("grid/*")) for path in sorted(folder.glob("*.mp4"))[:GRID_CLIPS_EACH]

@@ -14,7 +14,7 @@ from talkinghead.media.footage import find_videos
 from talkinghead.speech.encoder import SpeechEncoder
 from talkinghead.training.faces import VIDEO_FOLDERS
 from talkinghead.training.finetune import finetune
-from talkinghead.training.lips import train_articulator
+from talkinghead.training.lips import LipTrainer
 from talkinghead.training.motion import train_motion
 from talkinghead.training.painter import train_painter
 from talkinghead.training.phonemes import train_phonemes
@@ -72,7 +72,7 @@ def train(data: Path, out: Path, *, encoder: Path | None, device: str, effort: f
 
     stages: dict[str, Callable[[], dict[str, float] | None]] = {
         "phonemes": lambda: train_phonemes(work),
-        "motion": lambda: train_motion(work, rig, train_articulator(work, rig)),
+        "motion": lambda: train_motion(work, rig, LipTrainer(work, rig).train()),
         "painter": lambda: train_painter(work, rig),
     }
     if own_videos:

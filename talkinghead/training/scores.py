@@ -28,6 +28,13 @@ def best_lag(ours: np.ndarray, real: np.ndarray, reach: int) -> int:
     return max(sorted(range(-reach, reach + 1), key=abs), key=lambda lag: correlation(ours, real, lag))
 
 
+def exact_lag(ours: np.ndarray, real: np.ndarray, reach: int) -> float:
+    """`best_lag` to a fraction of a frame: the top of a parabola through it and its neighbours."""
+    lag = best_lag(ours, real, reach)
+    before, at, after = (correlation(ours, real, lag + step) for step in (-1, 0, 1))
+    return lag + float(np.clip((after - before) / max(2 * (2 * at - before - after), 1e-6), -0.5, 0.5))
+
+
 def measured(points: np.ndarray, neutral: np.ndarray) -> Curves:
     """Curves of a tracked video; NaN where the face was lost."""
     found = np.isfinite(points).all((1, 2))
