@@ -18,7 +18,7 @@ from talkinghead.render.skin import Expression, Skin
 
 OPENINGS = (0.12, 0.3, 0.55, 0.85, 1.3, 2.0, 3.0)  # multiples of OPEN
 OPEN = {"jawOpen": 0.26, "mouthUpperUp": 0.35, "mouthLowerDown": 0.35}
-WIDTHS = ({"mouthPucker": 0.45}, {}, {"mouthSmile": 0.45, "mouthStretch": 0.2})
+WIDTHS: tuple[dict[str, float], ...] = ({"mouthPucker": 0.45}, {}, {"mouthSmile": 0.45, "mouthStretch": 0.2})
 RELAXED = 0.7
 
 

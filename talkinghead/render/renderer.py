@@ -33,7 +33,8 @@ class Renderer:
     def __init__(self, checkpoints: Path, device: str, threads: int = 1) -> None:
         self.threads = min(threads, MAX_THREADS)
         self.rig = Rig.load(checkpoints / "rig")
-        self.painter = Painter.read(checkpoints / "painter", device).to(memory_format=torch.channels_last)
+        self.painter = Painter.read(checkpoints / "painter", device)
+        self.painter.to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # documented, but not typed
 
     def puppet(
         self, avatar: Avatar, size: tuple[int, int], *, background: np.ndarray | None = None, alpha: bool = False

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
     if np.max(size) > MAX_SIDE:
         raise InputError(f"size may be up to {MAX_SIDE} in a stream. Give a smaller one.")
     alpha = options.background is not None and bool(np.asarray(options.background)[..., 3].min() < 255)
-    stream = model.stream(avatar, start.rate, curves=True, alpha=alpha, **given | {"size": size})
+    stream = model.stream(avatar, start.rate, curves=True, alpha=alpha, **dict[str, Any](given, size=size))
     facts = {"version": protocol.VERSION, "name": start.name, "rate": start.rate, "fps": float(stream.fps)}
     facts |= {"notices": stream.notices}
     if avatar is None:

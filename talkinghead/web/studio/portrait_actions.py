@@ -31,7 +31,7 @@ class PortraitActions:
         self.outputs = [page.choice, page.sources, page.file, page.webcam, page.picker, page.errors[PORTRAIT]]
 
     def connect(self) -> None:
-        page, waiting = self._page, IN_TURN | {"show_progress": "full"}
+        page, waiting = self._page, dict[str, Any](IN_TURN, show_progress="full")
         page.source.change(self._switch, page.source, [page.file, page.webcam], **PRIVATE)
         page.file.upload(self._uploaded, page.file, self.outputs, show_progress_on=page.file, **waiting)
         page.webcam.input(self._taken, page.webcam, self.outputs, show_progress_on=page.webcam, **waiting)
@@ -60,7 +60,7 @@ class PortraitActions:
 
     def _opened(self, upload: Upload | None) -> Updates:
         try:
-            return self._shown(upload and faces.open_portrait(self._model, upload))
+            return self._shown(faces.open_portrait(self._model, upload) if upload else None)
         except InputError as error:
             return self._shown(None, for_page(error, [upload]))
 
