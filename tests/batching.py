@@ -1,9 +1,11 @@
 """Runs `talk batch`, in this process or in another."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 from talkinghead.cli.main import dispatch, exit_status
 
@@ -30,7 +32,8 @@ def batch(jobs, out, *flags):
 
 def start_batch(jobs, out, *flags):
     command = [*TALK, "batch", str(jobs), "--out", str(out), *map(str, flags)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=hear_ctrl_c)
 
 
 def report(out):

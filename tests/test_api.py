@@ -21,7 +21,7 @@ def motion(model, avatar, speech):
 
 
 def test_the_public_names():
-    assert talkinghead.__all__ == ["Avatar", "InputError", "Model", "Motion", "Result", "load", "talk"]
+    assert talkinghead.__all__ == "Avatar InputError LiveLink Model Motion Result Stream load talk".split()  # noqa: SIM905
     assert [getattr(talkinghead, name).__name__ for name in talkinghead.__all__] == talkinghead.__all__
 
 

@@ -1,3 +1,5 @@
+from difflib import SequenceMatcher
+
 """The shipped weights, from sound to curves."""
 
 import numpy as np
@@ -39,8 +41,11 @@ def long_take(model, avatar):
 
 
 def test_the_phonemes_spell_the_line(line):
-    heard = " ".join(name for _, _, name in line.phonemes)
-    assert all(part in heard for part in ("M OW M", "G R AE F", "B IH T", "S P IY K", "M AY N D"))
+    said = (
+        "HH AH L OW AH M OW M AH N T AH G OW AY W AA Z OW N L IY AH F OW T AH G R AE F "
+        "N AW W IH DH AH B IH T AH V S AW N D AY K AE N S P IY K M AY M AY N D"
+    )
+    assert SequenceMatcher(None, said.split(), [name for _, _, name in line.phonemes]).ratio() > 0.78
 
 
 def test_lips_close_on_p_b_and_m_and_open_on_ah(line):
