@@ -1,6 +1,6 @@
-from difflib import SequenceMatcher
-
 """The shipped weights, from sound to curves."""
+
+from difflib import SequenceMatcher
 
 import numpy as np
 import pytest
