@@ -182,7 +182,6 @@ class LipTrainer:
         tutored, staff = _heard_by(larger, filmed), []
         for letter, course in zip("AB", TEACHERS, strict=True):
             staff.append((self.listener, self.taught(f"teacher {letter}", filmed, course)))
-            # Phonemes help the width, and cost the gap a little.
             staff.append((larger, self.taught(f"tutor {letter}", tutored, course, hears_phonemes=False)))
             staff.append((larger, self.taught(f"phonetic tutor {letter}", tutored, course)))
         return lambda path, phonemes: np.mean([articulate(one, ears.hear(path), phonemes) for ears, one in staff], 0)
