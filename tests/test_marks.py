@@ -158,5 +158,5 @@ def test_face_alignment_failing_is_explained(monkeypatch, faces, cause):
 
 def test_without_face_alignment_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "face_alignment", None)
-    with pytest.raises(InputError, match=r"talkinghead\[face-alignment\]"):
+    with pytest.raises(InputError, match=r"\.\[face-alignment\]"):
         marked("face-alignment")

@@ -14,7 +14,7 @@ def aligned_faces(image: np.ndarray, name: str) -> list[np.ndarray]:
     except ImportError as error:
         raise InputError(
             f"--landmarks face-alignment needs that package ({error}). "
-            "Install it with: pip install face-alignment"
+            "Run pip install '.[face-alignment]' in the project's folder."
         ) from None
     try:
         # Compiling the network would take far longer than one picture does.
