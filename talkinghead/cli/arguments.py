@@ -45,6 +45,15 @@ class Parser(argparse.ArgumentParser):
         add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
         return group
 
+    def add_input_flags(self, audio_help: str) -> argparse._ArgumentGroup:
+        """The portrait, and what it performs. Gives the group, for the command's outputs."""
+        group = self.add_portrait_flags()
+        add = group.add_argument
+        add("--audio", metavar="FILE", help=audio_help)
+        add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
+        add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
+        return group
+
     def add_option_flags(self, *, for_avatar: bool = False) -> None:
         flags = {name: flag for name, flag in FLAGS.items() if not for_avatar or flag.remembered or name == "face"}
         groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in flags.values())}

@@ -40,10 +40,7 @@ def parser() -> Parser:
     add("--dry-run", action="store_true", help="check every row, and write nothing")
     add("--workers", metavar="N", help="make rows in N processes at once (default: one by one, in this process)")
     add("--cluster", metavar="ADDRESS", help="make rows on the workers of a Dask scheduler, tcp://HOST:PORT")
-    add = parser.add_portrait_flags().add_argument
-    add("--audio", metavar="FILE", help="the speech, for rows that give none")
-    add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
-    add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
+    add = parser.add_input_flags("the speech, for rows that give none").add_argument
     add("--output", metavar="FILE", help="a suffix, such as .webm, for rows that name no output (default: .mp4)")
     add("--export", metavar="FILE", action="append", help="a suffix, such as .srt, to write beside each video")
     parser.add_option_flags()

@@ -40,10 +40,7 @@ def parser() -> Parser:
         _EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"talkinghead {__version__}")
-    add = parser.add_portrait_flags().add_argument
-    add("--audio", metavar="FILE", help="the speech: any audio file, or a video with sound")
-    add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
-    add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
+    add = parser.add_input_flags("the speech: any audio file, or a video with sound").add_argument
     add(
         "--export",
         metavar="FILE",

@@ -18,7 +18,7 @@ from talkinghead.live.reflexes import Follower, Lids, Lungs, Smile
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
 from talkinghead.motion.curves import CURVES, POSE
 from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech
-from talkinghead.motion.lips import BREATHING, finished, lip_shapes
+from talkinghead.motion.lips import BREATH_GAPS, BREATHING, finished, lip_shapes
 from talkinghead.motion.reflexes import looks
 from talkinghead.motion.take import Motion
 from talkinghead.options import Options
@@ -29,7 +29,6 @@ from talkinghead.speech.phonemes import intervals
 KEPT, COMING = 24, 8  # frames before and after a hop that the rules of lips and expressions look at
 NOW = slice(KEPT, KEPT + HOP)
 FREEING = 0.6  # of the way between rest and speech that the lips may go in one frame
-BREATH_GAPS = (0.04, 0.085)  # eye spans, from a murmur to a breath
 RECOVERY = 7  # frames in which the face leaves what it was doing when it was interrupted
 SMOOTHED = [CHANNELS.index(name) for name in BROWS + POSE]
 SHARES = [index for index, name in enumerate(CURVES) if name not in POSE]

@@ -14,6 +14,7 @@ SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.25, 0.5
 SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
+BREATH_GAPS = (0.04, 0.085)  # eye spans, from a murmur to a breath
 READY, BREATHING = 6, 19  # frames before speech in which lips may part, and may draw breath, round or spread
 
 
@@ -44,6 +45,6 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
     lips = widened(lips, limit * np.tanh(wanted / limit) - width, widths)
     soon = speaking(voice, BREATHING)
-    free = np.maximum(speaking(voice, READY), soon * smoothstep(lips @ gaps, 0.04, 0.085))
+    free = np.maximum(speaking(voice, READY), soon * smoothstep(lips @ gaps, *BREATH_GAPS))
     gates = np.where(np.isin(np.arange(len(LIPS)), [PUCKER, *SPREADING]), soon[:, None], free[:, None])
     return (lips * gates).clip(0, 1)
