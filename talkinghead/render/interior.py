@@ -51,7 +51,8 @@ def _teeth(mouth: Interior, now: Moment, x: float, y: float) -> tuple[float, flo
 def _inside(mouth: Interior, now: Moment, x: float, y: float, upper: float, lower: float, colour: np.ndarray) -> None:
     # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
     lit = now.let_in * ease(lower - upper, 0.0, 0.016)
-    lit *= (1 - 0.4 * math.exp(min(upper - y, 0.0) / 0.007)) * (1 - 0.2 * math.exp(min(y - lower, 0.0) / 0.005))
+    lit *= (1 - 0.6 * math.exp(min(upper - y, 0.0) / 0.009)) * (1 - 0.7 * math.exp(min(y - lower, 0.0) / 0.011))
+    lit *= 1 - 0.8 * ease(beside_lips(now.edges, x), -0.12, -0.015)  # the arch of teeth curves away behind the corners
     cell = cell_at(now.light, x, y)
     tongue = premultiplied(mouth.tongue, x - now.jaw[0], y - now.jaw[1] - now.tongue_drop)
     teeth = _teeth(mouth, now, x, y)
@@ -78,11 +79,13 @@ def _seam_depth(mouth: Interior, now: Moment, x: float, y: float, upper: float, 
 
 
 @inline
-def _wetness(mouth: Interior, y: float, upper: float, lower: float) -> float:
-    """Lips that touched lose their seam as they part."""
-    if mouth.seam or not lower - 0.01 < y < lower + 0.07:
-        return 0.0
-    return 0.4 * ease(lower - upper, 0.012, 0.06) * math.exp(min(lower - y, 0.0) / 0.012)
+def _lower_rim(mouth: Interior, y: float, upper: float, lower: float) -> tuple[float, float]:
+    """How wet and how shaded the lower lip is. As it leaves the upper it loses their seam, and turns from the light."""
+    if not lower - 0.01 < y < lower + 0.07:
+        return 0.0, 0.0
+    near = math.exp(min(lower - y, 0.0) / 0.012)
+    wet = 0.0 if mouth.seam else 0.4 * ease(lower - upper, 0.012, 0.06)
+    return wet * near, 0.35 * ease(lower - upper, 0.003, 0.025) * near
 
 
 @kernel
@@ -94,14 +97,15 @@ def paint(pixels: np.ndarray, places: np.ndarray, mouth: Interior, now: Moment) 
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
             upper, lower = heights_at(now.edges, x)
             opening = max(min(y + half, lower) - max(y - half, upper), 0.0) / mouth.softness
-            depth, wet = _seam_depth(mouth, now, x, y, upper, lower), _wetness(mouth, y, upper, lower)
-            if opening + depth + wet == 0:
+            depth = _seam_depth(mouth, now, x, y, upper, lower)
+            wet, shade = _lower_rim(mouth, y, upper, lower)
+            if opening + depth + wet + shade == 0:
                 continue
             if opening > 0:
                 _inside(mouth, now, x, y, upper, lower, inside)
             grey = (inside[0] + inside[1] + inside[2]) / 3
             for channel in range(3):
                 lip = pixels[row, column, channel] / 255 * (1 - depth * mouth.seam_shade[channel])
-                lip += wet * max(mouth.wet_lip[channel] - lip, 0.0)
+                lip = (lip + wet * max(mouth.wet_lip[channel] - lip, 0.0)) * (1 - shade)
                 colour = min(inside[channel] + mouth.monochrome * (grey - inside[channel]), 1.0)
                 pixels[row, column, channel] = max(255 * (lip + opening * (colour - lip)) + 0.5, 0.0)

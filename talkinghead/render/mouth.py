@@ -18,7 +18,7 @@ from talkinghead.render.teeth import biting_edge, modelled_row, own_row
 from talkinghead.render.tongue import flesh_colour, modelled_tongue
 
 # Below the line of closed lips, in eye spans.
-UPPER_EDGE, LOWER_EDGE = 0.038, 0.044
+UPPER_EDGE, LOWER_EDGE = 0.038, 0.012
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 WET_LIP = np.array([1, 0.85, 0.88], np.float32)
 PINKEST = np.array([1, 0.94, 0.9], np.float32)  # enamel, over ivory in the same light
