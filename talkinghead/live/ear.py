@@ -5,13 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import soxr
-import torch
 
 from talkinghead.motion.generate import Animator, Speech
 from talkinghead.speech.clock import FPS, FRAME, RATE, STEP
 from talkinghead.speech.encoder import MAX_GAIN, TARGET_LEVEL
-from talkinghead.speech.listen import WINDOW, levels, prosody
-from talkinghead.speech.phonemes import likeliest
+from talkinghead.speech.listen import WINDOW
 
 # In frames. A hearing settles HOP of them, and takes in the sound from PAST before the first to AHEAD after it.
 # Whisper's cost is in proportion to (PAST + AHEAD) / HOP, and lips get worse with less of either.
@@ -66,11 +64,5 @@ class Ear:
         loud = max(np.quantile(self._levels, 0.95), np.quantile(recent, 0.95), TARGET_LEVEL / MAX_GAIN)
         return (steps.ravel() * (TARGET_LEVEL / loud)).astype(np.float32)
 
-    @torch.inference_mode()
     def _heard(self, sound: np.ndarray) -> Speech:
-        torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
-        features = self._animator.encoder(sound)[None, -(REACH + AHEAD) * STEPS :]
-        posteriors = self._animator.head(features).softmax(-1)
-        lips, heard = self._animator.articulator(features, posteriors)[0].cpu().numpy(), posteriors[0].cpu().numpy()
-        frames = np.hstack([lips, prosody(levels(sound)[-len(lips) :], heard)])
-        return Speech(frames[REACH:], likeliest(heard)[REACH * STEPS :])
+        return self._animator.read([sound], [slice(REACH, None)], skipped=PAST - REACH)[0]

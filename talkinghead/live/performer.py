@@ -9,17 +9,15 @@ from talkinghead.direct import scales
 from talkinghead.direct.cuefile import parse_emotion
 from talkinghead.direct.mood import apply_emotion
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import Placement, lip_gap, smoothstep
-from talkinghead.face.rig import sides
+from talkinghead.face.geometry import lip_gap, smoothstep
 from talkinghead.live.cueing import Cueing
 from talkinghead.live.ear import AHEAD, HOP, STEPS, Ear
 from talkinghead.live.head import Head
 from talkinghead.live.reflexes import Follower, Lids, Lungs, Smile
-from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
+from talkinghead.motion.channels import BROWS, CHANNELS, LIPS
 from talkinghead.motion.curves import CURVES, POSE
-from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech
+from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech, rig_curves
 from talkinghead.motion.lips import BREATH_GAPS, BREATHING, finished, lip_shapes
-from talkinghead.motion.reflexes import looks
 from talkinghead.motion.take import Motion
 from talkinghead.options import Options
 from talkinghead.speech.clock import FPS
@@ -38,8 +36,7 @@ class Performer:
     def __init__(self, animator: Animator, avatar: Avatar | None, options: Options, rate: int) -> None:
         self._rig, self._options = animator.rig, options
         self._gaps = lip_gap(lip_shapes(self._rig))
-        face = traits(Placement.fit(avatar.points, self._rig.neutral).to_head(avatar.points)) if avatar else None
-        self._ear, self._head = Ear(animator, rate), Head(animator.sampler, face, options.seed)
+        self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), options.seed)
         self._lids, self._lungs, self._smile = Lids(options.blink, options.seed), Lungs(), Smile()
         self._smooth, self._freed = Follower(POSE_SMOOTHING), 0.0
         self.cueing = Cueing(options.seed)
@@ -70,16 +67,12 @@ class Performer:
 
     def _spoken(self, speech: Speech) -> np.ndarray:
         sampled = self._head.next(speech.frames, KEPT, HOP)
-        channels = dict(zip(CHANNELS, sampled.T, strict=True))
         smooth = np.array([self._smooth(row) for row in sampled[:, SMOOTHED]])
-        moved = dict(zip(LIPS + BROWS + POSE, np.hstack([self._lips(speech), smooth]).T, strict=True))
-        moved["eyeBlink"] = np.array([self._lids(urge) for urge in channels["blinkUrge"]])
-        curves = {name: moved.pop(name) for name in POSE}
-        curves |= {side: curve.clip(0, 1) for name, curve in moved.items() for side in sides(name)}
-        gaze = np.column_stack([channels["gazeYaw"], channels["gazePitch"]])
-        curves |= looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
-        curves["breath"] = np.array([self._lungs(voice) for voice in speech.voice[NOW]])
-        return Motion(FPS, curves).matrix(CURVES)
+        moved = dict(zip(CHANNELS, sampled.T, strict=True))
+        moved |= dict(zip(LIPS + BROWS + POSE, np.hstack([self._lips(speech), smooth]).T, strict=True))
+        moved["eyeBlink"] = np.array([self._lids(urge) for urge in moved["blinkUrge"]])
+        breath = np.array([self._lungs(voice) for voice in speech.voice[NOW]])
+        return Motion(FPS, rig_curves(moved) | {"breath": breath}).matrix(CURVES)
 
     def _lips(self, speech: Speech) -> np.ndarray:
         lips = finished(speech.frames[:, : len(LIPS)], np.ones_like(speech.voice), self._rig)[NOW]

@@ -21,7 +21,7 @@ from talkinghead.motion.lips import finished
 from talkinghead.motion.sampler import Sampler
 from talkinghead.motion.take import Motion
 from talkinghead.runtime import in_order
-from talkinghead.speech.clock import FPS, FRAME
+from talkinghead.speech.clock import FPS, FRAME, STEP
 from talkinghead.speech.encoder import SpeechEncoder, levelled
 from talkinghead.speech.listen import Window, levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
@@ -53,6 +53,14 @@ def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
             yield batch
 
 
+def rig_curves(moved: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """From channels of shape, pose and gaze to a take's curves: both sides alike, and the eyes against the head."""
+    curves = {side: moved[name].clip(0, 1) for name in (*LIPS, *BROWS, "eyeBlink") for side in sides(name)}
+    curves |= {name: moved[name] for name in POSE}
+    gaze, head = (np.column_stack([moved[f"{part}Yaw"], moved[f"{part}Pitch"]]) for part in ("gaze", "head"))
+    return curves | reflexes.looks(gaze, head)
+
+
 class Animator:
     def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int = 1) -> None:
         self.threads, self.batch = (min(threads, MAX_THREADS), 1) if device == "cpu" else (1, GPU_BATCH)
@@ -62,19 +70,24 @@ class Animator:
         self.sampler = Sampler(checkpoints, device)
         self.encoder = SpeechEncoder(encoder, device)
 
+    def traits_of(self, avatar: Avatar | None) -> np.ndarray | None:
+        return traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
+
     @torch.inference_mode()
-    def _hear_batch(self, batch: list[Window]) -> list[Speech]:
+    def read(self, sounds: list[np.ndarray], kept: list[slice], skipped: int = 0) -> list[Speech]:
+        """The `kept` frames of levelled sounds of one length, counted after `skipped` that only the encoder hears."""
         torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
-        sounds = [levelled(window.sound) for window in batch]
-        features = self.encoder.batch(sounds)
+        features = self.encoder.batch(sounds)[:, skipped * FRAME // STEP :]
         posteriors = self.head(features).softmax(-1)
         outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
         parts = []
-        for window, sound, lips, heard in zip(batch, sounds, *outputs, strict=True):
-            frames = np.hstack([lips, prosody(levels(sound), heard)])
-            phonemes = likeliest(heard).reshape(len(sound) // FRAME, -1)
-            parts.append(Speech(frames[window.keep], phonemes[window.keep].ravel()))
+        for keep, sound, lips, heard in zip(kept, sounds, *outputs, strict=True):
+            frames = np.hstack([lips, prosody(levels(sound)[skipped:], heard)])
+            parts.append(Speech(frames[keep], likeliest(heard).reshape(len(lips), -1)[keep].ravel()))
         return parts
+
+    def _hear_batch(self, batch: list[Window]) -> list[Speech]:
+        return self.read([levelled(window.sound) for window in batch], [window.keep for window in batch])
 
     def hear(self, audio: Iterable[np.ndarray]) -> Speech:
         """No window hears another, so neither threads nor batches change the result."""
@@ -85,19 +98,11 @@ class Animator:
     def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:
         """`audio` is consecutive pieces of 16 kHz mono."""
         speech = self.hear(audio)
-        face = traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
-        sampled = self.sampler.sample(speech.frames, face, (seed, speech.fingerprint))
-        channels = dict(zip(CHANNELS, sampled.T, strict=True))
-
-        def smooth(name: str) -> np.ndarray:
-            return gaussian_filter1d(channels[name], POSE_SMOOTHING, mode="nearest")
-
+        sampled = self.sampler.sample(speech.frames, self.traits_of(avatar), (seed, speech.fingerprint))
+        moved = dict(zip(CHANNELS, sampled.T, strict=True))
         lips = finished(sampled[:, : len(LIPS)], speech.voice, self.rig)
-        shapes = dict(zip(LIPS, lips.T, strict=True)) | {name: smooth(name) for name in BROWS}
-        shapes["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(channels["blinkUrge"], speech.voice), len(lips))
-        curves = {side: curve.clip(0, 1) for name, curve in shapes.items() for side in sides(name)}
-        curves |= {name: smooth(name) for name in POSE}
-        gaze = np.column_stack([channels["gazeYaw"], channels["gazePitch"]])
-        curves |= reflexes.looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
-        curves["breath"] = reflexes.breath(speech.voice)
+        moved |= dict(zip(LIPS, lips.T, strict=True))
+        moved |= {name: gaussian_filter1d(moved[name], POSE_SMOOTHING, mode="nearest") for name in BROWS + POSE}
+        moved["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(moved["blinkUrge"], speech.voice), len(lips))
+        curves = rig_curves(moved) | {"breath": reflexes.breath(speech.voice)}
         return Motion(FPS, curves, intervals(speech.phonemes, len(lips) / FPS))
