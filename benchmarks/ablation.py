@@ -11,7 +11,7 @@ from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.motion.curves import SHAPES
 from talkinghead.motion.generate import Animator
 from talkinghead.training.evaluate import Reference, references
-from talkinghead.training.lips import TEACHERS, LipTrainer
+from talkinghead.training.lips import TUTORS, LipTrainer
 from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.workspace import Workspace
 
@@ -45,11 +45,11 @@ def main() -> None:
         "everything": score(animator, videos, own),
         "no portrait": score(animator, videos, [None] * len(own)),
     }
-    # The denoiser is trained to do without a portrait. The articulator is not, so teachers take its place.
+    # The denoiser is trained to do without a portrait. The articulator is not, so others take its place.
     trainer = LipTrainer(Workspace(args.data, args.run), animator.rig)
     filmed = trainer.filmed()
     for name, config in VARIANTS.items():
-        animator.articulator = trainer.taught(name, filmed, TEACHERS[0], **config)
+        animator.articulator = trainer.taught(name, filmed, TUTORS[0], **config)
         table[name] = score(animator, videos, own)
 
     print(

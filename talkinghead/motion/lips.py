@@ -1,7 +1,6 @@
 """Finishes generated lips: as large as a speaker's, and at rest when nobody speaks or draws breath."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
 from talkinghead.face.rig import Rig
@@ -12,8 +11,7 @@ PUCKER, ROLL_LOWER, UPPER_UP = map(LIPS.index, ("mouthPucker", "mouthRollLower",
 JAW, LOWER_DOWN = LIPS.index("jawOpen"), LIPS.index("mouthLowerDown")
 SPREADING = [LIPS.index("mouthSmile"), LIPS.index("mouthStretch")]
 # The networks give the mean of what lips might do, and a mean moves less than any real mouth.
-OPENING, WIDENING, SLOW_WIDENING = 1.08, 1.25, 0.5
-SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
+OPENING, WIDENING = 1.08, 1.6
 # Of the lower lip's own drop. With it, the chin drops about a third as far as the lips part, as on film.
 JAW_SHARE = 0.42
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
@@ -51,8 +49,7 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     parted = np.maximum(smoothstep(lips @ gaps, 0.012, 0.04), smoothstep(lips[:, PUCKER], 0.1, 0.3))
     lips[:, gaps > 0.02] *= OPENING * (0.5 + 0.5 * parted)[:, None]
     lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * smoothstep(lips[:, ROLL_LOWER], 0.1, 0.3))
-    width = lips @ widths
-    wanted = WIDENING * width + SLOW_WIDENING * gaussian_filter1d(width, SLOW_FRAMES)
+    wanted = WIDENING * (lips @ widths)
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
     lips = _jawed(lips, gaps)
     lips = widened(lips, limit * np.tanh(wanted / limit) - lips @ widths, widths)

@@ -3,7 +3,6 @@
 transformers' class pads every input to 30 s and takes seconds to import; a test holds this one to its output.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,29 +17,17 @@ from talkinghead.speech.clock import MEL_HOP, RATE, STEP
 
 REPOSITORY, WEIGHTS = "openai/whisper-tiny", "model.safetensors"
 WIDTH, HEADS, MELS, FFT, POSITIONS = 384, 6, 80, 400, 1500
-FEATURES = 2 * WIDTH
+BLOCKS = 3
+FEATURES = 2 * WIDTH  # the outputs of the second and third blocks, which predict lips best
 TARGET_LEVEL, MAX_GAIN = 0.1, 300.0
 
 
-@dataclass(frozen=True)
-class Whisper:
-    """A size of Whisper, and how deep its lips are best read. The last blocks' outputs fill the FEATURES."""
-
-    repository: str
-    width: int
-    blocks: int
-
-
-TINY, SMALL = Whisper(REPOSITORY, WIDTH, 3), Whisper("openai/whisper-small", 768, 6)  # SMALL serves training alone
-
-
-def find_weights(folder: Path | None, repository: str = REPOSITORY) -> Path:
+def find_weights(folder: Path | None) -> Path:
     """Whisper's weights in that folder, or else from the hub's cache, downloading them once."""
     if folder is not None:
         return folder / WEIGHTS
     cure = f"Copy {WEIGHTS} from https://huggingface.co/{REPOSITORY} into a folder, and pass that folder as --encoder."
-    cure = cure if repository == REPOSITORY else "Training needs it once: try again with the hub in reach."
-    return hub.fetch(repository, [WEIGHTS], "the speech encoder", cure)[0]
+    return hub.fetch(REPOSITORY, [WEIGHTS], "the speech encoder", cure)[0]
 
 
 def mel_filters() -> np.ndarray:
@@ -61,23 +48,22 @@ def levelled(sound: np.ndarray) -> np.ndarray:
 
 
 class Attention(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
-        self.k_proj = nn.Linear(width, width, bias=False)
+        self.q_proj, self.v_proj, self.out_proj = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
+        self.k_proj = nn.Linear(WIDTH, WIDTH, bias=False)
 
-    def forward(self, x: Tensor) -> Tensor:  # (batch, steps, width)
-        heads = (-1, WIDTH // HEADS)  # every size of Whisper has heads of this width
-        q, k, v = (p(x).unflatten(-1, heads).transpose(1, 2) for p in (self.q_proj, self.k_proj, self.v_proj))
+    def forward(self, x: Tensor) -> Tensor:  # (batch, steps, WIDTH)
+        q, k, v = (p(x).unflatten(-1, (HEADS, -1)).transpose(1, 2) for p in (self.q_proj, self.k_proj, self.v_proj))
         return self.out_proj(functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
 
 
 class Block(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.self_attn_layer_norm, self.final_layer_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.self_attn = Attention(width)
-        self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
+        self.self_attn_layer_norm, self.final_layer_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
+        self.self_attn = Attention()
+        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
 
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.self_attn(self.self_attn_layer_norm(x))
@@ -87,14 +73,14 @@ class Block(nn.Module):
 class SpeechEncoder(nn.Module):
     """The attributes bear the names of the published weights."""
 
-    def __init__(self, folder: Path | None = None, device: str = "cpu", size: Whisper = TINY) -> None:
+    def __init__(self, folder: Path | None = None, device: str = "cpu") -> None:
         super().__init__()
-        path, width = find_weights(folder, size.repository), size.width
+        path = find_weights(folder)
         with torch.device("meta"):
-            self.conv1 = nn.Conv1d(MELS, width, 3, padding=1)
-            self.conv2 = nn.Conv1d(width, width, 3, stride=2, padding=1)
-            self.embed_positions = nn.ParameterDict({"weight": torch.empty(POSITIONS, width)})
-            self.layers = nn.ModuleList(Block(width) for _ in range(size.blocks))
+            self.conv1 = nn.Conv1d(MELS, WIDTH, 3, padding=1)
+            self.conv2 = nn.Conv1d(WIDTH, WIDTH, 3, stride=2, padding=1)
+            self.embed_positions = nn.ParameterDict({"weight": torch.empty(POSITIONS, WIDTH)})
+            self.layers = nn.ModuleList(Block() for _ in range(BLOCKS))
         try:
             with safe_open(path, "pt") as file:
                 weights = {name: file.get_tensor(f"model.encoder.{name}").float() for name in self.state_dict()}
@@ -120,9 +106,9 @@ class SpeechEncoder(nn.Module):
         """(sounds, steps, FEATURES) for sounds of one length."""
         mel = torch.stack([self._mel(sound) for sound in sounds]).to(self.conv1.weight.device)
         x = functional.gelu(self.conv2(functional.gelu(self.conv1(mel)))).transpose(1, 2)
-        x = x + self.embed_positions["weight"][: x.shape[1]]  # (batch, steps, width)
+        x = x + self.embed_positions["weight"][: x.shape[1]]  # (batch, steps, WIDTH)
         outputs = []
         for layer in self.layers:
             x = layer(x)
-            outputs.append(functional.layer_norm(x, x.shape[-1:]))
-        return torch.cat(outputs[-FEATURES // x.shape[-1] :], -1)
+            outputs.append(functional.layer_norm(x, (WIDTH,)))
+        return torch.cat(outputs[1:], -1)

@@ -1,16 +1,17 @@
-"""Makes the teachers' lips easier to read. A mean of predictions mumbles, and the text says what was meant."""
+"""Makes the tutors' lips easier to read. A mean of predictions mumbles, and the text says what was meant."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
 from talkinghead.motion.channels import LIPS
-from talkinghead.motion.lips import PUCKER, SLOW_FRAMES, widened
+from talkinghead.motion.lips import PUCKER, widened
 from talkinghead.speech.alphabet import BILABIALS, PHONEMES
 
-CONTRAST = 1.08
-# The teachers take most slow changes of width for the speaker's habit.
-SLOW_WIDTH = 0.7
+CONTRAST = 1.16
+# The tutors take most slow changes of width for the speaker's habit.
+SLOW_WIDTH = 0.55
+SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
 ROUNDED = [PHONEMES.index(name) for name in ("UW", "W", "OW")]
 ROUNDING = 0.025  # eye spans that those sounds take off the width
 LIP_ON_TEETH = [PHONEMES.index(name) for name in ("F", "V")]

@@ -1,4 +1,4 @@
-"""Whisper's features of the training audio and of its variants, cached."""
+"""An encoder's features of the training audio and of its variants, cached."""
 
 import zlib
 from dataclasses import dataclass
@@ -9,29 +9,38 @@ import numpy as np
 import torch
 
 from talkinghead.speech.clock import RATE, STEP
-from talkinghead.speech.encoder import TINY, SpeechEncoder, Whisper, levelled
+from talkinghead.speech.encoder import SpeechEncoder, levelled
 from talkinghead.speech.listen import levels
 from talkinghead.training.augment import Variant, background, plain, vary
 from talkinghead.training.sounds import read_sound
+from talkinghead.training.tutor import TutorEncoder
 from talkinghead.training.workspace import Arrays, Workspace
 
 WINDOW_STEPS = 600
 LIVE_STEPS, LIVE_PAST, LIVE_AHEAD = 40, 40, 8  # short chunks that hear 160 ms ahead, as live use will
 # The range of tempi, whose slow end stands in for singing, and whether there is loud noise.
-UNFILMED_VARIANTS = (((1, 1), False), ((0.85, 1.4), False), ((0.55, 1.3), False), ((0.9, 1.3), True))
+UNFILMED_VARIANTS = (
+    ((1, 1), False),
+    ((0.85, 1.4), False),
+    ((0.55, 1.3), False),
+    ((0.9, 1.3), True),
+    ((0.9, 1.4), False),
+    ((0.9, 1.4), True),
+    ((0.9, 1.4), False),
+)
 
 
 @dataclass(frozen=True)
 class Heard:
-    features: np.ndarray  # (steps, FEATURES) float16
+    features: np.ndarray  # (steps, features) float16
     source_seconds: np.ndarray  # (steps,)
     levels: np.ndarray  # (frames,)
 
 
 class Listener:
-    def __init__(self, work: Workspace, size: Whisper = TINY) -> None:
-        self.work, self.kind = work, "features" if size == TINY else "tutor"
-        self.encoder = SpeechEncoder(work.encoder if size == TINY else None, work.device, size)
+    def __init__(self, work: Workspace, tutor: bool = False) -> None:
+        self.work, self.tutor, self.kind = work, tutor, "w2v-bert" if tutor else "features"
+        self.encoder = TutorEncoder(work.device) if tutor else SpeechEncoder(work.encoder, work.device)
         self._read = lru_cache(maxsize=1)(read_sound)  # a recording's variants are made one after another
 
     @cached_property
@@ -54,7 +63,7 @@ class Listener:
         level = levels(sound)
         if rng is not None:
             sound *= 10 ** (rng.uniform(-14, 6) / 20)  # one window may hold a loud speaker and a quiet one
-        live = rng is not None and rng.random() < 0.08
+        live = rng is not None and not self.tutor and rng.random() < 0.08
         features = self._encode(sound, LIVE_STEPS, LIVE_PAST, LIVE_AHEAD) if live else self._encode(sound)
         return {"features": features, "source_seconds": variant.source_seconds.astype(np.float32), "levels": level}
 

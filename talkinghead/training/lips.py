@@ -1,8 +1,8 @@
 """Trains the articulator.
 
-There is little footage, so teachers learn from it first. Some, the tutors, listen through a larger Whisper than the
-product can afford. Together they then label the hour of speech that has no video, and the shipped network learns from
-both, hearing each recording through its augmentations.
+There is little footage, so tutors learn from it first, listening through a larger encoder than the product can afford.
+Together they then label the hour of speech that has no video, and the shipped network learns from both, hearing each
+recording through its augmentations.
 """
 
 from collections import Counter
@@ -24,7 +24,6 @@ from talkinghead.motion.channels import LIPS
 from talkinghead.motion.lips import lip_shapes
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.clock import FPS
-from talkinghead.speech.encoder import SMALL, TINY
 from talkinghead.speech.phonemes import PhonemeHead
 from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.diction import enunciated
@@ -33,22 +32,30 @@ from talkinghead.training.footage import Clip, clips, variant_counts
 from talkinghead.training.loop import batch, crop, optimise
 from talkinghead.training.phonemes import NO_SPEECH_CLIPS, labels_at, posteriors, readers
 from talkinghead.training.scores import exact_lag
+from talkinghead.training.tutor import Tutor
 from talkinghead.training.workspace import Workspace, progress
 
 
 @dataclass(frozen=True)
 class Course:
     steps: int
-    hidden: float  # the share of Whisper's channels, lest a network learn its few speakers by heart
+    hidden: float  # the share of the encoder's channels, lest a network learn its few speakers by heart
     mixing: float = 0  # the largest share of another example that is blended into each
     rate: float = 2e-3
+    decay: float = 0.1
 
 
-BATCH, CROP = 16, 48
-SCOUT, STUDENT = Course(400, 0.3), Course(3500, 0.45)
-TEACHERS = (Course(1000, 0.82), Course(1000, 0.7, mixing=0.5))
-TUTOR_EFFORT = 0.5  # in a shorter run the tutors listen through the product's Whisper, which spares a download of 1 GB
-TUTOR_VARIANTS, TUTOR_STUDIO_VARIANTS, TUTOR_CLIPS = 8, 3, 80  # they hear no more of a clip, and of a speaker
+BATCH, CROP = 8, 96
+DILATIONS = (1, 2, 4, 8)  # 0.6 s each way. live.ear.REACH must cover it
+SCOUT, STUDENT = Course(400, 0.3), Course(3000, 0.25, rate=3e-3, decay=1)
+TUTORS = (
+    Course(1000, 0.7, mixing=0.5, decay=1.5),
+    Course(600, 0.5, mixing=1, decay=1.5),
+    Course(600, 0.8, mixing=0.3, decay=1.5),
+    Course(1000, 0.6, mixing=1, decay=1.5),
+)
+TUTOR_EFFORT = 0.5  # in a shorter run the tutors listen through the product's Whisper, which spares a download of 2 GB
+TUTOR_VARIANTS, TUTOR_STUDIO_VARIANTS, TUTOR_CLIPS = 4, 1, 40  # they hear no more of a clip, and of a speaker
 FREE_SPEECH_SHARE = 0.7  # of the footage that is drawn; the rest is studio commands
 MAX_OFFSET = 6  # frames by which a web clip's sound may be off
 
@@ -109,7 +116,7 @@ class LipTrainer:
         gap, width = gap - 0.5 * filmed * mean(gap), width - 0.7 * filmed * mean(width)
         each = 0.5 * mesh + 10 * robust(gap) * (1 + (wanted[..., 0] < 0.02)) + 14 * robust(width)
         distance = ((weight * each).mean() + 8 * (weight[:, 1:] * robust(gap.diff(dim=1))).mean()) / weight.mean()
-        return distance - 0.4 * likeness(made[..., 0], wanted[..., 0]) - 0.5 * likeness(made[..., 1], wanted[..., 1])
+        return distance - 3 * likeness(made[..., 0], wanted[..., 0]) - 2 * likeness(made[..., 1], wanted[..., 1])
 
     def fit(self, name: str, network: Articulator, examples: list[Example], course: Course) -> Articulator:
         shares = np.array([example.share for example in examples])
@@ -135,13 +142,20 @@ class LipTrainer:
             features = torch.lerp(network.standardise.mean, features, kept / (1 - course.hidden))
             return self._loss(network(features, phonemes), lips, weight, filmed)
 
-        optimise(self.work, name, network, loss_of, course.steps, course.rate, decay=0.1)
+        optimise(self.work, name, network, loss_of, course.steps, course.rate, course.decay)
         return network
 
-    def taught(self, name: str, examples: list[Example], course: Course, **config: Any) -> Articulator:
-        """A new network of that `config`, fitted."""
+    def taught(
+        self,
+        name: str,
+        examples: list[Example],
+        course: Course,
+        kind: Callable[..., Articulator] = Articulator,
+        **config: Any,
+    ) -> Articulator:
+        """A new network of that `kind` and `config`, fitted."""
         torch.manual_seed(sum(name.encode()))
-        network = Articulator(**config)
+        network = kind(**{"dilations": DILATIONS} | config)
         network.standardise.fit(
             torch.from_numpy(np.concatenate([one.heard.features[::20] for one in examples])).float()
         )
@@ -168,7 +182,7 @@ class LipTrainer:
         for clip, count in progress(
             list(zip(footage, variant_counts(footage, self.work), strict=True)), "encoding footage"
         ):
-            share = (len(clip.lips) if clip.free_speech else clip_counts[clip.path.parent] ** -0.65) / count
+            share = (len(clip.lips) ** 0.7 if clip.free_speech else clip_counts[clip.path.parent] ** -0.65) / count
             for heard in (self.listener.hear(clip.path, variant) for variant in range(count)):
                 examples.append(Example(heard, posteriors(self.head, heard), played(clip.lips, heard), share, clip))
         studio = [one for one in examples if one.clip and not one.clip.free_speech]
@@ -177,14 +191,20 @@ class LipTrainer:
         return shared(studio, 1 - FREE_SPEECH_SHARE) + shared(free, FREE_SPEECH_SHARE)
 
     def teaching(self, filmed: list[Example]) -> Labeller:
-        """Trains teachers and tutors, and returns what gives the mean of their lips."""
-        larger = Listener(self.work, SMALL if self.work.effort >= TUTOR_EFFORT else TINY)
-        tutored, staff = _heard_by(larger, filmed), []
-        for letter, course in zip("AB", TEACHERS, strict=True):
-            staff.append((self.listener, self.taught(f"teacher {letter}", filmed, course)))
-            staff.append((larger, self.taught(f"tutor {letter}", tutored, course, hears_phonemes=False)))
-            staff.append((larger, self.taught(f"phonetic tutor {letter}", tutored, course)))
-        return lambda path, phonemes: np.mean([articulate(one, ears.hear(path), phonemes) for ears, one in staff], 0)
+        """Trains the tutors, and returns what gives the mean of their lips."""
+        larger = Listener(self.work, tutor=self.work.effort >= TUTOR_EFFORT)
+        tutored = _heard_by(larger, filmed)
+        features = tutored[0].heard.features.shape[1]
+        tutors = [
+            self.taught(f"tutor {number}", tutored, course, Tutor, features=features)
+            for number, course in enumerate(TUTORS, 1)
+        ]
+
+        def label(path: Path, phonemes: np.ndarray) -> np.ndarray:
+            heard = larger.hear(path)
+            return np.mean([articulate(tutor, heard, phonemes) for tutor in tutors], 0)
+
+        return label
 
     def unfilmed(self, label: Labeller) -> list[Example]:
         """Speech without video, each labelled from its clean recording; and sounds that are not speech."""
@@ -205,10 +225,8 @@ class LipTrainer:
     def train(self) -> list[Example]:
         """Writes the network, and returns what it learnt from, which the later stages need too."""
         filmed = self.filmed()
-        lessons = shared(filmed, 0.15) + shared(self.unfilmed(self.teaching(filmed)), 0.85)
-        self.taught("articulator", lessons, STUDENT, width=128, dilations=(1, 2, 4)).write(
-            self.work.out / "articulator"
-        )
+        lessons = shared(filmed, 0.1) + shared(self.unfilmed(self.teaching(filmed)), 0.9)
+        self.taught("articulator", lessons, STUDENT, width=128, dropout=0).write(self.work.out / "articulator")
         return lessons
 
 

@@ -1,0 +1,60 @@
+"""The tutors, and the encoder that they listen through: w2v-BERT 2.0, which is far too large for the product.
+
+Of the encoders and depths that were compared, lips are best read from the mean of its blocks 16 to 18.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from talkinghead import hub
+from talkinghead.motion.articulator import Articulator
+from talkinghead.networks import Standardise
+from talkinghead.speech.clock import RATE, STEP
+
+REPOSITORY = "facebook/w2v-bert-2.0"
+FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+BLOCKS, READ = 18, 3
+LEAD, TRAIL = 280, 40  # samples that centre each pair of its 25 ms windows on a step
+
+
+def _quickest_type(device: str) -> torch.dtype:
+    """Hardware without 16-bit arithmetic emulates it slowly. Older releases of PyTorch do not say what a CPU has."""
+    if device == "cpu":
+        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    else:
+        native = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
+
+
+class TutorEncoder:
+    def __init__(self, device: str) -> None:
+        from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertModel, logging
+
+        logging.set_verbosity_error()
+        cure = "Training needs it once: try again with the hub in reach."
+        folder = hub.fetch(REPOSITORY, FILES, "the tutors' speech encoder", cure)[0].parent
+        self.spectra: Any = SeamlessM4TFeatureExtractor.from_pretrained(folder)
+        model: Any = Wav2Vec2BertModel.from_pretrained(folder, num_hidden_layers=BLOCKS, dtype=_quickest_type(device))
+        self.model = model.to(device)
+
+    def __call__(self, sound: np.ndarray) -> Tensor:
+        """(steps, features), on the same steps as the product's encoder."""
+        steps = -(-len(sound) // STEP)
+        padded = np.pad(sound, (LEAD, steps * STEP - len(sound) + TRAIL))
+        spectra = self.spectra(padded, sampling_rate=RATE, return_tensors="pt").input_features
+        blocks = self.model(spectra.to(self.model.device, self.model.dtype), output_hidden_states=True).hidden_states
+        read = torch.cat(blocks[-READ:])[:, :steps].float()  # (blocks, steps, features)
+        return functional.layer_norm(read, read.shape[-1:]).mean(0)
+
+
+class Tutor(Articulator):
+    """An articulator for an encoder of any width. Phonemes are left out, because they made it worse."""
+
+    def __init__(self, features: int, dilations: Sequence[int]) -> None:
+        super().__init__(hears_phonemes=False, dilations=dilations)
+        self.standardise, self.from_features = Standardise(features), nn.Linear(features, self.config["width"])
