@@ -1,4 +1,4 @@
-"""What the phonemes, Whisper's features and the portrait each add, on videos of unseen speakers, before rendering."""
+"""What phonemes, Whisper's features, the denoiser and the portrait do for lip sync with unseen speakers, unrendered."""
 
 import argparse
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 import talkinghead
-from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap, mouth_width
-from talkinghead.motion.curves import SHAPES
+from talkinghead.motion.channels import LIPS
 from talkinghead.motion.generate import Animator
+from talkinghead.motion.lips import finished, lip_shapes
 from talkinghead.training.evaluate import Reference, references
 from talkinghead.training.lips import TUTORS, LipTrainer
 from talkinghead.training.scores import agreement, pooled
@@ -19,12 +19,14 @@ FIGURES = ("lip_gap_r", "mouth_width_r", "closures_met")
 VARIANTS = {"both": {}, "no phonemes": {"hears_phonemes": False}, "phonemes alone": {"hears_features": False}}
 
 
-def score(animator: Animator, videos: list[Reference], portraits: list[Avatar | None]) -> list[float]:
+def score(animator: Animator, videos: list[Reference], denoised: bool = False, portrait: bool = True) -> list[float]:
     """FIGURES, then how far the mouth spreads for the third of the speakers with the narrowest and the widest."""
-    rows, spreads = [], []
-    for video, portrait in zip(videos, portraits, strict=True):
-        shapes = animator.animate([video.sound], portrait, seed=0).matrix(SHAPES)
-        ours = {"gap": shapes @ lip_gap(animator.rig.shapes), "width": shapes @ mouth_width(animator.rig.shapes)}
+    rows, spreads, shapes = [], [], lip_shapes(animator.rig)
+    for video in videos:
+        speech, traits = animator.hear([video.sound]), animator.traits_of(video.avatar if portrait else None)
+        channels = animator.sampler.sample(speech.frames, traits, (0,)) if denoised else speech.frames
+        lips = finished(channels[:, : len(LIPS)], speech.voice, animator.rig)
+        ours = {"gap": lips @ lip_gap(shapes), "width": lips @ mouth_width(shapes)}
         rows.append(agreement(ours, video.curves))
         spreads.append(np.quantile(ours["width"], 0.95))
     narrow, _, wide = np.array_split(np.argsort([np.nanmedian(video.curves["width"]) for video in videos]), 3)
@@ -40,17 +42,17 @@ def main() -> None:
 
     animator = Animator(args.run, None, "cpu")
     videos = list(references(args.videos, talkinghead.load(checkpoints=args.run), animator.rig))
-    own: list[Avatar | None] = [video.avatar for video in videos]
     table = {
-        "everything": score(animator, videos, own),
-        "no portrait": score(animator, videos, [None] * len(own)),
+        "as shipped": score(animator, videos),
+        "denoised": score(animator, videos, denoised=True),
+        "no portrait": score(animator, videos, denoised=True, portrait=False),
     }
-    # The denoiser is trained to do without a portrait. The articulator is not, so others take its place.
+    # The denoiser is trained to do without a portrait. The articulator needs both its inputs, so others stand in.
     trainer = LipTrainer(Workspace(args.data, args.run), animator.rig)
     filmed = trainer.filmed()
     for name, config in VARIANTS.items():
         animator.articulator = trainer.taught(name, filmed, TUTORS[0], **config)
-        table[name] = score(animator, videos, own)
+        table[name] = score(animator, videos)
 
     print(
         f"{len(videos)} videos".ljust(16)

@@ -62,9 +62,9 @@ def test_oo_is_narrower_than_ee(line):
     assert np.mean(rounded) < np.mean(spread) - 0.02
 
 
-def test_the_seed_changes_the_head_and_hardly_the_lips(model, avatar, line):
+def test_the_seed_changes_the_head_and_not_the_lips(model, avatar, line):
     other = model.animate(avatar, LINE, seed=1)
-    assert np.corrcoef(gap(line), gap(other))[0, 1] > 0.99
+    assert np.allclose(gap(line), gap(other), atol=1e-3)
     assert np.abs(line.matrix(POSE[:3]) - other.matrix(POSE[:3])).mean() > 0.4
 
 

@@ -100,7 +100,8 @@ class Animator:
         speech = self.hear(audio)
         sampled = self.sampler.sample(speech.frames, self.traits_of(avatar), (seed, speech.fingerprint))
         moved = dict(zip(CHANNELS, sampled.T, strict=True))
-        lips = finished(sampled[:, : len(LIPS)], speech.voice, self.rig)
+        # The denoiser draws lips too, but they follow real speakers less closely than those that it was given.
+        lips = finished(speech.frames[:, : len(LIPS)], speech.voice, self.rig)
         moved |= dict(zip(LIPS, lips.T, strict=True))
         moved |= {name: gaussian_filter1d(moved[name], POSE_SMOOTHING, mode="nearest") for name in BROWS + POSE}
         moved["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(moved["blinkUrge"], speech.voice), len(lips))

@@ -1,4 +1,4 @@
-"""Finishes generated lips: as large as a speaker's, and at rest when nobody speaks or draws breath."""
+"""Finishes the articulator's lips: as large as a speaker's, and at rest when nobody speaks or draws breath."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ OPENING, WIDENING = 1.08, 1.6
 # Of the lower lip's own drop. With it, the chin drops about a third as far as the lips part, as on film.
 JAW_SHARE = 0.42
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
-BREATH_GAPS = (0.04, 0.085)  # eye spans, from a murmur to a breath
+BREATH_GAPS = (0.065, 0.105)  # eye spans, from a murmur to a breath
 READY, BREATHING = 6, 19  # frames before speech in which lips may part, and may draw breath, round or spread
 
 

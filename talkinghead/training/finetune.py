@@ -17,12 +17,9 @@ from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import MotionAutoencoder
-from talkinghead.motion.channels import LIPS
 from talkinghead.motion.denoiser import MotionDenoiser
 from talkinghead.motion.lips import finished, lip_shapes
-from talkinghead.motion.sampler import Sampler
 from talkinghead.speech.clock import FPS, RATE
-from talkinghead.speech.listen import prosody
 from talkinghead.training.faces import bridged, track_video
 from talkinghead.training.features import Heard
 from talkinghead.training.footage import clips_of
@@ -102,14 +99,8 @@ def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple
 
 
 def _scores(checkpoints: Path, held: list[Example], rig: Rig, device: str) -> dict[str, float]:
-    articulator, sampler = Articulator.read(checkpoints / "articulator", device), Sampler(checkpoints, device)
-    made = []
-    for number, one in enumerate(held):
-        speech = np.hstack(
-            [articulate(articulator, one.heard, one.posteriors), prosody(one.heard.levels, one.posteriors)]
-        )
-        lips = sampler.sample(speech, one.clip.traits if one.clip else None, (number,))[:, : len(LIPS)]
-        made.append(finished(lips, one.voice, rig))
+    articulator = Articulator.read(checkpoints / "articulator", device)
+    made = [finished(articulate(articulator, one.heard, one.posteriors), one.voice, rig) for one in held]
     ours, real = np.concatenate(made), np.concatenate([one.lips for one in held])
     measures = {"lip_gap_r": lip_gap(lip_shapes(rig)), "mouth_width_r": mouth_width(lip_shapes(rig))}
     return {name: round(correlation(ours @ measure, real @ measure), 3) for name, measure in measures.items()}

@@ -46,8 +46,8 @@ class Course:
 
 
 BATCH, CROP = 8, 96
-DILATIONS = (1, 2, 4, 8)  # 0.6 s each way. live.ear.REACH must cover it
-SCOUT, STUDENT = Course(400, 0.3), Course(3000, 0.25, rate=3e-3, decay=1)
+DILATIONS, STUDENT_DILATIONS = (1, 2, 4, 8), (1, 1, 1, 2, 4, 6)  # 0.6 s each way. live.ear.REACH must cover it
+SCOUT, STUDENT = Course(400, 0.3), Course(5500, 0.12, rate=3e-3, decay=1)
 TUTORS = (
     Course(1000, 0.7, mixing=0.5, decay=1.5),
     Course(600, 0.5, mixing=1, decay=1.5),
@@ -226,7 +226,8 @@ class LipTrainer:
         """Writes the network, and returns what it learnt from, which the later stages need too."""
         filmed = self.filmed()
         lessons = shared(filmed, 0.1) + shared(self.unfilmed(self.teaching(filmed)), 0.9)
-        self.taught("articulator", lessons, STUDENT, width=128, dropout=0).write(self.work.out / "articulator")
+        student = self.taught("articulator", lessons, STUDENT, width=160, dropout=0, dilations=STUDENT_DILATIONS)
+        student.write(self.work.out / "articulator")
         return lessons
 
 
