@@ -56,6 +56,11 @@ def test_lips_close_on_p_b_and_m_and_open_on_ah(line):
     assert np.median(vowels) > 0.11
 
 
+def test_f_lays_the_lower_lip_on_teeth_that_show(line):
+    bites = [span.start + line.curves["mouthRollLower"][span].argmax() for span in during(line, {"F"})]
+    assert bites and (line.curves["mouthRollLower"][bites] > 0.2).all() and (gap(line)[bites] > 0.025).all()
+
+
 def test_oo_is_narrower_than_ee(line):
     width = line.matrix(SHAPES) @ mouth_width(RIG.shapes)
     rounded, spread = ([width[span].mean() for span in during(line, names)] for names in ({"UW", "W"}, {"IY", "IH"}))

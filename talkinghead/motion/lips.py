@@ -48,7 +48,9 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     # Lips that nearly meet are meant to, unless they are rounded. A lip that rolls in for "f" shows the teeth on it.
     parted = np.maximum(smoothstep(lips @ gaps, 0.012, 0.04), smoothstep(lips[:, PUCKER], 0.1, 0.3))
     lips[:, gaps > 0.02] *= OPENING * (0.5 + 0.5 * parted)[:, None]
-    lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * smoothstep(lips[:, ROLL_LOWER], 0.1, 0.3))
+    bite = smoothstep(lips[:, ROLL_LOWER], 0.07, 0.17)
+    lips[:, ROLL_LOWER] = np.maximum(lips[:, ROLL_LOWER], 0.28 * bite)
+    lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * bite)
     wanted = WIDENING * (lips @ widths)
     limit = np.where(wanted < 0, NARROWEST, WIDEST)
     lips = _jawed(lips, gaps)
