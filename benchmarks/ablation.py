@@ -7,6 +7,7 @@ import numpy as np
 
 import talkinghead
 from talkinghead.face.geometry import lip_gap, mouth_width
+from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.lips import finished, lip_shapes
@@ -51,7 +52,7 @@ def main() -> None:
     trainer = LipTrainer(Workspace(args.data, args.run), animator.rig)
     filmed = trainer.filmed()
     for name, config in VARIANTS.items():
-        animator.articulator = trainer.taught(name, filmed, TUTORS[0], **config)
+        animator.articulator = trainer.taught(name, filmed, TUTORS[0], Articulator, **config)
         table[name] = score(animator, videos)
 
     print(

@@ -25,7 +25,7 @@ LEAD, TRAIL = 280, 40  # samples that centre each pair of its 25 ms windows on a
 def _quickest_type(device: str) -> torch.dtype:
     """Hardware without 16-bit arithmetic emulates it slowly. Older releases of PyTorch do not say what a CPU has."""
     if device == "cpu":
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+        native = getattr(torch.cpu, "get_capabilities", dict[str, bool])().get("avx512_bf16")
     else:
         native = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float32
