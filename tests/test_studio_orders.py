@@ -5,6 +5,7 @@ import shlex
 import time
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from threading import Event
 from xml.etree import ElementTree
@@ -105,6 +106,14 @@ def test_the_plot_is_bounded_and_a_takes_labels_stay_text():
     assert "<script>" in [text.text for text in ElementTree.fromstring(f"<div>{html}</div>").iter("text")]
     assert len(html) < 1_000_000
     assert "first 5 minutes" in html
+
+
+@pytest.mark.parametrize("fps", [24, 25, Fraction(30000, 1001), 30, 60])
+def test_the_plot_has_a_point_for_each_frame_at_any_length(fps):
+    for frames in range(1, 120):
+        html = plot.plot(Motion(fps, {"jawOpen": np.zeros(frames)}), None)
+        lines = ElementTree.fromstring(html).iter("polyline")
+        assert {len(line.get("points").split()) for line in lines} == {frames}
 
 
 def test_a_video_that_is_cancelled_while_it_waits_never_starts():

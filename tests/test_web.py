@@ -83,6 +83,13 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def unfold_options(page):
+    """Gradio gives the controls their first values a frame after they appear, over whatever a test has typed."""
+    press(page, "More options")
+    expect(page.get_by_label("Seed")).to_be_visible()
+    page.evaluate("async () => { for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame); }")
+
+
 def way(page, step, name):
     page.locator(f"#{step} .ways label", has_text=name).click()
 
@@ -135,7 +142,7 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
     press(page, "Face 2")
     expect(page.locator("#picker")).to_contain_text("Face 2 will speak.")
     upload(page, "audio", shutil.copy(speech, tmp_path / "<i>line.wav"))
-    press(page, "More options")
+    unfold_options(page)
     page.get_by_label("Emotion").click()
     page.get_by_role("option", name="Happy").click()
     page.get_by_label("Watermark").fill('<b>"AI" `id`')
@@ -195,7 +202,7 @@ def test_errors_stand_beside_their_inputs_and_cancel_stops_the_work(page, portra
     page.locator("#audio").get_by_label("Clear").click()
     expect(page.locator("#listen audio")).to_have_count(0)
     upload(page, "audio", write_wav(tmp_path / "long.wav", np.tile(decode_sound(LINE), 2)))
-    press(page, "More options")
+    unfold_options(page)
     page.get_by_label("Seed").fill("lucky")
     press(page, "More options")
     press(page, "Make the video")

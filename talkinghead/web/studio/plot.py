@@ -24,7 +24,7 @@ _HEAD = {"turn": "headYaw", "nod": "headPitch", "tilt": "headRoll"}
 
 def plot(motion: Motion, sound: Path | None) -> str:
     seconds = min(motion.seconds, MAX_SECONDS)
-    times = np.arange(math.ceil(seconds * motion.fps)) / float(motion.fps)
+    times = np.arange(min(motion.frames, math.ceil(MAX_SECONDS * motion.fps))) / float(motion.fps)
     lips, head = (motion.matrix(list(names.values()))[: len(times)].T for names in (_LIPS, _HEAD))
     reach_deg = max(math.ceil(np.abs(head).max()), 2)
     shapes = [_axis(seconds), _waveform(sound, seconds) if sound else "", _phonemes(motion, seconds)]
