@@ -17,7 +17,7 @@ from talkinghead.motion.autoencoder import STRIDE
 from talkinghead.motion.channels import LIPS
 from talkinghead.motion.curves import POSE, SHAPES
 from talkinghead.motion.denoiser import FRESH
-from talkinghead.motion.lips import OPENING, finished, lip_shapes
+from talkinghead.motion.lips import NARROWEST, OPENING, WIDENING, WIDEST, finished, lip_shapes
 
 RIG = Rig.load(weights.packaged() / "rig")
 SOUND = decode_sound(LINE)
@@ -140,6 +140,24 @@ def test_finished_lips_shut_a_near_closure_show_teeth_on_a_bite_and_rest_in_sile
     lips[10], lips[20] = 0.15 * lips[0], 0.4 * np.eye(len(LIPS))[LIPS.index("mouthRollLower")]
     gaps = finished(lips, 1.0 * (np.arange(90) < 40), rig) @ lip_gap(lip_shapes(rig))
     assert gaps[5] > 0.1 and gaps[10] < 0.01 and 0.025 < gaps[20] < 0.045 and not gaps[55:].any()
+
+
+@given(st.integers(1, 60))
+def test_lips_stay_parted_through_a_pause_of_under_a_second_and_rest_in_a_longer_one(pause):
+    voice = np.repeat([0.0, 1, 0, 1, 0], [20, 30, pause, 30, 20])
+    lips = np.tile(0.1 * np.eye(len(LIPS))[LIPS.index("jawOpen")], (len(voice), 1))
+    gaps = finished(lips, voice, RIG) @ lip_gap(lip_shapes(RIG))
+    assert gaps[35] > 0.03 and not gaps[:10].any() and not gaps[-5:].any()
+    assert gaps[50 : 50 + pause].min() == pytest.approx(gaps[35] if pause < 25 else 0, abs=1e-6)
+
+
+def test_the_width_follows_ordinary_vowels_in_proportion_and_stops_short_of_a_grimace():
+    widths = mouth_width(lip_shapes(RIG))
+    for name, limit in (("mouthSmile", WIDEST), ("mouthPucker", NARROWEST)):
+        lips = np.outer(np.linspace(0, 1, 50), np.eye(len(LIPS))[LIPS.index(name)])
+        wanted, made = WIDENING * lips @ widths / limit, finished(lips, np.ones(50), RIG) @ widths / limit
+        assert made[wanted < 0.5] == pytest.approx(wanted[wanted < 0.5], rel=0.02, abs=1e-6)
+        assert wanted.max() > 1 > made.max()
 
 
 def test_a_lower_lip_that_drops_takes_the_chin_along_and_keeps_its_gap():

@@ -17,6 +17,7 @@ JAW_SHARE = 0.42
 NARROWEST, WIDEST = -0.17, 0.14  # eye spans that the width may change by, short of a grimace
 BREATH_GAPS = (0.065, 0.105)  # eye spans, from a murmur to a breath
 READY, BREATHING = 6, 19  # frames before speech in which lips may part, and may draw breath, round or spread
+PAUSE = 25  # frames. In a shorter one, a speaker's lips do not come to rest
 
 
 def lip_shapes(rig: Rig) -> np.ndarray:
@@ -41,6 +42,11 @@ def _jawed(lips: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     return lips
 
 
+def _limited(change: np.ndarray) -> np.ndarray:
+    """Up to half of its limit a change of width passes nearly whole, so that ordinary vowels stay apart."""
+    return change / (1 + (change / np.where(change < 0, NARROWEST, WIDEST)) ** 4) ** 0.25
+
+
 def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     """Both are (frames, LIPS)."""
     gaps, widths = lip_gap(lip_shapes(rig)), mouth_width(lip_shapes(rig))
@@ -51,11 +57,10 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     bite = smoothstep(lips[:, ROLL_LOWER], 0.07, 0.17)
     lips[:, ROLL_LOWER] = np.maximum(lips[:, ROLL_LOWER], 0.28 * bite)
     lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * bite)
-    wanted = WIDENING * (lips @ widths)
-    limit = np.where(wanted < 0, NARROWEST, WIDEST)
+    wanted = _limited(WIDENING * (lips @ widths))
     lips = _jawed(lips, gaps)
-    lips = widened(lips, limit * np.tanh(wanted / limit) - lips @ widths, widths)
+    lips = widened(lips, wanted - lips @ widths, widths)
     soon = speaking(voice, BREATHING)
-    free = np.maximum(speaking(voice, READY), soon * smoothstep(lips @ gaps, *BREATH_GAPS))
+    free = np.maximum(speaking(voice, READY, PAUSE), soon * smoothstep(lips @ gaps, *BREATH_GAPS))
     gates = np.where(np.isin(np.arange(len(LIPS)), [PUCKER, *SPREADING]), soon[:, None], free[:, None])
     return (lips * gates).clip(0, 1)

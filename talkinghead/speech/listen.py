@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, grey_closing, maximum_filter1d, minimum_filter1d
 
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.articulation import ARTICULATION
@@ -46,8 +46,13 @@ def prosody(level: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
     return np.column_stack([voice, loudness, posteriors[::2] @ ARTICULATION]).astype(np.float32)
 
 
-def speaking(voice: np.ndarray, lead: int) -> np.ndarray:
-    """1 from `lead` frames before speech until a moment after it, exactly 0 in silence, and smooth between."""
+def speaking(voice: np.ndarray, lead: int, pause: int = 0) -> np.ndarray:
+    """1 from `lead` frames before speech until a moment after it, exactly 0 in silence, and smooth between.
+
+    Speech goes on through a silence of fewer than `pause` frames.
+    """
     heard = minimum_filter1d(maximum_filter1d(voice > 0.5, 5), 7, mode="nearest")  # a blip of two frames is no word
+    span = pause + 2  # that took a frame off each end of the speech
+    heard = grey_closing(np.pad(heard, span), span)[span:-span]
     near = maximum_filter1d(heard, lead + LINGER + 1, mode="constant", origin=LINGER - (lead + LINGER + 1) // 2)
     return gaussian_filter1d(near.astype(np.float32), 1.3, truncate=2.5, mode="nearest")
