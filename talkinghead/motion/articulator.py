@@ -1,4 +1,4 @@
-"""Reads from speech the lips that it most likely came from. The denoiser is conditioned on them."""
+"""Reads from speech the lips that it most likely came from. Takes have them, and the denoiser is told of them."""
 
 from collections.abc import Sequence
 
