@@ -137,6 +137,31 @@ def test_relax_takes_a_portraits_own_smile_away(model, face):
     assert gone < kept - 0.07
 
 
+def test_a_wide_level_mouth_does_not_frown_on_oo(model, face):
+    def arch(avatar):
+        points = tracked(posed(model, avatar, jawOpen=0.1, mouthPucker=0.55))
+        corners, middle = points[[lm.MOUTH_LEFT, lm.MOUTH_RIGHT], 1], points[[lm.UPPER_LIP_EDGE, lm.LOWER_LIP_EDGE], 1]
+        return (corners.mean() - middle.mean()) / eye_span(points)
+
+    (x, y), span = face.points[lm.UPPER_LIP_EDGE, :2], eye_span(face.points)
+    rows, columns = np.indices(face.image.shape[:2], np.float32)
+    nearness = np.exp(-np.square((columns - x) / (0.6 * span)) - np.square((rows - y) / (0.25 * span)))
+    wide = cv2.remap(face.image, (columns - 0.35 * nearness * (columns - x)).astype(np.float32), rows, cv2.INTER_CUBIC)
+    assert arch(model.prepare(wide)) < arch(face) + 0.015
+
+
+def test_the_shadow_of_a_portraits_lip_does_not_stain_its_teeth_when_the_lip_rises(model, face):
+    parted = posed(model, face, jawOpen=0.2, mouthUpperUpLeft=0.2, mouthUpperUpRight=0.2)
+    (x, y), span = tracked(parted)[lm.UPPER_LIP_EDGE, :2], eye_span(face.points)
+    rows, columns = np.indices(parted.shape[:2])
+    shadow = np.exp(-np.square((columns - x) / (0.06 * span)) - np.square((rows - y) / (0.01 * span)))
+    levels = []
+    for portrait in (parted, (parted * (1 - 0.7 * shadow[..., None])).astype(np.uint8)):
+        frame = posed(model, model.prepare(portrait), jawOpen=0.3, mouthUpperUpLeft=0.7, mouthUpperUpRight=0.7)
+        levels.append(grey(frame)[round(y) - 2 : round(y) + 1, round(x) - 6 : round(x) + 7].mean())
+    assert levels[1] > 0.85 * levels[0] > 100
+
+
 def test_glasses_stay_rigid_while_the_brows_rise_and_a_bare_face_has_none(model, face):
     assert find_frame(FacePlane(face.points, RIG.neutral), face.image) is None
     picture, rims, span = face.image.copy(), np.zeros(face.image.shape[:2], np.uint8), eye_span(face.points)

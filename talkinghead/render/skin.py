@@ -85,6 +85,18 @@ def _smile(plane: FacePlane, rig: Rig) -> float:
     )
 
 
+def _lift(closed: Lips, plane: FacePlane, rig: Rig) -> float:
+    """How far the corners of the portrait's closed lips stand above their middle, as a value of mouthSmile."""
+
+    def sag(head: np.ndarray) -> float:
+        heights = (head @ plane.projection)[:, 1]
+        return heights[[lm.UPPER_LIP_EDGE, lm.LOWER_LIP_EDGE]].mean() - heights[[lm.MOUTH_LEFT, lm.MOUTH_RIGHT]].mean()
+
+    seam = closed.upper[:, 1]
+    own = seam[COLUMNS // 2 - 4 : COLUMNS // 2 + 5].mean() - seam[[0, -1]].mean()
+    return float((own - sag(rig.neutral)) / sag(rig.shape("mouthSmile")))
+
+
 def _sealing(opening: np.ndarray) -> np.ndarray:
     """For each column, what seals the sides of a gap of 1 shaped like `opening`. The mesh never shows lips do that."""
     across = np.abs(np.linspace(-1, 1, COLUMNS))
@@ -129,8 +141,12 @@ class Skin:
         remainder = np.stack([upper_part * gap, (upper_part - 1) * gap])  # (2 lips, COLUMNS)
         edges[:, CLOSE, :, 1] += remainder
         edges[:, SEAL, :, 1] = np.outer((0.4, -0.6), _sealing(edges[1, JAW_OPEN, :, 1] - edges[0, JAW_OPEN, :, 1]))
-        self.edge_moves = np.moveaxis(edges, 1, -1).copy()  # (2 lips, COLUMNS, 2, moves)
         self.closed = Lips(*(runs + edges[:, CLOSE]))
+        # A wide, level smile has little lift to lose. Were its corners to drop as the rig's do, it would frown.
+        lifted = np.clip(_lift(self.closed, plane, rig) / max(self.smile, 1e-3), 0, 1)
+        moves[RELAX, :, 1] *= lifted
+        edges[:, RELAX, :, 1] *= lifted
+        self.edge_moves = np.moveaxis(edges, 1, -1).copy()  # (2 lips, COLUMNS, 2, moves)
         both = [self._sheet(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
         self.fields = Blend(self.grid, np.concatenate(both, -1) * freedom(plane, image, self.points)[..., None], UNSEEN)
 

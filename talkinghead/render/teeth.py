@@ -117,6 +117,13 @@ def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, p
     known = (y > upper + 0.012) & (y < biting)
     colour = crop / np.maximum(painted[0].sample(painted[1], points), 0.02)
     colour = colour[tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))]
+    # A crown that the lip half hides goes on straight up from below the lip's shadow, which would else be a stain on
+    # it. Above a whole crown the gum goes on.
+    top = upper + np.interp(biting - upper, (0.024, 0.06, 0.09, 0.12), (0.012, 0.03, 0.03, 0.012))
+    lit = grid.sample(colour.astype(np.float32), np.column_stack([grid.xs, top])[None])
+    colour += smoothstep(y, top + 0.004, top - 0.004)[..., None] * (
+        cv2.GaussianBlur(lit, (0, 1), 0.003 / grid.step) - colour
+    )
     soft = max(0.004, 0.9 / plane.span)
     cover = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
     cover = cover * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
