@@ -85,7 +85,7 @@ def _lower_rim(mouth: Interior, y: float, upper: float, lower: float) -> tuple[f
         return 0.0, 0.0
     near = math.exp(min(lower - y, 0.0) / 0.012)
     wet = 0.0 if mouth.seam else 0.4 * ease(lower - upper, 0.012, 0.06)
-    return wet * near, 0.35 * ease(lower - upper, 0.003, 0.025) * near
+    return wet * near, 0.65 * ease(lower - upper, 0.003, 0.025) * near
 
 
 @kernel

@@ -125,7 +125,7 @@ class Mouth:
             pictures.append(self.around.sample(self.picture, points + expression.flow_at(points)))
         teeth, cavity = self._colours(pictures, guide)
         # Its cavity is a mean of throats and tongues. The tongue has a layer, so only the throat is wanted.
-        brightest = 0.17 * float(self.light[:3] @ LUMA + 0.01)
+        brightest = 0.12 * float(self.light[:3] @ LUMA + 0.01)
         cavity = cavity * THROAT * ((1 + (cavity @ LUMA / brightest) ** 3) ** (-1 / 3))[..., None]
         return np.concatenate([self._shade(teeth)[..., None], cavity], -1)
 
