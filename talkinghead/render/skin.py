@@ -73,12 +73,16 @@ def _spaced(points: np.ndarray, taken: np.ndarray, candidates: list[int]) -> lis
     return chosen
 
 
+def _sag(points: np.ndarray) -> float:
+    """How far the middle of the lips lies from their corners along y."""
+    return points[[lm.UPPER_LIP_EDGE, lm.LOWER_LIP_EDGE], 1].mean() - points[[lm.MOUTH_LEFT, lm.MOUTH_RIGHT], 1].mean()
+
+
 def _smile(plane: FacePlane, rig: Rig) -> float:
     """How much the portrait smiles, as a value of mouthSmile."""
 
     def measures(head: np.ndarray) -> np.ndarray:
-        corners = head[[lm.MOUTH_LEFT, lm.MOUTH_RIGHT], 1].mean()
-        return np.array([mouth_width(head), corners - head[[lm.UPPER_LIP_EDGE, lm.LOWER_LIP_EDGE], 1].mean()])
+        return np.array([mouth_width(head), _sag(head)])
 
     return float(
         np.clip(((measures(plane.head) - measures(rig.neutral)) / measures(rig.shape("mouthSmile"))).mean(), 0, 1)
@@ -87,14 +91,9 @@ def _smile(plane: FacePlane, rig: Rig) -> float:
 
 def _lift(closed: Lips, plane: FacePlane, rig: Rig) -> float:
     """How far the corners of the portrait's closed lips stand above their middle, as a value of mouthSmile."""
-
-    def sag(head: np.ndarray) -> float:
-        heights = (head @ plane.projection)[:, 1]
-        return heights[[lm.UPPER_LIP_EDGE, lm.LOWER_LIP_EDGE]].mean() - heights[[lm.MOUTH_LEFT, lm.MOUTH_RIGHT]].mean()
-
     seam = closed.upper[:, 1]
     own = seam[COLUMNS // 2 - 4 : COLUMNS // 2 + 5].mean() - seam[[0, -1]].mean()
-    return float((own - sag(rig.neutral)) / sag(rig.shape("mouthSmile")))
+    return float((own - _sag(rig.neutral @ plane.projection)) / _sag(rig.shape("mouthSmile") @ plane.projection))
 
 
 def _sealing(opening: np.ndarray) -> np.ndarray:
