@@ -2,8 +2,8 @@
 
 import sys
 
-from talkinghead.cli.main import main
-from talkinghead.cli.page import run
+from talkinghead.apps.cli.main import main
+from talkinghead.apps.cli.page import run
 
 if __name__ == "__main__":
     sys.exit(main(run))

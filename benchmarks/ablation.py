@@ -9,10 +9,10 @@ import talkinghead
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS
+from talkinghead.motion.finish_lips import finished, lip_shapes
 from talkinghead.motion.generate import Animator
-from talkinghead.motion.lips import finished, lip_shapes
+from talkinghead.training.articulator import TUTORS, LipTrainer
 from talkinghead.training.evaluate import Reference, references
-from talkinghead.training.lips import TUTORS, LipTrainer
 from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.workspace import Workspace
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import imageio_ffmpeg
 
-from talkinghead.runtime import usable_cores
+from talkinghead.core.runtime import usable_cores
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 TALK = [sys.executable, "-m", "talkinghead"]

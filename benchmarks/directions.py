@@ -11,10 +11,10 @@ seconds, `late` for the last 2.5 s, and `weak` or `strong`. A row counts only if
 import argparse
 from pathlib import Path
 
-from talkinghead.direct.cues import EmotionCue, GestureCue, KeyCue
-from talkinghead.direct.direction import Director, parse_direction
-from talkinghead.direct.direction_clauses import PLAIN
-from talkinghead.errors import InputError
+from talkinghead.core.directing.clauses import PLAIN
+from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue
+from talkinghead.core.errors import InputError
+from talkinghead.motion.direct.wording.director import Director, parse_direction
 
 SECONDS, LATE, TOLERANCE = 10.0, 2.5, 0.05
 

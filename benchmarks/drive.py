@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 import talkinghead
+from talkinghead.core.clock import FPS
 from talkinghead.face import landmarks as lm
 from talkinghead.face.tracker import track
 from talkinghead.media.footage import find_videos, read_frames
-from talkinghead.speech.clock import FPS
+from talkinghead.pipeline.drive import read_drive
 from talkinghead.training.scores import MEETING, correlation
-from talkinghead.transfer.drive import read_drive
 
 MEASURES = ("lip_gap", "width", "pitch", "yaw", "roll", "lids", "brows")
 TOUCHING = 0.01  # eye spans between the driver's lips

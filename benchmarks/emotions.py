@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 import talkinghead
-from talkinghead import weights
-from talkinghead.direct.cues import EmotionCue
-from talkinghead.direct.emotions import EMOTIONS
-from talkinghead.direct.mood import apply_emotion
+from talkinghead.core.clock import RATE
+from talkinghead.core.directing.cues import EmotionCue
+from talkinghead.core.directing.emotions import EMOTIONS
+from talkinghead.core.models import weights
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
-from talkinghead.motion.curves import SHAPES
-from talkinghead.speech.clock import RATE
+from talkinghead.motion.direct.mood import apply_emotion
 from talkinghead.training.evaluate import references
 from talkinghead.training.scores import agreement, measured, pooled
 

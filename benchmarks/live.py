@@ -20,11 +20,12 @@ import psutil
 from websockets.sync.client import connect
 
 import talkinghead
-from talkinghead import Motion, weights
+from talkinghead import Motion
+from talkinghead.core.clock import FPS, RATE
+from talkinghead.core.models import weights
+from talkinghead.core.take.curves import CURVES, SHAPES
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
-from talkinghead.motion.curves import CURVES, SHAPES
-from talkinghead.speech.clock import FPS, RATE
 from talkinghead.training.evaluate import references
 from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.sounds import read_sound

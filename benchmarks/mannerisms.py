@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import correlate, find_peaks
 
+from talkinghead.core.clock import FPS
+from talkinghead.core.take.mannerisms import BLINK, SHUT, Mannerisms
 from talkinghead.media.audio import open_audio
 from talkinghead.media.footage import find_videos
-from talkinghead.speech.clock import FPS
+from talkinghead.motion.transfer.matching import Piece, choose, play
+from talkinghead.motion.transfer.prosody import FEATURES, heard_prosody
+from talkinghead.pipeline.mannerisms import read_mannerisms
 from talkinghead.training.scores import correlation
-from talkinghead.transfer.mannerisms import BLINK, SHUT, Mannerisms, read_mannerisms
-from talkinghead.transfer.matching import Piece, choose, play
-from talkinghead.transfer.prosody import FEATURES, heard_prosody
 
 LAGS = slice(3 * FPS, 120 * FPS)  # a shorter lag shows only that heads move slowly
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from talkinghead.cli.process import single_threaded_libraries
+from talkinghead.apps.cli.process import single_threaded_libraries
 
 spent: defaultdict[str, list[float]] = defaultdict(list)
 

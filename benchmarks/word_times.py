@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from pocketsphinx import Decoder
 
-from talkinghead import runtime
-from talkinghead.direct.tags import parse_script
-from talkinghead.formats.srt import Word
+from talkinghead.core import runtime
+from talkinghead.core.clock import RATE
+from talkinghead.core.directing.tags import parse_script
+from talkinghead.core.words import Word
 from talkinghead.media.audio import AudioSource, open_audio
-from talkinghead.speech.clock import RATE
 
 # Braces hold what is written, and then what the aligner is to listen for.
 SENTENCES = (

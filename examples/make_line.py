@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import wavfile
 
-from talkinghead.direct.tags import parse_script
+from talkinghead.core.directing.tags import parse_script
 from talkinghead.speech.voice import Voice
 
 TEXT = "Hello! A moment ago, I was only a photograph. Now, with a bit of sound, I can speak my mind."

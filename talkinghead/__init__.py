@@ -3,14 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 if TYPE_CHECKING:
+    from talkinghead.core.take.motion import Motion
     from talkinghead.face.avatar import Avatar
     from talkinghead.formats.livelink_udp import LiveLink
-    from talkinghead.live.stream import Stream
-    from talkinghead.motion.take import Motion
     from talkinghead.pipeline import Model, Result, load, talk
+    from talkinghead.pipeline.live.stream import Stream
 
 __version__ = "0.1.0"
 __all__ = ["Avatar", "InputError", "LiveLink", "Model", "Motion", "Result", "Stream", "load", "talk"]
@@ -19,8 +19,8 @@ __all__ = ["Avatar", "InputError", "LiveLink", "Model", "Motion", "Result", "Str
 _HOMES = {
     "Avatar": "face.avatar",
     "LiveLink": "formats.livelink_udp",
-    "Stream": "live.stream",
-    "Motion": "motion.take",
+    "Stream": "pipeline.live.stream",
+    "Motion": "core.take.motion",
     "Model": "pipeline",
     "Result": "pipeline",
     "load": "pipeline",

@@ -2,6 +2,6 @@
 
 import sys
 
-from talkinghead.cli.main import main
+from talkinghead.apps.cli.main import main
 
 sys.exit(main())

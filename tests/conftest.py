@@ -16,6 +16,12 @@ settings.register_profile("quick", derandomize=True, database=None, deadline=Non
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"model", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.weights)
+
+
 @pytest.fixture(scope="session")
 def model():
     return talkinghead.load(device="cpu")

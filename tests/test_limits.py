@@ -12,20 +12,23 @@ import pytest
 from helpers import ROOT, ffmpeg
 from PIL import Image
 
-from talkinghead import InputError, Motion, options
-from talkinghead.direct import cuefile, direction_clauses, document, tags
+from talkinghead import InputError, Motion
+from talkinghead.core import options
+from talkinghead.core.directing import clauses as direction_clauses
+from talkinghead.core.directing import cuefile, document, tags
+from talkinghead.core.files import text
+from talkinghead.core.take import takefile
+from talkinghead.core.take.curves import CURVES
 from talkinghead.face import markfile, marks, store
 from talkinghead.formats import livelink
-from talkinghead.media import audio, clips, image, text
-from talkinghead.motion import takefile
-from talkinghead.motion.curves import CURVES
-from talkinghead.transfer import drive
+from talkinghead.media import audio, clips, image
+from talkinghead.pipeline import drive
 
 CAPPED = """
 import contextlib, io, json, resource, sys, warnings
 resource.setrlimit(resource.RLIMIT_AS, (4_000_000_000,) * 2)
 warnings.simplefilter("ignore")
-from talkinghead.cli.main import dispatch, exit_status
+from talkinghead.apps.cli.main import dispatch, exit_status
 from talkinghead.media import audio
 
 scan = audio._scan

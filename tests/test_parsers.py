@@ -12,20 +12,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talkinghead import Avatar, InputError, Motion
-from talkinghead.direct.cuefile import parse_cues, read_cues
-from talkinghead.direct.cues import EmotionCue, GestureCue, KeyCue
-from talkinghead.direct.emotions import EMOTIONS
-from talkinghead.direct.gestures import GESTURES
-from talkinghead.direct.tags import parse_script
+from talkinghead.core.colour import parse_colour
+from talkinghead.core.directing.cuefile import parse_cues, read_cues
+from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue
+from talkinghead.core.directing.emotions import EMOTIONS
+from talkinghead.core.directing.gestures import GESTURES
+from talkinghead.core.directing.tags import parse_script
+from talkinghead.core.files import text
+from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.take import takefile
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.framerate import parse_fps
 from talkinghead.face import store
 from talkinghead.face.markfile import POINTS, read_marks
 from talkinghead.formats import timecode
-from talkinghead.media import text
-from talkinghead.media.colour import parse_colour
-from talkinghead.media.framerate import parse_fps
-from talkinghead.motion import takefile
-from talkinghead.motion.curves import SHAPES
-from talkinghead.options import FLAGS, Options
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:talkinghead", r"ignore:::PIL\.")
 

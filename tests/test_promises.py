@@ -10,13 +10,13 @@ import torch
 from helpers import ROOT
 
 from talkinghead import Motion
-from talkinghead.direct.cuefile import read_cues
-from talkinghead.direct.cues import EmotionCue, GestureCue, KeyCue
+from talkinghead.core.directing.cuefile import read_cues
+from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue
+from talkinghead.core.models.networks import CONFIG, FORMAT_VERSION
+from talkinghead.core.take.mannerisms import COLUMNS
 from talkinghead.face import landmarks as lm
 from talkinghead.face.markfile import read_marks
 from talkinghead.motion.articulator import Articulator
-from talkinghead.networks import CONFIG, FORMAT_VERSION
-from talkinghead.transfer.mannerisms import COLUMNS
 
 SAMPLES = ROOT / "tests" / "samples" / "formats1"
 OUTLINE = [[30, 20], [98, 20], [98, 85], [64, 100], [30, 85]]

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 
 def aligned_faces(image: np.ndarray, name: str) -> list[np.ndarray]:

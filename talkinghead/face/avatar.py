@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_avatar_output
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, eye_span, gape
-from talkinghead.media.files import StrPath, check_avatar_output
 
 MAX_YAW_DEG = 42  # as the mesh sees it: it gives about 32 for a three-quarter view and 47 for a full profile
 MIN_EYE_SPAN_PIXELS = 12

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath, check_input, naming
-from talkinghead.media.jsonfile import check_version, parse_json, without_repeats
-from talkinghead.media.text import read_text
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version, parse_json, without_repeats
+from talkinghead.core.files.paths import StrPath, check_input, naming
+from talkinghead.core.files.text import read_text
 
 FORMAT, VERSION = "talkinghead.landmarks", 1
 FACE_ALIGNMENT = "face-alignment"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 from talkinghead.face import landmarks as lm
 from talkinghead.face import moulding
 from talkinghead.face.aligner import aligned_faces

@@ -7,9 +7,9 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
-from talkinghead.motion.curves import SHAPES
 
 FILE = "rig.safetensors"
 SPARSITY, RIDGE, ROUNDS = 0.004, 0.04, 300

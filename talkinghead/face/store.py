@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version, parse_json
+from talkinghead.core.files.paths import replacing
+from talkinghead.core.files.text import as_text
+from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import eye_span
-from talkinghead.media.files import replacing
 from talkinghead.media.image import check_size, too_large
-from talkinghead.media.jsonfile import check_version, parse_json
 from talkinghead.media.pixels import pixels_of
-from talkinghead.media.text import as_text
-from talkinghead.options import FLAGS, Options
-from talkinghead.transfer.mannerisms import Mannerisms
 
 FORMAT, VERSION = "talkinghead.avatar", 1
 MAX_MEGABYTES = 1000

@@ -14,9 +14,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from talkinghead.core.imports import import_without
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, gape
-from talkinghead.imports import import_without
 
 CROP_SIDE = 512
 CROP_FACES = 2.2  # a crop's side, in widths of the detector's box

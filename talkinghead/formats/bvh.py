@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.motion.take import Motion
+from talkinghead.core.take.motion import Motion
 
 EYE_SPAN_CM = 9.0
 # A BVH multiplies its turns in the order of its channels, so Z X Y is the take's own R = Rz Rx Ry.

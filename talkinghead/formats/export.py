@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath, check_output, replacing
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_output, replacing
 
 if TYPE_CHECKING:
+    from talkinghead.core.take.motion import Motion
+    from talkinghead.core.words import Word
     from talkinghead.face.avatar import Avatar
     from talkinghead.face.rig import Rig
-    from talkinghead.formats.srt import Word
     from talkinghead.media.audio import Recording
-    from talkinghead.motion.take import Motion
 
 # The longer of two suffixes that end alike comes first.
 SUFFIXES = (".rhubarb.json", ".json", ".csv", ".tsv", ".glb", ".bvh", ".srt", ".wav")

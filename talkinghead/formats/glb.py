@@ -11,14 +11,14 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from talkinghead import __version__
+from talkinghead.core.take.curves import POSE, SHAPES
+from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import NECK, rotation_of
 from talkinghead.face.rig import Rig
 from talkinghead.formats.bvh import EYE_SPAN_CM
 from talkinghead.formats.mesh.head import build_head
 from talkinghead.formats.mesh.part import Part, Texture
-from talkinghead.motion.curves import POSE, SHAPES
-from talkinghead.motion.take import Motion
 
 METRES = EYE_SPAN_CM / 100
 # The specification's numbers.

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_input, naming
+from talkinghead.core.files.text import lines_of, read_pieces
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.motion import Motion
 from talkinghead.formats import timecode
-from talkinghead.media.files import StrPath, check_input, naming
-from talkinghead.media.text import lines_of, read_pieces
-from talkinghead.motion.curves import SHAPES
-from talkinghead.motion.take import Motion
 
 MAX_HOURS = 4
 MAX_MEGABYTES = 800  # the app writes 180 MB an hour

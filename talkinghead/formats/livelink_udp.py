@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Self
 from urllib.parse import urlsplit
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.framerate import FrameRate, parse_fps
 from talkinghead.formats.livelink import EYE_RADIANS, GAZE, HEAD_SIGNS, VALUES
-from talkinghead.media.framerate import FrameRate, parse_fps
-from talkinghead.motion.curves import SHAPES
 
 VERSION, PORT = 6, 11111
 SUBJECT, MAX_SUBJECT_BYTES = "talkinghead", 255

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.motion import Motion, Phoneme
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
-from talkinghead.motion.curves import SHAPES
-from talkinghead.motion.take import Motion, Phoneme
 
 TICKS = 100  # in a second, since times have two decimals
 REST = "X"

@@ -4,10 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.words import Word
 
 LINE_COLUMNS = 42  # what broadcasters allow; a caption has two lines at most
 MAX_SECONDS = 6.0
@@ -21,13 +21,6 @@ _LEANS_FORWARD = frozenset({"a", "an", "the", "of", "to", "in", "on", "at", "for
 # are unbroken: a word joiner, which has no width, breaks them.
 _MARKUP = re.compile(r"<(?=\S)|\{|\\|&(?=#?\w+;)|--(?=>)")
 _JOINER = "\u2060"
-
-
-@dataclass(frozen=True)
-class Word:
-    start: float  # seconds
-    end: float
-    text: str  # as it is to be shown, with its punctuation
 
 
 def write(path: Path, words: Sequence[Word], seconds: float) -> None:

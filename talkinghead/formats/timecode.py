@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 BASE = 60  # what FF counts to, even at 30 rows a second
 RATES = (24, 25, 30, 50, 60, 120)

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.clock import RATE
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_input
 from talkinghead.media import ffmpeg, packets
-from talkinghead.media.files import StrPath, check_input
 from talkinghead.media.image import is_picture
-from talkinghead.media.samplerate import SPEECH_RATE
 
 AudioSource = StrPath | tuple[int, np.ndarray]
 
@@ -58,9 +58,9 @@ class Recording:
 
     def chunks(self) -> Generator[np.ndarray]:
         """Consecutive pieces as 16 kHz mono float32, with a very quiet recording lifted to an ordinary level."""
-        missing = max(1, round(self.duration * SPEECH_RATE))
+        missing = max(1, round(self.duration * RATE))
         weights = np.array(self.mix, np.float32)
-        arguments = [*_decoding(self.path, self.timing), "-ar", str(SPEECH_RATE), "-f", "f32le", "pipe:1"]
+        arguments = [*_decoding(self.path, self.timing), "-ar", str(RATE), "-f", "f32le", "pipe:1"]
         with ffmpeg.running(arguments) as run:
             while data := run.stdout.read(_BLOCK * self.channels * 4):
                 chunk = (_as_samples(data, "<f4", self.channels)[:missing] * weights).sum(axis=1)
@@ -70,7 +70,7 @@ class Recording:
             if reason := run.failure():
                 raise OSError(f"{self.path}: decoding stopped ({reason}).")
         # The resampler may end a few samples short, and gives nothing for a clip shorter than its filter.
-        if missing > SPEECH_RATE // 10:
+        if missing > RATE // 10:
             raise OSError(f"{self.path}: the file changed while it was being read.")
         if missing:
             yield np.zeros(missing, np.float32)

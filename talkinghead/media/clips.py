@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 from talkinghead.media import ffmpeg
 
 MAX_MEGAPIXELS = 40  # 8K has 35
@@ -28,7 +28,7 @@ def pictures(pipe: IO[bytes]) -> Iterator[np.ndarray]:
 
 
 @dataclass(frozen=True)
-class Clip:
+class VideoFile:
     path: Path
     has_sound: bool
     seconds: float | None  # as the header claims; a browser's recording states none

@@ -19,7 +19,7 @@ _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 
 
 @dataclass(frozen=True)
-class Clip:
+class Frames:
     """What there is to write. The frames can be read once."""
 
     frames: Iterable[np.ndarray]  # uint8 RGB, or straight RGBA if `alpha`
@@ -37,7 +37,7 @@ class Clip:
             yield frame
 
 
-def encode(clip: Clip, arguments: Sequence[str], name: Path, *, as_yuv: bool = False) -> None:
+def encode(clip: Frames, arguments: Sequence[str], name: Path, *, as_yuv: bool = False) -> None:
     """Runs ffmpeg with the frames as its first input, followed by `arguments`. `name` is for messages.
 
     With `as_yuv`, RGB frames reach ffmpeg as yuv420p, by BT.709.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 from talkinghead.media import ffmpeg
 from talkinghead.media.clips import AS_PICTURES, pictures
 

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from talkinghead.core.files.paths import replacing, scratch_beside
 from talkinghead.media import ffmpeg, provenance
-from talkinghead.media.encoding import LABEL, Clip, check_written, encode
-from talkinghead.media.files import replacing, scratch_beside
+from talkinghead.media.encoding import LABEL, Frames, check_written, encode
 
 MAX_FPS = 50  # delays are in hundredths of a second, and browsers stretch a delay of one to ten
 
@@ -13,7 +13,7 @@ MAX_FPS = 50  # delays are in hundredths of a second, and browsers stretch a del
 _DITHER = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
 
 
-def write_gif(path: Path, clip: Clip, threads: int) -> None:
+def write_gif(path: Path, clip: Frames, threads: int) -> None:
     # The palette is known only after the last frame. In one pass, ffmpeg would hold every frame in memory till then.
     with replacing(path) as scratch, scratch_beside(path) as kept, scratch_beside(path) as palette:
         first = ["-y", "-c:v", "libx264rgb", "-qp", "0", "-preset", "ultrafast", "-threads", str(threads)]

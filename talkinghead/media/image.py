@@ -12,9 +12,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_input
 from talkinghead.media import ffmpeg
-from talkinghead.media.files import StrPath, check_input
 from talkinghead.media.pixels import Picture, to_8_bits
 
 ImageSource = StrPath | Image.Image | np.ndarray

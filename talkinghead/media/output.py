@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from talkinghead.errors import InputError
-from talkinghead.media import framerate, gif, sequence, video
-from talkinghead.media.encoding import Clip
-from talkinghead.media.files import StrPath, check_output
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_output
+from talkinghead.core.take import framerate
+from talkinghead.media import gif, sequence, video
+from talkinghead.media.encoding import Frames
 
 
 @dataclass(frozen=True)
 class Format:
     name: str  # as a sentence starts with it
-    write: Callable[[Path, Clip, int], None]  # the last is the number of threads
+    write: Callable[[Path, Frames, int], None]  # the last is the number of threads
     alpha: bool
     sound: bool
     max_fps: int = framerate.MAX_FPS

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 _BAND_PIXELS = 1 << 20
 # For each EXIF orientation, how the upright picture is stored: (rows reversed, columns reversed, then transposed).

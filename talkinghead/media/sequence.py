@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, scratch_name
 from talkinghead.media import provenance
-from talkinghead.media.encoding import LABEL, Clip
-from talkinghead.media.files import StrPath, scratch_name
+from talkinghead.media.encoding import LABEL, Frames
 
 _FRAME = re.compile(r"frame_\d{6,}\.png", re.IGNORECASE)
 
@@ -36,7 +36,7 @@ def check_folder(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
     return folder
 
 
-def write_sequence(path: Path, clip: Clip, threads: int) -> None:
+def write_sequence(path: Path, clip: Frames, threads: int) -> None:
     folder = Path(os.path.realpath(path))
     scratch = _make_scratch(folder)
     try:

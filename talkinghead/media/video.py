@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from talkinghead.core.files.paths import replacing
 from talkinghead.media import ffmpeg, provenance
 from talkinghead.media.audio import Recording
-from talkinghead.media.encoding import LABEL, Clip, encode
-from talkinghead.media.files import replacing
+from talkinghead.media.encoding import LABEL, Frames, encode
 
 _AAC_RATES = (7350, 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 64000, 88200, 96000)
 # AAC's standard configurations. ffmpeg can write other layouts, but many players cannot read them.
@@ -19,7 +19,7 @@ _STUDIO_RATE = 48_000  # the rate of Opus, and the one that editors work at
 _TAGS = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 
 
-def write_mp4(path: Path, clip: Clip, threads: int) -> None:
+def write_mp4(path: Path, clip: Frames, threads: int) -> None:
     arguments = ["-c:v", "libx264", "-preset", "superfast", "-crf", "16", "-bf", "0"]
     # The tree spends bits on what later frames reuse. With it, this is as sharp as veryfast, in 60% of the time.
     arguments += ["-x264-params", "mbtree=1:rc-lookahead=10:weightp=0"]
@@ -32,7 +32,7 @@ def write_mp4(path: Path, clip: Clip, threads: int) -> None:
     _write(path, clip, threads, "yuv420p", [*arguments, "-movflags", "+faststart", "-f", "mp4"], provenance.label_mp4)
 
 
-def write_webm(path: Path, clip: Clip, threads: int) -> None:
+def write_webm(path: Path, clip: Frames, threads: int) -> None:
     arguments = ["-c:v", "libvpx-vp9", "-crf", "20", "-b:v", "0"]
     arguments += ["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]
     if clip.sound:
@@ -41,7 +41,7 @@ def write_webm(path: Path, clip: Clip, threads: int) -> None:
     _write(path, clip, threads, pixel_format, [*arguments, *provenance.WEBM_ARGUMENTS, "-f", "webm"])
 
 
-def write_mov(path: Path, clip: Clip, threads: int) -> None:
+def write_mov(path: Path, clip: Frames, threads: int) -> None:
     arguments = ["-c:v", "prores_aw", "-profile:v", "4"]
     if clip.sound:
         arguments += [*_soundtrack(clip.sound, clip.seconds, _STUDIO_RATE, _LAYOUTS), "-c:a", "pcm_s24le"]
@@ -60,12 +60,12 @@ def write_video(
     threads: int = 1,
 ) -> None:
     """Encodes uint8 RGB frames of an even (width, height) as an MP4. The sound is cut at `seconds`."""
-    write_mp4(path, Clip(frames, size, fps, False, sound, seconds), threads)
+    write_mp4(path, Frames(frames, size, fps, False, sound, seconds), threads)
 
 
 def _write(
     path: Path,
-    clip: Clip,
+    clip: Frames,
     threads: int,
     pixel_format: str,
     settings: list[str],

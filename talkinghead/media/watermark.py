@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from talkinghead.errors import InputError
-from talkinghead.media.lettering import font_file
+from talkinghead.core.errors import InputError
+from talkinghead.core.lettering import font_file
 
 _LETTER_SHARE = 1 / 28  # of the side of a square as large as the frame
 _SMALL_LETTER, _SMALLEST_LETTER = 10, 8  # pixels; the second only if the first does not fit

@@ -1,1 +1,1 @@
-"""Takes, and the networks that generate them from speech."""
+"""The networks that generate a take from speech."""

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.motion.channels import LIPS
-from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.articulation import ARTICULATION
 from talkinghead.speech.encoder import FEATURES
 

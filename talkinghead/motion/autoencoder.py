@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.motion.channels import CHANNELS, GROUPS
-from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 
 STRIDE = 2
 LATENT_GROUPS = (12, 7, 6)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from talkinghead.core.take.curves import POSE
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import eye_opening, lip_thickness, mouth_width, smile_lift
-from talkinghead.motion.curves import POSE
 
 # A name without a side moves both.
 LIPS = (

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS, STRIDE
 from talkinghead.motion.channels import TRAITS
-from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.listen import PROSODY
 
 TAIL, FRESH = 8, 32  # tokens of a window: those known from the last one, and those to make

@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
 
+from talkinghead.core.clock import FPS, FRAME, STEP
+from talkinghead.core.runtime import in_order
+from talkinghead.core.take.curves import POSE
+from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import Placement
 from talkinghead.face.rig import Rig, sides
 from talkinghead.motion import reflexes
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
-from talkinghead.motion.curves import POSE
-from talkinghead.motion.lips import finished
+from talkinghead.motion.finish_lips import finished
 from talkinghead.motion.sampler import Sampler
-from talkinghead.motion.take import Motion
-from talkinghead.runtime import in_order
-from talkinghead.speech.clock import FPS, FRAME, STEP
 from talkinghead.speech.encoder import SpeechEncoder, levelled
 from talkinghead.speech.listen import Window, levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from talkinghead.speech.clock import FPS
+from talkinghead.core.clock import FPS
 
 BLINK = np.array([0.35, 1.0, 0.95, 0.55, 0.22, 0.07], np.float32)  # lids shut faster than they open
 BLINK_PEAK = 1

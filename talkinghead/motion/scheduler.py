@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 from talkinghead.motion.denoiser import TIMESTEPS
 
 # What diffusers takes for a setting that the file leaves out.

@@ -3,8 +3,8 @@
 The stages import slow libraries, so each is imported when it is first needed, after the inputs have been checked.
 """
 
-from talkinghead.pipeline.job import run_job, run_prepare, talk
+from talkinghead.pipeline.job import check_job, run_job, run_prepare, talk
 from talkinghead.pipeline.model import Model, load
 from talkinghead.pipeline.shot import Result
 
-__all__ = ["Model", "Result", "load", "run_job", "run_prepare", "talk"]
+__all__ = ["Model", "Result", "check_job", "load", "run_job", "run_prepare", "talk"]

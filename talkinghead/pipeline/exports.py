@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath
+from talkinghead.core.words import Word
 from talkinghead.formats.export import Export, check_export, export
-from talkinghead.formats.srt import Word
-from talkinghead.media.files import StrPath
 from talkinghead.pipeline.performance import Performance
 from talkinghead.pipeline.stages import Stages
 
@@ -19,11 +19,15 @@ if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
 
 
-def choose_exports(paths: StrPath | Iterable[StrPath] | None, inputs: Sequence[Path]) -> list[Export]:
-    """A file that is named twice is written once."""
+def export_paths(paths: StrPath | Iterable[StrPath] | None) -> tuple[StrPath, ...]:
     if paths is not None and not isinstance(paths, str | os.PathLike | Iterable):
         raise InputError(f"export must be a path or a list of paths, not a {type(paths).__name__}.")
-    named = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+    return (paths,) if isinstance(paths, str | os.PathLike) else tuple(paths or ())
+
+
+def choose_exports(paths: StrPath | Iterable[StrPath] | None, inputs: Sequence[Path]) -> list[Export]:
+    """A file that is named twice is written once."""
+    named = export_paths(paths)
     return list({os.path.realpath(path): check_export(path, inputs) for path in named}.values())
 
 

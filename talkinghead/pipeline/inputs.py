@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
 import numpy as np
 from PIL import Image
 
-from talkinghead.errors import InputError
-from talkinghead.media.colour import parse_colour
-from talkinghead.media.files import StrPath, check_input
+from talkinghead.core.colour import parse_colour
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_input
+from talkinghead.core.options import Options, is_original
 from talkinghead.media.image import ImageSource, image_name, is_picture, read_portrait, read_rgba
-from talkinghead.options import Options, is_original
 from talkinghead.pipeline.stages import Stages
 
 if TYPE_CHECKING:

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from PIL import Image
 
-from talkinghead.direct.cuefile import CueSource
-from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath, check_avatar_output, check_output, replacing
-from talkinghead.media.framerate import FrameRate
+from talkinghead.core.directing.cuefile import CueSource
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath, check_avatar_output, check_output, replacing
+from talkinghead.core.job import Files, Job, read_request
+from talkinghead.core.options import Aspect, Options, Size
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.framerate import FrameRate
 from talkinghead.media.output import choose_output
-from talkinghead.options import Aspect, Options, Size
-from talkinghead.pipeline.exports import check_speech, choose_exports, write_exports
+from talkinghead.pipeline.drive import DriveSource
+from talkinghead.pipeline.exports import check_speech, choose_exports, export_paths, write_exports
 from talkinghead.pipeline.inputs import BackgroundSource, LandmarksSource, Portrait, PortraitSource, with_background
 from talkinghead.pipeline.model import Model, load
 from talkinghead.pipeline.performance import perform
 from talkinghead.pipeline.shot import Result, Shot
 from talkinghead.pipeline.sources import Sources, SpeechSource
-from talkinghead.progress import Progress
-from talkinghead.request import Files, check_sources, read_request
-from talkinghead.transfer.drive import DriveSource
 
 _PREVIEW_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
@@ -65,20 +65,13 @@ def talk(
     """Makes the portrait speak the recording, as the `talk` command does. Its flags are the keywords."""
     options, files = read_request(locals())
     model = load(device=device, threads=threads, checkpoints=checkpoints, encoder=encoder)
-    return run_job(model, files, options, output, export, Progress())
+    return run_job(model, Job(files, options, output, export_paths(export)), Progress())
 
 
-def run_job(
-    model: Model,
-    files: Files,
-    options: Options,
-    output: StrPath | None,
-    exports: StrPath | Iterable[StrPath] | None,
-    progress: Progress,
-) -> Result:
+def run_job(model: Model, job: Job, progress: Progress) -> Result:
     """Makes one video and its exports, or without a portrait only the exports."""
+    files, options, output, exports = job.files, job.options, job.output, job.exports
     stages, notices = model._stages, _Notices(progress)
-    check_sources(options, files)
     targets = choose_exports(exports, files.on_disk)
     if files.image is None and (output is not None or not targets):
         raise InputError("a video needs a portrait: give --image FILE. For --export alone, leave out --output.")
@@ -106,6 +99,18 @@ def run_job(
     if shot and video:
         result = shot.write(video, performance.motion, performance.sound, progress, result.seed, result.notices)
     return replace(result, exports=written)
+
+
+def check_job(job: Job) -> tuple[Options, list[str]]:
+    """Refuses what can be refused without a network. Gives the options with the avatar's defaults, and notices."""
+    files, options, notices = job.files, job.options, list[str]()
+    defaults = {}
+    if files.image is not None:
+        options = with_background(options, files.background, notices)
+        defaults = dict(Portrait.read(files.image).defaults)
+    sources = Sources.open(options, files, defaults, notices)
+    check_speech(choose_exports(job.exports, files.on_disk), bool(sources.sound or sources.options.text))
+    return sources.options, notices
 
 
 class _Notices(list[str]):

@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from talkinghead import runtime, weights
-from talkinghead.direct.cuefile import CueSource
-from talkinghead.errors import InputError
-from talkinghead.media.files import StrPath
-from talkinghead.media.framerate import FrameRate
+from talkinghead.core import runtime
+from talkinghead.core.directing.cuefile import CueSource
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath
+from talkinghead.core.job import Files, check_sources, read_request
+from talkinghead.core.models import weights
+from talkinghead.core.options import DEFAULT_FPS, Aspect, Options, Size
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.framerate import FrameRate
+from talkinghead.core.take.motion import Motion
 from talkinghead.media.output import choose_output
-from talkinghead.motion.take import Motion
-from talkinghead.options import DEFAULT_FPS, Aspect, Options, Size
+from talkinghead.pipeline.drive import DriveSource, read_drive
 from talkinghead.pipeline.exports import check_speech, choose_exports, write_exports
 from talkinghead.pipeline.inputs import (
     BackgroundSource,
@@ -30,15 +34,13 @@ from talkinghead.pipeline.performance import Performance, perform, speak
 from talkinghead.pipeline.shot import Result, Shot
 from talkinghead.pipeline.sources import Sources, SpeechSource, open_speech, with_mannerisms, with_voice
 from talkinghead.pipeline.stages import Stages
-from talkinghead.progress import Progress
-from talkinghead.request import Files, check_sources, read_request
+from talkinghead.render.shot import shot as shots
 from talkinghead.speech.spoken import Spoken
-from talkinghead.transfer.drive import DriveSource, read_drive
 
 if TYPE_CHECKING:
-    from talkinghead.direct.describe import Event
     from talkinghead.face.avatar import Avatar
-    from talkinghead.live.stream import Stream
+    from talkinghead.motion.direct.describe import Event
+    from talkinghead.pipeline.live.stream import Stream
 
 
 class Model:
@@ -48,6 +50,7 @@ class Model:
     """
 
     def __init__(self, checkpoints: Path, encoder: Path | None, device: str | None, threads: int) -> None:
+        self._checkpoints = checkpoints
         self._stages = Stages(checkpoints, encoder, device, threads)
 
     def prepare(
@@ -114,7 +117,7 @@ class Model:
 
     def describe(self, source: DriveSource) -> list[Event]:
         """What the face does, and when, in a take, a Live Link Face CSV or a video."""
-        from talkinghead.direct.describe import describe
+        from talkinghead.motion.direct.describe import describe
 
         return describe(read_drive(source, []).motion)
 
@@ -199,9 +202,11 @@ class Model:
         """Turns sound of that rate into frames as it arrives. With `curves`, or no avatar, it gives curves alone."""
         options, notices = read_request(locals())[0], list[str]()
         options = with_background(options, background, notices).over(_defaults(avatar))
-        from talkinghead.live.stream import Stream
+        from talkinghead.pipeline.live.stream import Stream
 
-        stream = Stream(self._stages, avatar, options, rate, curves=curves, alpha=alpha)
+        stages, shot = self._stages, None if avatar is None else shots.Shot(avatar, options)
+        drawer = None if shot is None else lambda: shot.drawer(stages.renderer(), alpha)
+        stream = Stream(stages.animator(), stages.director, drawer, avatar, options, rate, curves=curves)
         stream.notices += notices
         return stream
 

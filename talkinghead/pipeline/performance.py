@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from talkinghead.direct.cues import Cue
+from talkinghead.core.clock import RATE
+from talkinghead.core.directing.cues import Cue
+from talkinghead.core.options import Options
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.curves import CURVES
+from talkinghead.core.take.motion import Motion, Phoneme
+from talkinghead.core.take.parts import PARTS
 from talkinghead.media.audio import Recording
-from talkinghead.media.samplerate import SPEECH_RATE
-from talkinghead.motion.curves import CURVES
-from talkinghead.motion.take import Motion, Phoneme
-from talkinghead.options import Options
+from talkinghead.pipeline.drive import Drive, read_drive
 from talkinghead.pipeline.sources import Sources, with_mannerisms
 from talkinghead.pipeline.stages import Stages
-from talkinghead.progress import Progress
 from talkinghead.speech.spoken import Spoken
-from talkinghead.transfer.drive import Drive, read_drive
-from talkinghead.transfer.parts import PARTS
 
 if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
@@ -38,7 +38,7 @@ class Performance:
 
 
 def speak(stages: Stages, options: Options) -> Spoken:
-    from talkinghead.direct.tags import parse_script
+    from talkinghead.core.directing.tags import parse_script
 
     return stages.voice(options.voice).speak(parse_script(options.text or ""), options.seed)
 
@@ -60,11 +60,11 @@ def perform(
     cues = [*sources.cues, *_directed(stages, options, motion.seconds, notices)]
     motion = _styled(motion, options)
     if cues := cues + (sources.spoken.cues if sources.spoken else []):
-        from talkinghead.direct.apply import apply_cues
+        from talkinghead.motion.direct.apply import apply_cues
 
         motion = apply_cues(motion, cues, sampler=lambda: stages.animator().sampler, seed=options.seed, notices=notices)
     if options.loop:
-        from talkinghead.direct.loop import looped
+        from talkinghead.motion.direct.loop import looped
 
         motion = looped(motion)
     # Every curve is present, so that callers can add to any of them.
@@ -81,7 +81,7 @@ def _generated(
     progress: Progress,
 ) -> Motion:
     if sound is None:
-        from talkinghead.direct.idle import idle
+        from talkinghead.motion.direct.idle import idle
 
         return idle(options.idle or (drive.motion.seconds if drive else 0), fps=options.fps, seed=options.seed)
     count = math.ceil(sound.duration * options.fps)
@@ -94,12 +94,12 @@ def _generated(
 
 def _transferred(motion: Motion, sources: Sources, options: Options, drive: Drive | None, notices: list[str]) -> Motion:
     if options.mannerisms is not None:
-        from talkinghead.transfer import matching
+        from talkinghead.motion.transfer import matching
 
         chunks = sources.sound.chunks() if sources.sound else None
         motion = matching.with_mannerisms(motion, options.mannerisms, chunks, options.seed)
     if drive:
-        from talkinghead.transfer.merge import merge
+        from talkinghead.motion.transfer.merge import merge
 
         parts, own_sound = options.drive_parts, sources.own_sound
         motion = merge(motion, drive.motion, parts, notices, own_sound=own_sound, unseen=drive.unseen)
@@ -110,7 +110,8 @@ def _styled(motion: Motion, options: Options) -> Motion:
     """The scales of lips and blinks are for motion, so they leave an emotion's smile and lids as they are."""
     if (options.lips, options.blink, options.head, options.emotion) == (1, 1, 1, None):
         return motion
-    from talkinghead.direct import cuefile, mood, scales
+    from talkinghead.core.directing import cuefile
+    from talkinghead.motion.direct import mood, scales
 
     if options.lips != 1:
         motion = scales.scale_lips(motion, options.lips)
@@ -124,7 +125,7 @@ def _styled(motion: Motion, options: Options) -> Motion:
 def _directed(stages: Stages, options: Options, seconds: float, notices: list[str]) -> list[Cue]:
     if options.direction is None:
         return []
-    from talkinghead.direct.direction import parse_direction
+    from talkinghead.motion.direct.wording.director import parse_direction
 
     cues = stages.director().cues(parse_direction(options.direction), seconds, notices)
     notices += [f"direction: understood {str(cue).removeprefix('- ')}" for cue in cues[:_CUES_SHOWN]]
@@ -139,4 +140,4 @@ def _heard(sound: Recording, frames: int, progress: Progress) -> Generator[np.nd
     for chunk in sound.chunks():
         yield chunk
         samples += len(chunk)
-        progress.advance("Listening", min(frames, round(frames * samples / SPEECH_RATE / sound.seconds)), frames)
+        progress.advance("Listening", min(frames, round(frames * samples / RATE / sound.seconds)), frames)

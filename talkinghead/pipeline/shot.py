@@ -11,19 +11,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from talkinghead import framing
+from talkinghead.core.options import Options
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import Recording
-from talkinghead.media.encoding import Clip
+from talkinghead.media.encoding import Frames
 from talkinghead.media.output import Output
-from talkinghead.media.watermark import Watermark
-from talkinghead.motion.take import Motion
-from talkinghead.options import Options
 from talkinghead.pipeline.stages import Stages
-from talkinghead.progress import Progress
+from talkinghead.render.shot import shot as shots
 
 if TYPE_CHECKING:
     from talkinghead.face.avatar import Avatar
-    from talkinghead.render.renderer import Poser
 
 
 @dataclass(frozen=True)
@@ -48,42 +46,15 @@ class Result:
 
 
 class Shot:
-    """An avatar as the options frame it, ready for any take."""
-
     def __init__(self, stages: Stages, avatar: Avatar, options: Options) -> None:
-        from talkinghead.padding import Padding, covering
-
-        self._stages = stages
-        self.avatar, self.size = framing.frame(avatar, options.size, options.aspect, options.fit)
-        self._watermark = Watermark.of(options.watermark, self.size) if options.watermark else None
-        self._inner = framing.room(self.avatar, self.size) if options.fit == "pad" else self.size
-        self._padding, self._background = None, None
-        if self._inner != self.size:
-            self._padding = Padding.around(self.avatar, self._inner, self.size, options.background)
-        if options.background is not None:
-            whole = self._padding.canvas if self._padding else covering(options.background, self.size)
-            self._background = np.ascontiguousarray(whole[self._padding.box]) if self._padding else whole
-            self._see_through = bool(whole[..., 3].min() < 255)
-        else:
-            self._see_through = self.avatar.alpha is not None
-
-    def poser(self, alpha: bool) -> Poser:
-        """From (shapes, pose, breath, relaxed) to a finished frame, RGBA if `alpha`. It is thread-safe."""
-        plain, watermark = self._unmarked(alpha), self._watermark
-        return plain if watermark is None else lambda *values: watermark.put_on(plain(*values))
-
-    def _unmarked(self, alpha: bool) -> Poser:
-        puppet = self._stages.renderer().puppet(self.avatar, self._inner, background=self._background, alpha=alpha)
-        if self._padding is None:
-            return puppet.frame
-        padded = self._padding.setter(puppet.still)
-        return lambda *values: padded(puppet.frame(*values))
+        self._stages, self._shot, self._background = stages, shots.Shot(avatar, options), options.background
+        self.avatar, self.size, self._see_through = self._shot.avatar, self._shot.size, self._shot.see_through
 
     def frames(self, motion: Motion, alpha: bool, progress: Progress) -> Generator[np.ndarray]:
         renderer = self._stages.renderer()  # a faulty checkpoint is reported now, and not at the first frame
 
         def frames() -> Generator[np.ndarray]:
-            yield from renderer.frames(self.poser(alpha), motion)
+            yield from self._shot.frames(renderer, motion, alpha)
 
         return _counted(frames(), motion.frames, progress)
 
@@ -113,7 +84,7 @@ class Shot:
             motion = motion.resample(output.format.max_fps)
         alpha = self._see_through and output.format.alpha
         with closing(self.frames(motion, alpha, progress)) as frames:
-            clip = Clip(frames, self.size, motion.fps, alpha, sound, motion.seconds)
+            clip = Frames(frames, self.size, motion.fps, alpha, sound, motion.seconds)
             output.format.write(output.path, clip, self._stages.threads)
         return replace(Result.of(motion, seed, notices), output=output.path, width=self.size[0], height=self.size[1])
 

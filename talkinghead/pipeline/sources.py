@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from talkinghead.direct.cuefile import read_cues
-from talkinghead.direct.cues import Cue, check_times
+from talkinghead.core.directing.cuefile import read_cues
+from talkinghead.core.directing.cues import Cue, check_times
+from talkinghead.core.job import Files
+from talkinghead.core.options import Options, is_original
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import AudioSource, Recording, open_audio
-from talkinghead.media.clips import Clip
-from talkinghead.motion.take import Motion
-from talkinghead.options import Options, is_original
-from talkinghead.progress import Progress
-from talkinghead.request import Files
+from talkinghead.media.clips import VideoFile
+from talkinghead.pipeline.drive import DriveSource, check_length, open_drive
 from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.voices import check_installed, parse_voice
-from talkinghead.transfer.drive import DriveSource, check_length, open_drive
 
 if TYPE_CHECKING:
-    from talkinghead.media.files import StrPath
+    from talkinghead.core.files.paths import StrPath
 
 SpeechSource: TypeAlias = AudioSource | Spoken
 _IN_A_TAKE = ("lips", "head", "blink", "emotion", "mannerisms", "fps")
@@ -39,7 +39,7 @@ def with_mannerisms(options: Options, source: DriveSource | None, notices: list[
     """A video is tracked here, which is slow."""
     if source is None or is_original(source):
         return options if source is None else options.giving(mannerisms=source)
-    from talkinghead.transfer.mannerisms import read_mannerisms
+    from talkinghead.pipeline.mannerisms import read_mannerisms
 
     return options.giving(mannerisms=read_mannerisms(source, notices, progress=progress))
 
@@ -49,7 +49,7 @@ class Sources:
     options: Options
     sound: Recording | None
     spoken: Spoken | None
-    drive: Motion | Clip | None
+    drive: Motion | VideoFile | None
     own_sound: bool  # the sound is the driving video's
     mannerisms: DriveSource | None
     cues: list[Cue]
@@ -76,7 +76,7 @@ class Sources:
         options = with_voice(options, files.voice).over(defaults)
 
         audio, own_sound = files.audio, False
-        if isinstance(drive, Clip) and drive.has_sound and audio is None and not (options.text or options.idle):
+        if isinstance(drive, VideoFile) and drive.has_sound and audio is None and not (options.text or options.idle):
             audio, own_sound = drive.path, True
         sound = None if audio is None else open_speech(audio)
         notices += sound.notices if sound else ()

@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from talkinghead import runtime
-from talkinghead.imports import uncollected
+from talkinghead.core import runtime
+from talkinghead.core.imports import uncollected
 
 if TYPE_CHECKING:
-    from talkinghead.direct.direction import Director
     from talkinghead.face.rig import Rig
+    from talkinghead.motion.direct.wording.director import Director
     from talkinghead.motion.generate import Animator
     from talkinghead.render.renderer import Renderer
     from talkinghead.speech.transcribe import Transcriber
@@ -65,7 +65,7 @@ class Stages:
 
     def director(self) -> Director:
         self._start()
-        from talkinghead.direct.direction import Director
+        from talkinghead.motion.direct.wording.director import Director
 
         return self._once("director", Director)
 
@@ -76,8 +76,8 @@ class Stages:
         return self._once("transcriber", lambda: Transcriber(self._encoder, device))
 
     def voice(self, name: str | Path | None) -> Voice:
+        from talkinghead.core.voice_names import DEFAULT_VOICE
         from talkinghead.speech.voice import Voice
-        from talkinghead.speech.voices import DEFAULT_VOICE
 
         chosen = name or DEFAULT_VOICE
         return self._once(("voice", chosen), lambda: Voice(chosen, self.threads))

@@ -7,20 +7,20 @@ import numpy as np
 
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
-from talkinghead.render import sheets
-from talkinghead.render.creases import Creases
-from talkinghead.render.drawn_eyes import DrawnEye
-from talkinghead.render.drawn_mouth import DrawnMouth
-from talkinghead.render.drawn_skin import DrawnExpression
-from talkinghead.render.eyes import Eye
-from talkinghead.render.kernel import kernel
-from talkinghead.render.layer import Affine, Box, flat, layer_on, mapped
-from talkinghead.render.mouth import Mouth
-from talkinghead.render.muzzle import Muzzle
-from talkinghead.render.painter import Painter
+from talkinghead.render.drawn.eyes import DrawnEye
+from talkinghead.render.drawn.mouth import DrawnMouth
+from talkinghead.render.drawn.muzzle import Muzzle
+from talkinghead.render.drawn.skin import DrawnExpression
+from talkinghead.render.drawn.style import Style, style_of, with_drawn_eyes
+from talkinghead.render.eyes.eye import Eye
+from talkinghead.render.kernels.compile import kernel
+from talkinghead.render.kernels.grid import Affine, Box, flat, layer_on, mapped
+from talkinghead.render.mouth.opening import Mouth
+from talkinghead.render.mouth.painter import Painter
 from talkinghead.render.plane import FacePlane, transform
-from talkinghead.render.skin import Expression
-from talkinghead.render.style import Style, style_of, with_drawn_eyes
+from talkinghead.render.skin import sheets
+from talkinghead.render.skin.creases import Creases
+from talkinghead.render.skin.flow import Expression
 
 Window = tuple[slice, slice]
 SIDES = ("Left", "Right")

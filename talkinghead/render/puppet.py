@@ -7,14 +7,14 @@ import numpy as np
 
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
-from talkinghead.render import backdrop
-from talkinghead.render.cover import Cover
 from talkinghead.render.face import Face
-from talkinghead.render.fill import resized, shrunk, spread
-from talkinghead.render.head import OVERHANG, Head, moving_box
-from talkinghead.render.painter import Painter
+from talkinghead.render.head.turn import OVERHANG, Head, moving_box
+from talkinghead.render.kernels.sampling import Texture
+from talkinghead.render.kernels.spans import Cover
+from talkinghead.render.matte import backdrop
+from talkinghead.render.matte.fill import resized, shrunk, spread
+from talkinghead.render.mouth.painter import Painter
 from talkinghead.render.plane import FacePlane
-from talkinghead.render.sampling import Texture
 
 FAINT = 4  # an opacity, out of 255, under which a premultiplied pixel has lost its colour
 

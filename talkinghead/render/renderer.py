@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from talkinghead.core.runtime import in_order
+from talkinghead.core.take.curves import POSE, SHAPES, SPEECH_RELAX
+from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap, smoothstep
 from talkinghead.face.rig import Rig
-from talkinghead.motion.curves import POSE, SHAPES, SPEECH_RELAX
-from talkinghead.motion.take import Motion
-from talkinghead.render.painter import Painter
+from talkinghead.render.mouth.painter import Painter
 from talkinghead.render.puppet import Puppet
-from talkinghead.runtime import in_order
 
 RELAX_SECONDS, HOLD_SECONDS = 0.2, 1.6  # for a smile to go or come back, and the shortest pause that it returns in
 MAX_THREADS = 4  # more would mostly wait for Python's lock, each holding a frame

@@ -11,9 +11,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from talkinghead import hub
-from talkinghead.errors import InputError
-from talkinghead.speech.clock import MEL_HOP, RATE, STEP
+from talkinghead.core.clock import MEL_HOP, RATE, STEP
+from talkinghead.core.errors import InputError
+from talkinghead.core.models import hub
 
 REPOSITORY, WEIGHTS = "openai/whisper-tiny", "model.safetensors"
 WIDTH, HEADS, MELS, FFT, POSITIONS = 384, 6, 80, 400, 1500

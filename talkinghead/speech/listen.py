@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, grey_closing, maximum_filter1d, minimum_filter1d
 
+from talkinghead.core.clock import FRAME
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.articulation import ARTICULATION
-from talkinghead.speech.clock import FRAME
 
 WINDOW, OVERLAP = 250, 25  # frames: 10 s, heard with a second more on each side
 LINGER = 8  # frames for which lips stay free after speech

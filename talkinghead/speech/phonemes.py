@@ -6,9 +6,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from torch import Tensor, nn
 
-from talkinghead.networks import Network, Standardise, TimeBlock, register_to_config
+from talkinghead.core.clock import STEPS_PER_SECOND
+from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
-from talkinghead.speech.clock import STEPS_PER_SECOND
 from talkinghead.speech.encoder import FEATURES
 
 

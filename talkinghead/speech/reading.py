@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 MAX_SOUNDS = 350  # in one breath: the network's cost grows with the square of the length
 # The languages of Piper's voices that are not written in Latin letters.

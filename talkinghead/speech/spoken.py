@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkinghead.direct.cues import Cue
-from talkinghead.formats.srt import Word
+from talkinghead.core.directing.cues import Cue
+from talkinghead.core.words import Word
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
 
 NOISE = 262_139  # numbers that a sentence draws on, round and round; a prime, so that no two channels keep in step
 MAX_SETTINGS_BYTES = 1 << 20

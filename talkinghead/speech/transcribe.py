@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.formats.srt import Word
-from talkinghead.motion.take import Phoneme
+from talkinghead.core.clock import STEP, STEPS_PER_SECOND
+from talkinghead.core.take.motion import Phoneme
+from talkinghead.core.words import Word
 from talkinghead.speech import whisper
-from talkinghead.speech.clock import STEP, STEPS_PER_SECOND
 from talkinghead.speech.encoder import levelled
 
 # In steps of 20 ms.

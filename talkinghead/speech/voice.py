@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.direct.cues import Cue, GestureCue
-from talkinghead.direct.gestures import GESTURES
-from talkinghead.direct.tags import MAX_CHARACTERS, Script, tag_cues
-from talkinghead.errors import InputError
-from talkinghead.formats.srt import Word
+from talkinghead.core.directing.cues import Cue, GestureCue
+from talkinghead.core.directing.gestures import GESTURES
+from talkinghead.core.directing.tags import MAX_CHARACTERS, Script, tag_cues
+from talkinghead.core.errors import InputError
+from talkinghead.core.voice_names import DEFAULT_VOICE
+from talkinghead.core.words import Word
 from talkinghead.speech import reading
 from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.synthesiser import Synthesiser
-from talkinghead.speech.voices import DEFAULT_VOICE, check_installed, voice_files
+from talkinghead.speech.voices import check_installed, voice_files
 
 LEAD, BETWEEN_SENTENCES, BETWEEN_PARAGRAPHS, TAIL = 0.3, 0.2, 0.6, 0.4  # seconds of silence
 LAST_EMOTION_SECONDS = 1.0  # for an emotion after the last word to show

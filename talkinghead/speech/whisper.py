@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from scipy.ndimage import median_filter
 
-from talkinghead import hub
-from talkinghead.errors import InputError
-from talkinghead.speech.clock import RATE, STEP
+from talkinghead.core.clock import RATE, STEP
+from talkinghead.core.errors import InputError
+from talkinghead.core.models import hub
 
 REPOSITORY = "openai/whisper-base"
 FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")

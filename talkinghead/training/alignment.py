@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from talkinghead.core.clock import RATE
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
-from talkinghead.speech.clock import RATE
 from talkinghead.training.sounds import read_sound
 from talkinghead.training.workspace import Arrays, Workspace, progress, save_arrays
 

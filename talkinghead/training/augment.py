@@ -6,7 +6,7 @@ import librosa
 import numpy as np
 from scipy import signal
 
-from talkinghead.speech.clock import RATE, STEP
+from talkinghead.core.clock import RATE, STEP
 
 
 @dataclass(frozen=True)

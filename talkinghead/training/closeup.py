@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
-from talkinghead.render.lips import meshed_lips
+from talkinghead.render.mouth.edges import meshed_lips
 from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
 
 SIDE, SPANS = 1080, 3.0  # a face that fills the frame: its side in pixels and in eye spans

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
 from talkinghead.motion.channels import LIPS
-from talkinghead.motion.lips import PUCKER, widened
+from talkinghead.motion.finish_lips import PUCKER, widened
 from talkinghead.speech.alphabet import BILABIALS, PHONEMES
 
 CONTRAST = 1.16

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead import weights
-from talkinghead.errors import InputError
+from talkinghead.core.clock import FPS, RATE
+from talkinghead.core.errors import InputError
+from talkinghead.core.models import weights
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.motion import Motion
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.media.footage import find_videos, read_frames
-from talkinghead.motion.curves import SHAPES
-from talkinghead.motion.take import Motion
 from talkinghead.pipeline import Model
 from talkinghead.render.plane import FacePlane
-from talkinghead.speech.clock import FPS, RATE
 from talkinghead.training import closeup
 from talkinghead.training.rig import Speaker, explained_lip_motion
 from talkinghead.training.scores import MIN_FRAMES, Curves, agreement, liveliness, measured, pooled

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from talkinghead.core.clock import FPS
 from talkinghead.face import landmarks as lm
 from talkinghead.face.tracker import FaceFinder, track
 from talkinghead.media.footage import find_videos, read_frames
 from talkinghead.media.image import read_image
-from talkinghead.speech.clock import FPS
 from talkinghead.training.workspace import Arrays, Workspace, progress
 
 VIDEO_FOLDERS = ("grid", "hdtf")

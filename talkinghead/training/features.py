@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from talkinghead.speech.clock import RATE, STEP
+from talkinghead.core.clock import RATE, STEP
 from talkinghead.speech.encoder import SpeechEncoder, levelled
 from talkinghead.speech.listen import levels
 from talkinghead.training.augment import Variant, background, plain, vary

@@ -10,20 +10,20 @@ import numpy as np
 import torch
 from diffusers.schedulers.scheduling_ddim import DDIMScheduler
 
-from talkinghead import weights
-from talkinghead.errors import InputError
+from talkinghead.core.clock import FPS, RATE
+from talkinghead.core.errors import InputError
+from talkinghead.core.models import weights
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import MotionAutoencoder
 from talkinghead.motion.denoiser import MotionDenoiser
-from talkinghead.motion.lips import finished, lip_shapes
-from talkinghead.speech.clock import FPS, RATE
+from talkinghead.motion.finish_lips import finished, lip_shapes
+from talkinghead.training.articulator import Course, Example, LipTrainer, articulate
 from talkinghead.training.faces import bridged, track_video
 from talkinghead.training.features import Heard
 from talkinghead.training.footage import clips_of
-from talkinghead.training.lips import Course, Example, LipTrainer, articulate
 from talkinghead.training.motion import Windows, fit_denoiser
 from talkinghead.training.phonemes import posteriors
 from talkinghead.training.rig import Speaker

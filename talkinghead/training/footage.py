@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from talkinghead.face.geometry import NECK, angles_deg, lip_gap, mouth_width
 from talkinghead.face.rig import Rig, solve
 from talkinghead.motion.channels import BROWS, traits
-from talkinghead.motion.lips import lip_shapes
+from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.training.rig import Speaker, speakers
 from talkinghead.training.workspace import Workspace
 

@@ -13,11 +13,11 @@ from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, STRIDE, MotionAutoencoder
 from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, TRAITS, traits
 from talkinghead.motion.denoiser import FRESH, TAIL, TIMESTEPS, MotionDenoiser
-from talkinghead.motion.lips import SPREADING
+from talkinghead.motion.finish_lips import SPREADING
 from talkinghead.motion.sampler import speech_tokens
 from talkinghead.speech.listen import prosody
+from talkinghead.training.articulator import Example, articulate
 from talkinghead.training.faces import still_meshes
-from talkinghead.training.lips import Example, articulate
 from talkinghead.training.loop import batch, crop, optimise
 from talkinghead.training.teacher import perform
 from talkinghead.training.workspace import Workspace, progress

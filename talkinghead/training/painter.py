@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from talkinghead.core.clock import FPS
 from talkinghead.face.avatar import MAX_YAW_DEG, yaw_deg
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import read_frames
 from talkinghead.media.image import read_image
-from talkinghead.render.lips import enamel, find_lips, lip_colour, meshed_lips
-from talkinghead.render.painter import Painter, canvas, guides, light_of
+from talkinghead.render.mouth.edges import enamel, find_lips, lip_colour, meshed_lips
+from talkinghead.render.mouth.painter import Painter, canvas, guides, light_of
 from talkinghead.render.plane import FacePlane, grey
-from talkinghead.speech.clock import FPS
 from talkinghead.training.faces import still_meshes, video_tracks
 from talkinghead.training.loop import batch, optimise
 from talkinghead.training.workspace import Arrays, Workspace, progress

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement, eye_opening, eye_span, lip_gap, smile_lift
 from talkinghead.face.rig import Rig, solve
-from talkinghead.motion.curves import SHAPES
 from talkinghead.training.faces import still_meshes, video_tracks
 from talkinghead.training.sculpt import mirrored, sculpt
 from talkinghead.training.workspace import Workspace, progress

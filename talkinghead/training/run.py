@@ -6,15 +6,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from talkinghead import weights
-from talkinghead.errors import InputError
+from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import replacing
+from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
-from talkinghead.media.files import replacing
 from talkinghead.media.footage import find_videos
 from talkinghead.speech.encoder import SpeechEncoder
+from talkinghead.training.articulator import LipTrainer
 from talkinghead.training.faces import VIDEO_FOLDERS
 from talkinghead.training.finetune import finetune
-from talkinghead.training.lips import LipTrainer
 from talkinghead.training.motion import train_motion
 from talkinghead.training.painter import train_painter
 from talkinghead.training.phonemes import train_phonemes

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 from scipy.signal import find_peaks
 
+from talkinghead.core.clock import FPS
 from talkinghead.face.geometry import Placement, angles_deg, eye_opening, lip_gap, mouth_width
-from talkinghead.speech.clock import FPS
 
 MIN_FRAMES = 10
 MAX_LAG = 4  # frames by which a video's own sound may be off

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import rotation_of, smoothstep
-from talkinghead.motion.curves import SHAPES
 
 JAW_HINGE = np.array([0, -0.3, -0.8])
 JAW_OPEN_DEG = 20.0

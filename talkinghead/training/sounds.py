@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from talkinghead.core.clock import RATE
 from talkinghead.media.audio import open_audio
-from talkinghead.speech.clock import RATE
 
 
 def read_sound(path: Path, max_seconds: int = 3600) -> np.ndarray:

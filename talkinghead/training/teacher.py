@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.signal import find_peaks, lfilter
 
-from talkinghead.speech.clock import FPS
+from talkinghead.core.clock import FPS
 
 BLINKS_PER_MINUTE = 22
 URGE_FRAMES = 3.5

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from talkinghead import hub
+from talkinghead.core.clock import RATE, STEP
+from talkinghead.core.models import hub
+from talkinghead.core.models.networks import Standardise
 from talkinghead.motion.articulator import Articulator
-from talkinghead.networks import Standardise
-from talkinghead.speech.clock import RATE, STEP
 
 REPOSITORY = "facebook/w2v-bert-2.0"
 FILES = ("config.json", "preprocessor_config.json", "model.safetensors")

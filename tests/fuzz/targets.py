@@ -13,20 +13,23 @@ from unittest import mock
 import numpy as np
 from PIL import Image
 
-from talkinghead import InputError, Motion, weights
-from talkinghead.batch.job import read_inputs, read_job
-from talkinghead.batch.joblist import read_rows
-from talkinghead.direct import cuefile, direction_matcher, tags
-from talkinghead.direct.describe import describe
-from talkinghead.direct.direction import Director, parse_direction
+from talkinghead import InputError, Motion
+from talkinghead.apps.batch.job import read_inputs, read_job
+from talkinghead.apps.batch.joblist import read_rows
+from talkinghead.apps.server.live import protocol
+from talkinghead.core.directing import cuefile, tags
+from talkinghead.core.files import text
+from talkinghead.core.models import weights
+from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.take.mannerisms import COLUMNS, Mannerisms
 from talkinghead.face import markfile, store
 from talkinghead.face.rig import Rig
 from talkinghead.formats import bvh, livelink, rhubarb, srt, timecode
-from talkinghead.media import ffmpeg, text
+from talkinghead.media import ffmpeg
 from talkinghead.media.image import read_portrait
-from talkinghead.options import FLAGS, Options
-from talkinghead.transfer.mannerisms import COLUMNS, Mannerisms
-from talkinghead.web.live import protocol
+from talkinghead.motion.direct.describe import describe
+from talkinghead.motion.direct.wording import matcher as direction_matcher
+from talkinghead.motion.direct.wording.director import Director, parse_direction
 
 ROOT = Path(__file__).parents[2]
 AVATAR = (ROOT / "tests" / "samples" / "version1.avatar").read_bytes()

@@ -12,7 +12,8 @@ import pytest
 from helpers import ROOT
 from scipy.spatial.transform import Rotation
 
-from talkinghead import Motion, weights
+from talkinghead import Motion
+from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
 from talkinghead.formats.export import export
 

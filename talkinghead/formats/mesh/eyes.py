@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.formats.mesh.face import LIDS, Face, depth_at
 from talkinghead.formats.mesh.part import Part, Texture, sheet
 from talkinghead.formats.mesh.portrait import Portrait
-from talkinghead.motion.curves import SHAPES
 from talkinghead.render.plane import remap
 
 IRISES = {"Left": lm.LEFT_IRIS, "Right": lm.RIGHT_IRIS}

@@ -7,10 +7,10 @@ from scipy.interpolate import LinearNDInterpolator, NearestNDInterpolator
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_gap, mouth_width, smile_lift, smoothstep
 from talkinghead.face.rig import Rig
-from talkinghead.motion.curves import SHAPES
 
 LIDS = {"Left": (lm.LEFT_UPPER_LID, lm.LEFT_LOWER_LID), "Right": (lm.RIGHT_UPPER_LID, lm.RIGHT_LOWER_LID)}
 CREASES = {"Left": [414, 286, 258, 257, 259, 260, 467], "Right": [247, 30, 29, 27, 28, 56, 190]}  # above each lid

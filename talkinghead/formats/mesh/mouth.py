@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.formats.mesh.face import MOUTH, Face, depth_at
 from talkinghead.formats.mesh.part import Part, Texture, sheet
-from talkinghead.motion.curves import SHAPES
 
 JAW = np.char.startswith(SHAPES, "jaw")[:, None, None]
 LIP_LINING, THROAT, TONGUE, GUM, ENAMEL = (84, 30, 32), (16, 5, 7), (150, 70, 72), (150, 74, 76), (226, 216, 198)

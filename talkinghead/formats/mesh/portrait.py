@@ -9,12 +9,12 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar, yaw_deg
 from talkinghead.face.geometry import eye_span, smoothstep
 from talkinghead.face.rig import Rig
-from talkinghead.render.drawn_lips import read_lips
-from talkinghead.render.fill import distance_to, spread
-from talkinghead.render.lips import Lips, find_lips
+from talkinghead.render.drawn.line import read_lips
+from talkinghead.render.drawn.style import Style, style_of, with_drawn_eyes
+from talkinghead.render.matte.fill import distance_to, spread
+from talkinghead.render.matte.silhouette import likelihood
+from talkinghead.render.mouth.edges import Lips, find_lips
 from talkinghead.render.plane import FacePlane, transform
-from talkinghead.render.silhouette import likelihood
-from talkinghead.render.style import Style, style_of, with_drawn_eyes
 
 MAX_PIXELS = 2048
 TURNED_DEG = 14  # from here on, the picture holds too little of the far cheek

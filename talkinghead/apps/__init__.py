@@ -1,0 +1,1 @@
+"""The front ends. Only they print."""

@@ -1,0 +1,79 @@
+"""Rows from JSON Lines: an object on each line."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from talkinghead.apps.batch.columns import column, spelt
+from talkinghead.apps.batch.row import Row
+from talkinghead.apps.batch.versions import check_version
+from talkinghead.core.errors import InputError
+
+FORMAT, VERSION = "talkinghead.jobs", 1
+MAX_DEPTH = 16
+
+_JOINERS = {"export": "|", "drive_parts": ",", "size": "x", "aspect": ":"}
+
+
+def rows(text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := line.strip()):
+            continue
+        try:
+            entry = _object(line)
+        except InputError as error:
+            yield Row(number, fault=str(error))
+            continue
+        if entry.get("format") == FORMAT:
+            del entry["format"]
+            check_version(entry.pop("version", VERSION), VERSION, "job list")
+        if entry:
+            yield _row(number, entry)
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        entry = json.loads(line, object_pairs_hook=_once_each, parse_constant=str, parse_float=_finite)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON ({error.msg}, column {error.colno}). Write one object on a line.") from None
+    except (ValueError, RecursionError):
+        entry = None
+    if not isinstance(entry, dict) or _too_deep(entry, MAX_DEPTH):
+        raise InputError('not a plain JSON object. Write a line such as {"image": "face.png", "audio": "line.wav"}.')
+    return entry
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entry = dict(pairs)
+    if len(entry) < len(pairs):
+        raise InputError("a key is given twice. Keep one.")
+    return entry
+
+
+def _finite(text: str) -> float | str:
+    """The report must stay valid JSON, which has no infinity."""
+    return float(text) if math.isfinite(float(text)) else text
+
+
+def _too_deep(value: object, room: int) -> bool:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_too_deep(item, room - 1) for item in inside)
+
+
+def _row(number: int, entry: dict[str, Any]) -> Row:
+    cells, others, fault = dict[str, str](), dict[str, object](), None
+    for key, value in entry.items():
+        name = column(key)
+        parts = value if isinstance(value, list) and name in _JOINERS else [value]
+        if name is None:
+            others[key] = value
+        elif name in cells:
+            fault = f"{spelt(name)} is given twice. Keep one."
+        elif any(isinstance(part, dict | list) for part in parts):
+            fault = f"{spelt(name)} cannot be a list or an object. Give what you would type after --{spelt(name)}."
+        elif text := _JOINERS.get(name, "").join(str(part).strip() for part in parts if part is not None):
+            cells[name] = text
+    return Row(number, cells, others, fault)

@@ -1,0 +1,83 @@
+"""What runs on a Dask worker. It shares no disk with the batch, so a row's files come and go as bytes."""
+
+import asyncio
+import tempfile
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from talkinghead.apps.batch.engine import Engine, Identity, Outcome, Settings, cause
+from talkinghead.apps.batch.job import VOICE_SETTINGS, RowJob
+from talkinghead.core.errors import InputError
+
+MAX_BYTES = 1_000_000_000  # of a row's inputs, and of its outputs. The batch, scheduler and worker each hold them
+
+_loading = threading.Lock()
+_engines: dict[tuple[Settings, Identity], Engine] = {}  # one at most, which outlives a batch
+
+
+async def refusal(settings: Settings, wanted: Identity) -> str | None:
+    """Why this worker would make other videos than the batch's own machine, if it would."""
+    # Dask calls this on the loop that sends the worker's heartbeats.
+    return await asyncio.to_thread(_refusal, settings, wanted)
+
+
+def _refusal(settings: Settings, wanted: Identity) -> str | None:
+    try:
+        found = settings.identity()
+    except (InputError, OSError) as error:
+        return cause(error)
+    if found.version != wanted.version:
+        return f"it has talkinghead {found.version}, and this is {wanted.version}. Install the same version on both."
+    if found.weights != wanted.weights:
+        return "its weights differ from this machine's. Copy the same checkpoints and encoder to both."
+    return None
+
+
+def check_size(sizes: list[int], what: str) -> None:
+    if sum(sizes) > MAX_BYTES:
+        raise InputError(f"its {what} pass the limit of {MAX_BYTES / 1e9:g} GB for a cluster. Make this row locally.")
+
+
+@dataclass(frozen=True, eq=False)
+class Parcel:
+    """A row with its input files. Calling it gives the outcome and the output files."""
+
+    settings: Settings
+    identity: Identity
+    job: RowJob
+    files: dict[str, bytes]  # by the names of `job.paths`
+
+    def __call__(self) -> tuple[Outcome, dict[str, bytes]]:
+        from distributed import get_worker
+
+        worker = get_worker()
+        engine = self._engine(replace(self.settings, threads=self.settings.threads or worker.state.nthreads))
+        # Dask clears this folder of a worker that was killed, when the next one starts.
+        with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
+            made = Path(scratch, "made")
+            try:
+                outcome = engine.make(self.job, made, self._unpacked(Path(scratch)))
+                paths = [] if outcome.error else [path for path in made.rglob("*") if path.is_file()]
+                check_size([path.stat().st_size for path in paths], "outputs")
+                return outcome, {path.relative_to(made).as_posix(): path.read_bytes() for path in paths}
+            except (InputError, OSError) as error:
+                return Outcome(cause(error)), {}
+
+    def _engine(self, settings: Settings) -> Engine:
+        with _loading:
+            if (settings, self.identity) not in _engines:
+                # Another process may have taken the address of the worker that was examined.
+                if reason := _refusal(settings, self.identity):
+                    raise InputError(reason)
+                _engines.clear()
+                _engines[settings, self.identity] = Engine(settings)
+            return _engines[settings, self.identity]
+
+    def _unpacked(self, scratch: Path) -> dict[str, Path]:
+        copies = {}
+        for name, path in self.job.paths.items():
+            copy = copies[name] = scratch / ("voice" if name == VOICE_SETTINGS else name) / path.name
+            copy.parent.mkdir(exist_ok=True)
+            copy.write_bytes(self.files[name])
+        return copies

@@ -1,0 +1,65 @@
+"""report.json: each row's result, or the cause of its failure."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from talkinghead.apps.batch.versions import check_version
+from talkinghead.core.errors import InputError
+
+FORMAT, VERSION = "talkinghead.batch-report", 1
+
+Status = Literal["done", "skipped", "failed", "pending"]
+
+
+@dataclass
+class Line:
+    row: int
+    status: Status = "pending"
+    error: str | None = None
+    output: str | None = None
+    exports: tuple[str, ...] = ()
+    result: dict[str, Any] = field(default_factory=dict)  # the other fields of `talk --json`
+    columns: dict[str, object] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "result"} | self.result
+
+
+@dataclass
+class Report:
+    lines: dict[int, Line]  # by row
+    notices: list[str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(line.status for line in self.lines.values())
+        return {status: counts[status] for status in get_args(Status)}
+
+    def text(self) -> str:
+        """JSON with a row on each line, for grep and diff."""
+        head = json.dumps({"format": FORMAT, "version": VERSION, "counts": self.counts, "notices": self.notices})
+        rows = ",\n".join(json.dumps(line.as_json()) for line in self.lines.values())
+        return f'{head[:-1]}, "rows": [\n{rows}\n]}}\n'
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuses to replace a file that is not a report of ours."""
+    if not path.exists():
+        return
+    start = ""
+    if path.is_file():
+        with path.open(errors="replace") as file:
+            start = file.read(4096)
+        if not start:
+            return
+    if f'"{FORMAT}"' not in start:
+        raise InputError(f"{path}: this is not a batch's report, and would be replaced. Move it, or change --out.")
+    if version := re.search(r'"version":\s*(\d{1,9})', start):
+        try:
+            check_version(int(version[1]), VERSION, "report")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None

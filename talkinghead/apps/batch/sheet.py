@@ -1,0 +1,110 @@
+"""Rows from CSV, however a spreadsheet or a person saved it."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from talkinghead.apps.batch.columns import MAX_NAME, column, spelt
+from talkinghead.apps.batch.row import Row
+from talkinghead.core.errors import InputError
+from talkinghead.core.names import shown
+
+MAX_COLUMNS = 200
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # which `read_text` lets no file hold
+_HEADER_WITHIN = 30  # lines that are not empty
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_BLANK = ' \t,;|"\n'
+
+
+def rows(text: str) -> Iterator[Row]:
+    # A spreadsheet obeys a first line such as "sep=;" and does not show it, so it has no number.
+    stated = _SEP_LINE.match(text)
+    lines = [f"{line}\n" for line in text[stated.end() if stated else 0 :].split("\n")] + ["\n"]
+    start, delimiter = _find_header(lines, stated[1] if stated and stated[1] != '"' else _DELIMITERS)
+    records = _records(lines, start, delimiter)
+    _, header = next(records)
+    columns = [column(name) for name in header[: MAX_COLUMNS + 1]]
+    names = _names(header, columns)
+    for number, values in records:
+        if values != header:  # which joined files repeat
+            yield _row(number, values, columns, names)
+
+
+def _find_header(lines: list[str], delimiters: str) -> tuple[int, str]:
+    """The line and the delimiter that give the most of our columns. What stands above is a title."""
+    written = (index for index, line in enumerate(lines) if line.strip(_BLANK))
+    best, found = (0, 0), (0, "")
+    for index, delimiter in itertools.product(itertools.islice(written, _HEADER_WITHIN), delimiters):
+        try:
+            cells = next(csv.reader([lines[index]], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            continue
+        known = {column(cell) for cell in cells[: MAX_COLUMNS + 1]} - {None}
+        if known and (score := (len(known), len(cells))) > best:
+            # Under a lone heading, a comma or a semicolon is part of the text.
+            best, found = score, (index, delimiter if len(cells) > 1 else _NO_DELIMITER)
+    if not best[0]:
+        raise InputError("found no header. Start with a row that names the columns, such as image,audio,output.")
+    return found
+
+
+def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """From line `start` on, each row that is not empty, without its empty cells at the right, and its number."""
+    number = sum(1 for _ in _parsed(lines[:start], delimiter))
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    while (first := start + reader.line_num) < len(lines):
+        number += 1
+        try:
+            values = next(reader)
+            # The lenient reader lets a quote that is left open swallow the rows below.
+            if (end := start + reader.line_num) > first + 1:
+                next(csv.reader(lines[first:end], delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise InputError(
+                f"row {number}: a quote is never closed, or a cell is longer than {csv.field_size_limit():,} "
+                'characters. Close the quote, and write "" for a quote inside it.'
+            ) from None
+        if "".join(values).strip():
+            while not values[-1].strip():
+                values.pop()
+            yield number, [value.strip() for value in values]
+
+
+def _parsed(title: list[str], delimiter: str) -> Iterator[object]:
+    try:
+        yield from csv.reader(title, delimiter=delimiter)
+    except csv.Error:
+        raise InputError("the title is too long. Delete what stands above the header.") from None
+
+
+def _names(header: list[str], columns: list[str | None]) -> list[str]:
+    """A distinct name for each column."""
+    if len(header) > MAX_COLUMNS or max(map(len, header)) > MAX_NAME:
+        raise InputError(f"the limit is {MAX_COLUMNS} columns, with names of {MAX_NAME} characters. Delete the rest.")
+    for name, count in Counter(columns).items():
+        if name not in (None, "export") and count > 1:
+            raise InputError(f"the header has {count} columns for {spelt(str(name))!r}. Keep one.")
+    names: list[str] = []
+    for place, name in enumerate(header, 1):
+        names.append(name if name and name not in names else f"{name} (column {place})".strip())
+    return names
+
+
+def _row(number: int, values: list[str], columns: list[str | None], names: list[str]) -> Row:
+    cells, others = dict[str, str](), dict[str, object]()
+    for value, known, name in zip(values, columns, names, strict=False):
+        if value and known:
+            cells[known] = f"{cells[known]}|{value}" if known in cells else value
+        elif value:
+            others[name] = value
+    if len(values) <= len(names):
+        return Row(number, cells, others)
+    fault = (
+        f"{shown(values[-1])} is in cell {len(values)}, and the header names only {len(names)}. "
+        "Put quotes around a cell that holds a comma or a semicolon, or name the column."
+    )
+    return Row(number, cells, others, fault)

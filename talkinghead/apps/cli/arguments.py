@@ -1,0 +1,85 @@
+"""Argument parsing that the commands share."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from talkinghead.core.errors import InputError
+from talkinghead.core.options import FLAGS
+
+_PATH_METAVARS = {"FILE", "DIR", "WHAT", "TEXT"}
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line, and takes paths and texts that start with a dash."""
+
+    def __init__(self, prog: str, usage: str, description: str, epilog: str | None = None) -> None:
+        # An abbreviation that works today would break when a later flag shares its prefix.
+        super().__init__(
+            prog, usage, description, epilog, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+    def parse(self, arguments: Sequence[str], required: Sequence[str] = ()) -> argparse.Namespace:
+        path_flags = {flag for flag, action in self._option_string_actions.items() if action.metavar in _PATH_METAVARS}
+        joined: list[str] = []
+        for word in arguments:
+            is_flag = word.partition("=")[0] in self._option_string_actions
+            if joined and joined[-1] in path_flags and word.startswith("-") and not is_flag:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        args = self.parse_args(joined)
+        # argparse would report these before a misspelt flag, which is the likelier mistake.
+        if missing := [f"--{name} FILE" for name in required if not getattr(args, name)]:
+            self.error(f"give {' and '.join(missing)}")
+        return args
+
+    def add_portrait_flags(self) -> argparse._ArgumentGroup:
+        """Gives the group, for the command's other files."""
+        group = self.add_argument_group("files")
+        add = group.add_argument
+        add("--image", metavar="FILE", help="the portrait: JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or an .avatar")
+        add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
+        return group
+
+    def add_input_flags(self, audio_help: str) -> argparse._ArgumentGroup:
+        """The portrait, and what it performs. Gives the group, for the command's outputs."""
+        group = self.add_portrait_flags()
+        add = group.add_argument
+        add("--audio", metavar="FILE", help=audio_help)
+        add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
+        add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
+        return group
+
+    def add_option_flags(self, *, for_avatar: bool = False) -> None:
+        flags = {name: flag for name, flag in FLAGS.items() if not for_avatar or flag.remembered or name == "face"}
+        groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in flags.values())}
+        for name, flag in flags.items():
+            add, spelt = groups[flag.group].add_argument, f"--{name.replace('_', '-')}"
+            if flag.metavar:
+                add(spelt, metavar=flag.metavar, help=flag.help)
+            else:
+                add(spelt, action="store_true", default=None, help=flag.help)
+
+    def add_printing_flags(self) -> None:
+        add = self.add_argument_group("what it prints").add_argument
+        add("--json", action="store_true", help="print the result as JSON on standard output")
+        add("--quiet", action="store_true", help="no progress or notices, only errors")
+
+    def add_runtime_flags(self, *, checkpoints: bool = True) -> None:
+        group = self.add_argument_group("where it runs")
+        group.add_argument("--device", metavar="NAME", help="cpu, cuda, cuda:N or mps (default: the best one present)")
+        group.add_argument("--threads", metavar="N", help="CPU threads (default: the cores that we may use)")
+        if checkpoints:
+            group.add_argument("--checkpoints", metavar="DIR", help="weights made by talk train (default: packaged)")
+        group.add_argument(
+            "--encoder", metavar="DIR", help="a local copy of openai/whisper-tiny (default: the Hugging Face hub)"
+        )
+
+
+def runtime_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The runtime flags, as the keywords of `load`."""
+    return {name: getattr(args, name) for name in ("device", "threads", "checkpoints", "encoder")}

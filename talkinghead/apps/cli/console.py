@@ -1,0 +1,54 @@
+"""Messages and progress, on standard error."""
+
+import dataclasses
+import json
+import os
+import sys
+import time
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from talkinghead.core.progress import Progress
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_LOG_EVERY_SECONDS = 10
+
+
+def say(text: str) -> None:
+    """Prints one line, whatever control characters a file's name holds."""
+    print("".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text), file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    """Prints a dataclass on standard output."""
+    print(json.dumps(dataclasses.asdict(result), default=os.fspath))
+
+
+class Console(Progress):
+    """A bar for each stage on a terminal, and an occasional plain line in a log."""
+
+    def __init__(self) -> None:
+        self._stage: str | None = None
+        self._bar: tqdm[NoReturn] | None = None
+        self._logged_at = 0.0
+
+    def notice(self, text: str) -> None:
+        say(f"Note: {text}")
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        is_new, self._stage = stage != self._stage, stage
+        if sys.stderr.isatty():
+            if is_new or self._bar is None:
+                from tqdm import tqdm
+
+                self.close()
+                self._bar = tqdm(desc=stage, total=total, unit=" frames", leave=False, dynamic_ncols=True)
+            self._bar.update(done - self._bar.n)
+        elif is_new or time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
+            self._logged_at = time.monotonic()
+            say(f"{stage}: {done / total:.0%} of {total} frames")
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,48 @@
+"""`talk prepare --image face.png -o face.avatar`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from talkinghead.apps.cli.arguments import Parser, runtime_of
+from talkinghead.apps.cli.console import Console, print_json, say
+from talkinghead.core.files.paths import check_input
+from talkinghead.core.job import read_request
+from talkinghead.core.progress import Progress
+
+_EPILOG = """\
+The options are remembered as the avatar's defaults. Flags given to talk override them.
+
+examples:
+  talk prepare --image face.png -o face.avatar --preview points.png
+  talk prepare --image cat.png --landmarks cat.json --aspect 9:16 --head 0.5
+  talk --image face.avatar --audio line.wav"""
+
+
+def run(arguments: Sequence[str]) -> None:
+    command = Parser(
+        "talk prepare",
+        "talk prepare --image FILE [-o FILE] [--preview FILE] [options]",
+        "Keep a portrait, its face and its options in one file, to give to talk as --image.",
+        _EPILOG,
+    )
+    add = command.add_portrait_flags().add_argument
+    add("-o", "--output", metavar="FILE", help="the .avatar to write (default: IMAGE.avatar in this folder)")
+    add("--preview", metavar="FILE", help="also write a .png or .jpg that shows the points on the portrait")
+    command.add_option_flags(for_avatar=True)
+    command.add_runtime_flags()
+    command.add_printing_flags()
+    args = command.parse(arguments, required=["image"])
+    options, files = read_request(vars(args))
+    check_input(args.image)
+
+    from talkinghead.pipeline import load, run_prepare
+
+    model = load(**runtime_of(args))
+    with closing(Console()) as console:
+        made = run_prepare(model, files, options, args.output, args.preview, Progress() if args.quiet else console)
+    if not args.quiet:
+        for notice in made.notices:
+            console.notice(notice)
+        say(f"Wrote {' and '.join(str(path) for path in (made.output, made.preview) if path)}")
+    if args.json:
+        print_json(made)

@@ -1,0 +1,1 @@
+"""One server for the job API, live streaming and the studio."""

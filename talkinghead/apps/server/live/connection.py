@@ -1,0 +1,140 @@
+"""One WebSocket, from its first message to its close code."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from anyio.to_thread import run_sync
+from fastapi import WebSocket, WebSocketDisconnect
+
+from talkinghead.apps.server.live import protocol
+from talkinghead.apps.server.live.broadcast import Broadcast
+from talkinghead.apps.server.live.opening import open_stream
+from talkinghead.apps.server.live.outbox import Outbox
+from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Refusal, Start
+from talkinghead.core.errors import InputError
+from talkinghead.pipeline import Model
+
+_FIELDS = {"cue": ("cues",), "mark": ("id",), "interrupt": (), "end": ()}
+_MAX_ID = 200
+_GOODBYE_SECONDS = 5  # for a client that has stopped reading
+
+Streams = dict[str, Broadcast | None]  # by name; None while it is being opened
+
+
+async def serve(socket: WebSocket, model: Model, streams: Streams) -> None:
+    await socket.accept()
+    code, reason = Close.DONE, None
+    try:
+        greeting = protocol.parse_text(await _promptly(socket, "first message"), "start", "watch")
+        protocol.check_version(greeting)
+        if greeting["type"] == "start":
+            await _feed(socket, greeting, model, streams)
+        else:
+            await _watch(socket, greeting, streams)
+    except WebSocketDisconnect:
+        return
+    except InputError as error:
+        code, reason = error.code if isinstance(error, Refusal) else Close.BAD_MESSAGE, str(error)
+    except Exception:
+        logging.getLogger(__name__).exception("A live stream failed.")
+        code, reason = Close.FAULT, "the server failed. Its log has the cause."
+    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
+        async with asyncio.timeout(_GOODBYE_SECONDS):
+            if reason:
+                await socket.send_text(protocol.text("error", message=reason, fatal=True))
+            await socket.close(code)
+
+
+async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, streams: Streams) -> None:
+    start = Start.parse(greeting)
+    if start.name in streams:
+        raise Refusal("a stream of this name is running. End it, or choose another name.", Close.NAME_TAKEN)
+    if len(streams) >= MAX_STREAMS:
+        raise Refusal(f"this server is at its limit of {MAX_STREAMS} streams. Try again later.", Close.BUSY)
+    streams[start.name] = None
+    try:
+        portrait = None if start.curves else await _portrait(socket)
+        broadcast = streams[start.name] = Broadcast(await run_sync(open_stream, model, start, portrait), start.paced)
+        del portrait
+        await _until(
+            broadcast.outbox.deliver(socket), _listen(socket, broadcast), broadcast.perform(), broadcast.draw()
+        )
+    finally:
+        if ended := streams.pop(start.name):
+            for watcher in ended.watchers:
+                watcher.end()
+
+
+async def _portrait(socket: WebSocket) -> bytes:
+    portrait = await _promptly(socket, "portrait")
+    if isinstance(portrait, str):
+        raise InputError("the portrait must follow start. Send its bytes as one binary message.")
+    protocol.check_size(portrait, protocol.MAX_PORTRAIT_BYTES, "the portrait")
+    return portrait
+
+
+async def _listen(socket: WebSocket, broadcast: Broadcast) -> None:
+    while True:
+        if isinstance(data := await _receive(socket), bytes):
+            broadcast.inbox.put_sound(data)
+            continue
+        message = protocol.parse_text(data, *_FIELDS)
+        protocol.check_fields(message, *_FIELDS[message["type"]])
+        if message["type"] == "cue" and "cues" not in message:
+            raise InputError('a cue message has no cues. Add them, as in "cues": "[nod]".')
+        if type(mark := message.get("id", 0)) not in (str, int) or len(str(mark)) > _MAX_ID:
+            raise InputError(f"a mark's id must be a text or a whole number, of up to {_MAX_ID} characters.")
+        if message["type"] == "interrupt":
+            broadcast.interrupt()
+        else:
+            broadcast.inbox.put_message(message)
+
+
+async def _watch(socket: WebSocket, greeting: dict[str, Any], streams: Streams) -> None:
+    protocol.check_fields(greeting, "version", "name")
+    broadcast = streams.get(protocol.parse_name(greeting.get("name")))
+    if broadcast is None:
+        raise Refusal("no stream of this name is running. Start it, and try again.", Close.NO_STREAM)
+    if len(broadcast.watchers) >= MAX_WATCHERS:
+        raise Refusal(f"this stream is at its limit of {MAX_WATCHERS} watchers. Try again later.", Close.BUSY)
+    outbox = Outbox()
+    outbox.put(broadcast.ready)
+    broadcast.watchers.add(outbox)
+    try:
+        await _until(outbox.deliver(socket), _expect_nothing(socket))
+    finally:
+        broadcast.watchers.remove(outbox)
+
+
+async def _expect_nothing(socket: WebSocket) -> None:
+    await _receive(socket)
+    raise InputError("a watcher only listens. To feed a stream, connect with start.")
+
+
+async def _until(main: Coroutine[Any, Any, None], *others: Coroutine[Any, Any, None]) -> None:
+    """Runs them all until the first has finished, or any has failed."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(other) for other in others]
+            await main
+            for task in tasks:
+                task.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def _promptly(socket: WebSocket, what: str) -> str | bytes:
+    try:
+        return await asyncio.wait_for(_receive(socket), protocol.GREETING_SECONDS)
+    except TimeoutError:
+        raise InputError(f"no {what} came within {protocol.GREETING_SECONDS} s. Send it at once.") from None
+
+
+async def _receive(socket: WebSocket) -> str | bytes:
+    message = await socket.receive()
+    if message["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return message["bytes"] if message.get("text") is None else message["text"]

@@ -1,0 +1,56 @@
+"""The sound that a client has sent and the face has yet to speak, with the cues and marks at their places in it."""
+
+import asyncio
+from collections import deque
+from typing import Any
+
+from talkinghead.apps.server.live import protocol
+from talkinghead.apps.server.live.protocol import MAX_WAITING_MESSAGES, MAX_WAITING_SECONDS, Close, Refusal
+from talkinghead.core.errors import InputError
+
+SAMPLE_BYTES = 2
+
+
+class Inbox:
+    def __init__(self, rate: int) -> None:
+        self._limit = MAX_WAITING_SECONDS * rate * SAMPLE_BYTES
+        self._sound, self._taken = bytearray(), 0
+        self._messages: deque[tuple[int, dict[str, Any]]] = deque()  # each after so many bytes of sound
+        self._changed = asyncio.Event()
+
+    def __bool__(self) -> bool:
+        return bool(self._sound or self._messages)
+
+    async def filled(self) -> None:
+        while not self:
+            self._changed.clear()
+            await self._changed.wait()
+
+    def put_sound(self, data: bytes) -> None:
+        protocol.check_size(data, protocol.MAX_SOUND_BYTES, "a message of sound")
+        if len(data) % SAMPLE_BYTES:
+            raise InputError(f"{len(data)} bytes of sound end in the middle of a sample. Send whole 16-bit samples.")
+        if len(self._sound) + len(data) > self._limit:
+            raise Refusal(f"over {MAX_WAITING_SECONDS} s of sound are waiting. Send it more slowly.", Close.TOO_LARGE)
+        self._sound += data
+        self._changed.set()
+
+    def put_message(self, message: dict[str, Any]) -> None:
+        if len(self._messages) >= MAX_WAITING_MESSAGES:
+            raise Refusal(f"over {MAX_WAITING_MESSAGES:,} messages are waiting. Send fewer.", Close.TOO_LARGE)
+        self._messages.append((self._taken + len(self._sound), message))
+        self._changed.set()
+
+    def clear(self) -> None:
+        self._sound.clear()
+        self._messages.clear()
+
+    def take(self, samples: int) -> bytes | dict[str, Any]:
+        """The message that is due, or else up to so much of the sound before the next one."""
+        size = min(samples * SAMPLE_BYTES, self._messages[0][0] - self._taken if self._messages else len(self._sound))
+        if self._messages and not size:
+            return self._messages.popleft()[1]
+        sound = bytes(self._sound[:size])
+        del self._sound[:size]
+        self._taken += size
+        return sound

@@ -1,0 +1,140 @@
+"""The job API: everything under /v1/talks."""
+
+import errno
+from datetime import UTC, datetime
+from typing import Annotated
+
+import anyio
+from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
+
+from talkinghead.apps.server.jobs.order import FIELDS, UPLOADS, Upload
+from talkinghead.apps.server.jobs.queue import Queue, QueueFullError
+from talkinghead.apps.server.jobs.store import Job
+from talkinghead.apps.server.schema import Created, Talk, form, problems
+from talkinghead.core.errors import InputError
+
+PREFIX = "/v1/talks"
+
+_CHECKS_AT_ONCE = 2  # each holds a decoded picture
+_RETRY_SECONDS = 10
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "QUERY"}
+_GONE = "There is no such job. It may have been deleted, or have expired."
+_GUARDED = problems({401: "The token is missing or wrong", 403: "Sent by another site's page"})
+_FOUND = problems({404: "No such job or file"})
+_REFUSED = problems(
+    {
+        400: "The body is malformed",
+        413: "The request is past the limit of size",
+        415: "The body is not multipart/form-data",
+        422: "A file or an option cannot be used",
+        429: "The queue is full",
+        507: "The server's disk is full",
+    }
+)
+_LINKS = {
+    name: {"operationId": name, "parameters": {"id": "$response.body#/id"}} for name in ("get_talk", "delete_talk")
+}
+
+_Id = Annotated[str, Path(alias="id")]
+
+
+def router(queue: Queue) -> APIRouter:
+    # This only describes the token. The guard checks it.
+    routes = APIRouter(prefix=PREFIX, responses=_GUARDED, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    checks = anyio.CapacityLimiter(_CHECKS_AT_ONCE)
+
+    def find(job_id: str) -> Job:
+        if (job := queue.get(job_id)) is None:
+            raise HTTPException(404, _GONE)
+        return job
+
+    @routes.post(
+        "", status_code=201, responses=_REFUSED | {201: {"links": _LINKS}}, openapi_extra={"requestBody": form()}
+    )
+    async def create_talk(request: Request, response: Response) -> Created:
+        """Give `image`, and one of `audio`, `text`, `drive` and `idle`."""
+        if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            raise HTTPException(415, "Send multipart/form-data, with the files uploaded. The server opens no URL.")
+        try:
+            with queue.place() as job_id:
+                async with request.form(max_files=len(UPLOADS), max_fields=2 * len(FIELDS)) as parts:
+                    fields = [(name, _field(value)) for name, value in parts.multi_items()]
+                    await anyio.to_thread.run_sync(queue.submit, job_id, fields, limiter=checks)
+        except QueueFullError:
+            reason = f"The queue holds its limit of {queue.limits.queue} jobs. Try again when one has finished."
+            raise HTTPException(429, reason, {"Retry-After": str(_RETRY_SECONDS)}) from None
+        except InputError as error:
+            raise HTTPException(422, str(error)) from None
+        except ClientDisconnect:
+            raise HTTPException(400, "The upload was cut off. Send it again.") from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise HTTPException(507, "The server's disk is full. Delete some jobs, or try again later.") from None
+        response.headers["Location"] = _address(request, job_id)
+        return Created(id=job_id, status="created")
+
+    @routes.get("/{id}", responses=_FOUND)
+    def get_talk(job_id: _Id, request: Request) -> Talk:
+        """Poll this until `status` is `done` or `error`."""
+        run = queue.running  # before the record, so that a job which ends in between does not fall back to zero
+        job = find(job_id)
+        run = run if run and run.job_id == job.id and job.status == "started" else None
+        files, video = f"{_address(request, job.id)}/files", job.outcome.get("video")
+        exports = {suffix: f"{files}/{name}" for suffix, name in job.outcome.get("exports", {}).items()}
+        expiry = queue.expiry(job)
+        return Talk(
+            id=job.id,
+            status=job.status,
+            progress=round(run.share, 3) if run else float(job.status == "done"),
+            stage=run.stage if run else None,
+            result_url=f"{files}/{video}" if video else next(iter(exports.values()), None),
+            exports=exports,
+            result=job.outcome.get("result"),
+            notices=job.outcome.get("notices", []),
+            error=job.outcome.get("error"),
+            created_at=datetime.fromtimestamp(job.created, UTC),
+            expires_at=datetime.fromtimestamp(expiry, UTC) if expiry else None,
+        )
+
+    @routes.delete("/{id}", status_code=204, responses=_FOUND)
+    def delete_talk(job_id: _Id) -> None:
+        """Stops the job if it is waiting or running, and removes it with its files."""
+        queue.remove(find(job_id))
+
+    @routes.head("/{id}/files/{name}", include_in_schema=False)
+    @routes.get("/{id}/files/{name}", response_class=FileResponse, responses=_FOUND)
+    def download(job_id: _Id, name: str) -> FileResponse:
+        """The video or an export. Byte ranges are served."""
+        path = queue.file(find(job_id), name)
+        if path is None or not path.is_file():
+            raise HTTPException(404, "The job has no such file. Use its result_url or exports once it is done.")
+        return FileResponse(path, headers={"Cache-Control": "private", "X-Content-Type-Options": "nosniff"})
+
+    for path, allowed in {"": ["POST"], "/{id}": ["GET", "DELETE"], "/{id}/files/{name}": ["GET", "HEAD"]}.items():
+        refuse_other_methods(routes, path, allowed)
+    return routes
+
+
+def refuse_other_methods(routes: APIRouter, path: str, allowed: list[str]) -> None:
+    """Left alone, they would fall through to the studio, which says that nothing is there."""
+
+    async def refuse() -> None:
+        raise HTTPException(405, f"Use {' or '.join(allowed)} here.", {"Allow": ", ".join(allowed)})
+
+    routes.add_api_route(path, refuse, methods=list(_METHODS - {*allowed}), include_in_schema=False)
+
+
+def _field(value: str | UploadFile) -> str | Upload:
+    if isinstance(value, str):
+        return value
+    # A browser sends a file input that was left blank as a part with no name and no content.
+    return Upload(value.filename or "", value.file) if value.filename or value.size else ""
+
+
+def _address(request: Request, job_id: str) -> str:
+    return f"{str(request.base_url).rstrip('/')}{PREFIX}/{job_id}"

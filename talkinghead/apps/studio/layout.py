@@ -1,0 +1,150 @@
+"""What the page holds, and where."""
+
+from importlib.resources import files
+from typing import Any
+
+import gradio as gr
+from gradio.components import Component
+
+from talkinghead.apps.studio import views
+from talkinghead.apps.studio.examples import EXAMPLES
+from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO
+from talkinghead.apps.studio.order import DRIVE, RECORD, TYPE, UNTOUCHED, UPLOAD
+from talkinghead.core import options
+from talkinghead.core.directing.emotions import EMOTIONS
+from talkinghead.core.options import ORIGINAL
+from talkinghead.core.take.parts import PARTS
+from talkinghead.core.voice_names import VOICES
+
+WEBCAM = "Webcam"
+STRENGTH = 1
+ASPECTS = {"9:16": "reels and stories", "4:5": "feeds", "1:1": "square", "16:9": "wide"}
+BACKGROUNDS = {"transparent": "Transparent", "white": "White", "black": "Black", "#00b140": "Green screen"}
+_AS_IT_IS = ("As in the portrait", ORIGINAL)
+_HEADER = """
+<header id="masthead">
+  <div><h1>talkinghead <span>studio</span></h1>
+  <p>Make a portrait speak. <span>Animate only people who have agreed to it.</span></p></div>
+  <nav><a href="/live">Live</a><a href="/docs">API docs</a></nav>
+</header>"""
+
+
+def asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _html(value: str = "", script: str | None = None, **settings: Any) -> gr.HTML:
+    return gr.HTML(value, js_on_load=script and asset(script), apply_default_css=False, **settings)
+
+
+def _step(number: int, title: str, hint: str) -> None:
+    _html(f'<h2><span class="number">{number}</span>{title}</h2><p class="hint">{hint}</p>')
+
+
+def _tabs(names: list[str], label: str) -> gr.Radio:
+    """Unlike with gr.Tabs, the one that is open is a value, which arrives with the others."""
+    return gr.Radio(names, value=names[0], label=label, container=False, elem_classes="ways")
+
+
+class Page:
+    """Make it inside a `gr.Blocks`."""
+
+    def __init__(self) -> None:
+        self.choice = gr.State()
+        self.controls: dict[str, Component] = {}  # by the names that `read_order` knows
+        self.errors: dict[str, gr.HTML] = {}  # by the places that a `Mistake` names
+        self.panels: dict[str, gr.Column] = {}  # by the ways to give the speech
+        _html(_HEADER)
+        with gr.Row(elem_id="examples"):
+            _html('<span class="hint">Try one:</span>')
+            self.examples = [gr.Button(one.label, elem_id=f"example-{index}") for index, one in enumerate(EXAMPLES)]
+        with gr.Row(elem_id="steps"):
+            with gr.Column(elem_id=PORTRAIT, elem_classes="card", min_width=300):
+                self._portrait()
+            with gr.Column(elem_id=SPEECH, elem_classes="card", min_width=300):
+                self._speech()
+            with gr.Column(elem_id=VIDEO, elem_classes="card", min_width=300):
+                self._video()
+        with gr.Accordion("More options: emotion, direction, shape, background", open=False, elem_id="more") as more:
+            self._options()
+        self.more, self.details = more, _html(script="details.js", elem_id="details")
+
+    def _error(self, place: str) -> None:
+        self.errors[place] = _html(script="reveal.js", elem_id=f"{place}-error", elem_classes="error-slot")
+
+    def _portrait(self) -> None:
+        _step(1, "Portrait", "A photo or a drawing that faces you.")
+        with gr.Column() as self.sources:
+            self.source = _tabs([UPLOAD, WEBCAM], "Where the portrait comes from")
+            # gr.Image would turn away .avatar files, and cannot show HEIC.
+            self.file = gr.File(label="Portrait", show_label=False, elem_classes="drop")
+            self.webcam = gr.Image(
+                label="Webcam",
+                show_label=False,
+                sources=["webcam"],
+                webcam_options=gr.WebcamOptions(mirror=False),
+                height=300,
+                visible=False,
+            )
+        self.picker = _html(script="picker.js", elem_id="picker")
+        self._error(PORTRAIT)
+
+    def _speech(self) -> None:
+        _step(2, "Speech", "A recording, your own voice, or a text.")
+        controls, panels = self.controls, self.panels
+        controls["way"] = self.way = _tabs([UPLOAD, RECORD, TYPE, DRIVE], "Where the speech comes from")
+        with gr.Column() as panels[UPLOAD]:
+            # gr.Audio turns away videos, and with them the WebM files that browsers record.
+            self.recording = gr.File(label="Recording", show_label=False, elem_id="audio", elem_classes="drop")
+            controls["audio"] = self.recording
+            self.listen = _html(elem_id="listen")
+        with gr.Column(visible=False) as panels[RECORD]:
+            controls["microphone"] = gr.Audio(label="Microphone", sources=["microphone"], buttons=[], editable=False)
+        with gr.Column(visible=False) as panels[TYPE]:
+            hello = "Hello! [smile] Tags such as [nod] direct the face."
+            controls["text"] = gr.Textbox(label="Words to speak", placeholder=hello, lines=6, max_lines=12)
+            controls["voice"] = gr.Dropdown(list(VOICES), label="Voice", filterable=False)
+        with gr.Column(visible=False) as panels[DRIVE]:
+            _html('<p class="hint">The portrait copies the face in a driving video, and takes its sound.</p>')
+            controls["drive"] = gr.File(label="Driving video", show_label=False, elem_id="drive", height=190)
+            controls["drive_parts"] = gr.CheckboxGroup(list(PARTS), value=list(PARTS), label="Parts to copy")
+        self._error(SPEECH)
+
+    def _video(self) -> None:
+        _step(3, "Video", "Watch it here, then download it.")
+        self.start = gr.Button("Make the video", variant="primary")
+        self.cancel = gr.Button("Cancel", visible=False)
+        self._error(VIDEO)
+        self.screen = _html(views.empty(), script="reveal.js", elem_id="screen")
+
+    def _option(self, name: str, kind: type[Component], label: str, **settings: Any) -> None:
+        self.controls[name] = kind(value=UNTOUCHED[name], label=label, **settings)
+        self._error(name)
+
+    def _menu(self, name: str, label: str, choices: list[Any], typed: bool = False) -> None:
+        self._option(name, gr.Dropdown, label, choices=choices, allow_custom_value=typed, filterable=typed)
+
+    def _scale(self, name: str, label: str, most: int) -> None:
+        self._option(name, gr.Slider, label, minimum=0, maximum=most, step=0.05, buttons=[])
+
+    def _options(self) -> None:
+        with gr.Row():
+            with gr.Column(min_width=240):
+                self._menu("emotion", "Emotion", [_AS_IT_IS, *((name.capitalize(), name) for name in EMOTIONS)])
+                self.controls["strength"] = gr.Slider(0, 1, STRENGTH, step=0.05, label="Its strength", buttons=[])
+                self._option("direction", gr.Textbox, "Direction", placeholder="smile, nod at 2s, then look away")
+            with gr.Column(min_width=240):
+                self._scale("lips", "Lip motion", options.MAX_LIPS)
+                self._scale("head", "Head motion", options.MAX_HEAD)
+                self._scale("blink", "Blinks", options.MAX_BLINK)
+                self._option("loop", gr.Checkbox, "End as it began, for a loop")
+            with gr.Column(min_width=240):
+                self._menu("aspect", "Aspect", [_AS_IT_IS, *((f"{key} {use}", key) for key, use in ASPECTS.items())])
+                self._menu("fit", "Fit", [("Crop around the face", "crop"), ("Pad the sides", "pad")])
+                self._menu("size", "Longer side in pixels", [_AS_IT_IS, "512", "720", "1080", "1920"], typed=True)
+                self._menu("fps", "Frames a second", ["24", "25", "30", "50", "60"])
+            with gr.Column(min_width=240):
+                colours = [_AS_IT_IS, *((label, colour) for colour, label in BACKGROUNDS.items())]
+                self._menu("background", "Background colour", colours, typed=True)
+                self._option("watermark", gr.Textbox, "Watermark", placeholder="A visible label", max_lines=1)
+                self._option("seed", gr.Textbox, "Seed", info="Another gives other nods and blinks.", max_lines=1)

@@ -1,0 +1,103 @@
+"""Makes an order's video, and each of its exports when that is asked for."""
+
+import json
+import secrets
+import shutil
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from talkinghead.apps.studio import scratch
+from talkinghead.apps.studio.command import LANDMARKS, command_line
+from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO, Mistake, for_page
+from talkinghead.apps.studio.order import Order
+from talkinghead.core.errors import InputError
+from talkinghead.core.job import Files, Job
+from talkinghead.core.options import Options
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.motion import Motion
+from talkinghead.formats.export import SUFFIXES, Export
+from talkinghead.media import ffmpeg
+from talkinghead.pipeline import Model, Result, run_job
+
+
+def video_suffix(options: Options) -> str:
+    """Of the two formats that browsers play, only WebM can be seen through."""
+    return ".webm" if isinstance(options.background, tuple) and options.background[3] < 255 else ".mp4"
+
+
+@dataclass(frozen=True)
+class Video:
+    order: Order
+    path: Path
+    result: Result
+    command: str
+    key: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    exporting: threading.Lock = field(default_factory=threading.Lock)
+
+    def export_path(self, suffix: str) -> Path:
+        return self.path.with_name(f"take{suffix}")
+
+    @property
+    def motion(self) -> Motion:
+        return Motion.load(self.export_path(".json"))
+
+    @property
+    def recording(self) -> Path | None:
+        """The upload whose sound the video has."""
+        audio, drive = self.order.audio, self.order.drive
+        return audio.path if audio else drive.path if drive and ffmpeg.probe(drive.path).audio else None
+
+    @property
+    def sound(self) -> Path | None:
+        return self.export_path(".wav") if "text" in self.order.words else self.recording
+
+    @property
+    def exports(self) -> list[str]:
+        """The suffixes that it can be exported with."""
+        kinds, speaks = [Export(self.export_path(suffix), suffix) for suffix in SUFFIXES], self.sound is not None
+        return [kind.suffix for kind in kinds if speaks or not (kind.needs_sound or kind.needs_words)]
+
+    @property
+    def inputs(self) -> dict[str, Path]:
+        """What the command line reads and the visitor does not have, by the name that it has there."""
+        files = {upload.name: upload.path for upload in self.order.uploads.values() if not upload.theirs}
+        return files | ({LANDMARKS: self.path.with_name(LANDMARKS)} if self.order.choice.marks else {})
+
+
+def make_video(model: Model, order: Order, progress: Progress) -> Video:
+    folder, options = scratch.new_folder(), order.options
+    paths = {flag: upload.path for flag, upload in order.uploads.items()}
+    output = folder / f"video{video_suffix(options.over(dict(order.choice.defaults)))}"
+    # The rest can be made later from the take. A text's sound and the times of its words are at hand only now.
+    exports = [folder / f"take{suffix}" for suffix in ((".json", ".wav", ".srt") if options.text else (".json",))]
+    try:
+        if order.choice.marks:
+            paths["landmarks"] = folder / LANDMARKS
+            paths["landmarks"].write_text(json.dumps(order.choice.landmarks) + "\n", encoding="utf-8")
+        result = run_job(model, Job(Files(**paths), options, output, tuple(exports)), progress)
+    except BaseException as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, InputError | OSError):
+            raise Mistake(_place(str(error), order), for_page(error, order.uploads.values())) from None
+        raise
+    return Video(order, output, result, command_line(order, output.suffix, model._checkpoints))
+
+
+def export(model: Model, video: Video, suffix: str) -> Path:
+    path, choice = video.export_path(suffix), video.order.choice
+    with video.exporting:
+        if not path.exists():
+            avatar = None
+            if suffix == ".glb":
+                avatar = model.prepare(choice.upload.path, face=choice.number, landmarks=choice.landmarks)
+            model.export(video.motion, path, avatar=avatar, audio=video.recording)
+    return path
+
+
+def _place(message: str, order: Order) -> str:
+    """The engine's messages begin with the file or the option at fault."""
+    places = {str(upload.path): PORTRAIT if flag == "image" else SPEECH for flag, upload in order.uploads.items()}
+    places |= {name: SPEECH if name in ("text", "voice", "drive_parts") else name for name in order.words}
+    places |= {"face": PORTRAIT, "the voice": SPEECH, "the text": SPEECH}
+    return next((place for start, place in places.items() if message.startswith(start)), VIDEO)

@@ -1,0 +1,1 @@
+"""Users' paths and typed text, and outputs that appear whole."""

@@ -1,0 +1,52 @@
+"""What our JSON formats share: one way to parse them, and one rule for their versions."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from talkinghead.core.errors import InputError
+
+
+def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
+    """Refuses a key that is given twice. Without `columns`, only the lines of `text` are those of the file."""
+    try:
+        return _loaded(text)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}" + (f", column {error.colno}" if columns else "")
+        raise InputError(f"not valid JSON ({error.msg}). Fix {place}.") from None
+    except RecursionError:
+        raise InputError(f"nested too deeply for a {what}. Check its brackets.") from None
+    except ValueError:
+        raise InputError("a number has thousands of digits. Round it.") from None
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        # A string may hold Unicode's line separator, which `read_text` has made a line break.
+        if error.msg.startswith("Invalid control character"):
+            with suppress(json.JSONDecodeError):
+                return json.loads(text, object_pairs_hook=without_repeats, strict=False)
+        raise
+
+
+def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    listed = list(pairs)
+    if len(entries := dict(listed)) < len(listed):
+        key, count = Counter(key for key, _ in listed).most_common(1)[0]
+        raise InputError(f"{key[:40]!r} is given {'twice' if count == 2 else f'{count} times'}. Keep one.")
+    return entries
+
+
+def check_version(version: object, known: int, what: str) -> None:
+    """Check this before the other fields, since a newer file may have others."""
+    if isinstance(version, bool) or not isinstance(version, int | float) or version % 1 or version < 1:
+        raise InputError(f'"version" must be a whole number such as {known}, not {str(version)[:40]!r}.')
+    if version > known:
+        number = str(int(version))[:20]
+        raise InputError(f"the {what} is version {number}, newer than the {known} we know. Upgrade talkinghead.")

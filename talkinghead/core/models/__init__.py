@@ -1,0 +1,1 @@
+"""Where weights come from: our own checkpoints, and published models."""

@@ -1,0 +1,1 @@
+"""A performance as named curves, and the files that keep one."""

@@ -1,1 +1,0 @@
-"""Motion and frames from sound that is still arriving."""

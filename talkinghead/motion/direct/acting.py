@@ -1,0 +1,93 @@
+"""Plays gestures over a take."""
+
+import math
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from talkinghead.core.directing.cues import GestureCue, sided
+from talkinghead.core.directing.gestures import GESTURES, Gesture
+from talkinghead.core.take.motion import Motion
+from talkinghead.face.geometry import smoothstep
+from talkinghead.motion.direct.layer import GAZE, SIGNED, Curves, Layer
+from talkinghead.motion.direct.mood import commitment
+
+QUICKEST = 0.6  # of its own time, for a gesture that is hurried
+SACCADE_SECONDS = 0.1  # the eyes get there first, and the head follows
+SIZE_SPREAD, TIMING_SPREAD = 0.12, 0.04  # so that no two nods are the same
+FURTHEST = {"headPitch": 20, "headYaw": 20, "headRoll": 20, "headX": 0.5, "headY": 0.5, "headZ": 0.5}
+# A shape, and the held ones that give way to it: nobody smiles and frowns at once.
+OPPOSED = {
+    "mouthSmile": ("mouthFrown", "mouthShrugLower", "mouthStretch", "mouthPress", "noseSneer"),
+    "mouthFrown": ("mouthSmile", "cheekSquint"),
+    "mouthPucker": ("mouthSmile", "mouthStretch"),
+    "jawOpen": ("mouthPress", "mouthShrugLower"),
+    "browDown": ("browInnerUp", "browOuterUp"),
+    "browOuterUp": ("browDown",),
+    "eyeWide": ("eyeSquint", "eyeBlink"),
+    "eyeSquint": ("eyeWide",),
+}
+
+
+def seconds_of(cue: GestureCue) -> float:
+    own = GESTURES[cue.name].seconds
+    return own if cue.until is None else max(cue.until - cue.at, min(QUICKEST * own, 1))
+
+
+def apply_gestures(motion: Motion, cues: Sequence[GestureCue], seed: int) -> Motion:
+    fps, layer = float(motion.fps), Layer(motion)
+    for cue in cues:
+        gesture, seconds = GESTURES[cue.name], seconds_of(cue)
+        frames = slice(math.ceil(cue.at * fps), min(math.floor((cue.at + seconds) * fps) + 1, motion.frames))
+        times = np.arange(frames.start, frames.stop) / fps - cue.at
+        rng = np.random.default_rng([seed, round(1000 * cue.at), zlib.crc32(cue.name.encode())])
+        for name, values in _played(gesture, times, seconds, rng).items():
+            # A slight wink still shuts the eye.
+            whole = name == "relax" or (name.startswith("eyeBlink") and cue.name.startswith("wink"))
+            values = values * (commitment(cue.strength) if whole else cue.strength)
+            for curve in sided(name):
+                added = layer.added[curve][frames]
+                added[:] = added + values if name in SIGNED else np.maximum(added, values)
+        presence = commitment(cue.strength) * _envelope(times, seconds, gesture.rise, gesture.fall)
+        for name in gesture.pose:
+            layer.drop(OPPOSED.get(name.removesuffix("Left").removesuffix("Right"), ()), frames, presence)
+        if cue.name.startswith(("wink", "eye_roll")):  # a blink of the other eye would hide it
+            stare = commitment(cue.strength) * _envelope(times, seconds, 0.08, 0.08)
+            layer.stare[frames] = np.maximum(layer.stare[frames], stare)
+    for name, limit in FURTHEST.items():
+        layer.added[name] = layer.added[name].clip(-limit, limit)
+    return layer.applied()
+
+
+def _envelope(times: np.ndarray, seconds: float, rise: float, fall: float) -> np.ndarray:
+    """Up, held and down. A muscle pulls quickly and settles slowly, so the steep part of each comes early."""
+    hurry = min(1, seconds / (rise + fall))
+    up, down = (times / (hurry * rise)).clip(0, 1), ((times - seconds) / (hurry * fall) + 1).clip(0, 1)
+    return smoothstep(up**0.85, 0, 1) * smoothstep(down**0.85, 1, 0)
+
+
+def _played(gesture: Gesture, times: np.ndarray, seconds: float, rng: np.random.Generator) -> Curves:
+    """What the gesture adds to each curve, at `times` from its start."""
+    played: Curves = defaultdict(lambda: np.zeros(len(times)))
+    posed = _envelope(times, seconds, gesture.rise, gesture.fall)
+    # The eyes come back as the head starts to.
+    glance = _envelope(times, seconds - min(gesture.fall - SACCADE_SECONDS, seconds / 3), *[SACCADE_SECONDS] * 2)
+    for name, value in gesture.pose.items():
+        played[name] += value * (glance if name in GAZE else posed)
+    repeats = max(1, round(seconds / gesture.seconds))
+    phases = times / seconds * repeats
+    # Each repeat is a little early or late in its middle, and keeps its ends.
+    phases += rng.uniform(-TIMING_SPREAD, TIMING_SPREAD, repeats + 1)[phases.astype(int)] * np.sin(np.pi * phases) ** 2
+    for name, keys in gesture.strokes.items():
+        when, values = np.array([(0, 0), *keys]).T
+        when = (np.arange(repeats)[:, None] + when / gesture.seconds).ravel()
+        values = np.tile(values, repeats)
+        if name.startswith("head"):
+            values *= rng.uniform(1 - SIZE_SPREAD, 1 + SIZE_SPREAD, len(values))
+        # The zeros outside make it start and end at rest.
+        stroke = PchipInterpolator([-1, *when, repeats, repeats + 1], [0, *values, 0, 0])
+        played[name] += stroke(phases.clip(0, repeats))
+    return played

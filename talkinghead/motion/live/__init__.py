@@ -1,0 +1,1 @@
+"""Motion from sound that is still arriving."""

@@ -1,0 +1,110 @@
+"""From sound to curves as it arrives, in a take's order: speech, emotion, the scales, then cues."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from talkinghead.core.clock import FPS
+from talkinghead.core.directing.cuefile import parse_emotion
+from talkinghead.core.options import Options
+from talkinghead.core.take.curves import CURVES, POSE
+from talkinghead.core.take.motion import Motion
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import lip_gap, smoothstep
+from talkinghead.motion.channels import BROWS, CHANNELS, LIPS
+from talkinghead.motion.direct import lip_state as reading
+from talkinghead.motion.direct import scales
+from talkinghead.motion.direct.mood import apply_emotion
+from talkinghead.motion.finish_lips import BREATH_GAPS, BREATHING, finished, lip_shapes
+from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech, rig_curves
+from talkinghead.motion.live.cueing import Cueing
+from talkinghead.motion.live.ear import AHEAD, HOP, STEPS, Ear
+from talkinghead.motion.live.head import Head
+from talkinghead.motion.live.reflexes import Follower, Lids, Lungs, Smile
+from talkinghead.speech.listen import PROSODY, speaking
+from talkinghead.speech.phonemes import intervals
+
+KEPT, COMING = 24, 8  # frames before and after a hop that the rules of lips and expressions look at
+NOW = slice(KEPT, KEPT + HOP)
+FREEING = 0.6  # of the way between rest and speech that the lips may go in one frame
+RECOVERY = 7  # frames in which the face leaves what it was doing when it was interrupted
+SMOOTHED = [CHANNELS.index(name) for name in BROWS + POSE]
+SHARES = [index for index, name in enumerate(CURVES) if name not in POSE]
+
+
+class Performer:
+    def __init__(self, animator: Animator, avatar: Avatar | None, options: Options, rate: int) -> None:
+        self._rig, self._options = animator.rig, options
+        self._gaps = lip_gap(lip_shapes(self._rig))
+        self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), options.seed)
+        self._lids, self._lungs, self._smile = Lids(options.blink, options.seed), Lungs(), Smile()
+        self._smooth, self._freed = Follower(POSE_SMOOTHING), 0.0
+        self.cueing = Cueing(options.seed)
+        self.frames = 0  # that are settled
+        self._past = Speech(np.zeros((KEPT, len(LIPS) + PROSODY), np.float32), np.zeros(KEPT * STEPS, np.uint8))
+        self._plain = np.zeros((KEPT, len(CURVES)), np.float32)
+        self._last = self._left = np.zeros(len(CURVES), np.float32)
+        self._interrupted = -RECOVERY
+
+    def feed(self, sound: np.ndarray) -> Iterator[np.ndarray]:
+        """(HOP, CURVES) for each hop that the sound settles."""
+        for heard in self._ear.feed(sound):
+            speech = Speech(
+                np.vstack([self._past.frames, heard.frames]), np.append(self._past.phonemes, heard.phonemes)
+            )
+            self._past = Speech(speech.frames[HOP : NOW.stop], speech.phonemes[HOP * STEPS : NOW.stop * STEPS])
+            self._plain = np.vstack([self._plain[-KEPT:], self._spoken(speech)])
+            rows = self._recovered(self._relaxed(self._directed(speech)))
+            rows[:, SHARES] = rows[:, SHARES].clip(0, 1)
+            self._last, self.frames = rows[-1], self.frames + HOP
+            yield rows
+
+    def interrupt(self) -> None:
+        self._ear.forget()
+        self.cueing.cancel(self.frames)
+        self._past.voice[:], self._freed = 0, 0.0
+        self._left, self._interrupted = self._last, self.frames
+
+    def _spoken(self, speech: Speech) -> np.ndarray:
+        sampled = self._head.next(speech.frames, KEPT, HOP)
+        smooth = np.array([self._smooth(row) for row in sampled[:, SMOOTHED]])
+        moved = dict(zip(CHANNELS, sampled.T, strict=True))
+        moved |= dict(zip(LIPS + BROWS + POSE, np.hstack([self._lips(speech), smooth]).T, strict=True))
+        moved["eyeBlink"] = np.array([self._lids(urge) for urge in moved["blinkUrge"]])
+        breath = np.array([self._lungs(voice) for voice in speech.voice[NOW]])
+        return Motion(FPS, rig_curves(moved) | {"breath": breath}).matrix(CURVES)
+
+    def _lips(self, speech: Speech) -> np.ndarray:
+        lips = finished(speech.frames[:, : len(LIPS)], np.ones_like(speech.voice), self._rig)[NOW]
+        # Nobody can tell yet whether speech will follow a breath, so lips that part widely are always let go.
+        breath = smoothstep(lips @ self._gaps, *BREATH_GAPS)
+        for row, free in zip(lips, np.maximum(speaking(speech.voice, BREATHING)[NOW], breath), strict=True):
+            self._freed = float(np.clip(free, self._freed - FREEING, self._freed + FREEING))
+            row *= self._freed
+        return lips
+
+    def _directed(self, speech: Speech) -> Motion:
+        options = self._options
+        # The face is at rest in the frames to come, lest a blink or a vowel under way be taken for an expression.
+        curves = dict(zip(CURVES, np.pad(self._plain, ((0, COMING), (0, 0))).T, strict=True))
+        window = Motion(FPS, curves, intervals(speech.phonemes, (KEPT + AHEAD) / FPS))
+        if options.lips != 1:
+            window = scales.scale_lips(window, options.lips)
+        if options.emotion:
+            window = apply_emotion(window, parse_emotion(options.emotion))
+        if options.head != 1:
+            window = scales.scale_head(window, options.head)
+        if self.cueing:
+            window = self.cueing.over(window, self.frames - KEPT, range(self.frames, self.frames + HOP))
+        return window
+
+    def _relaxed(self, window: Motion) -> np.ndarray:
+        rows, relax = window.matrix(CURVES)[NOW], CURVES.index("relax")
+        # Where the lips are free, speech is about to part them.
+        gaps = np.maximum(reading.gap(window)[NOW], self._freed * self._options.lips)
+        rows[:, relax] = np.maximum(rows[:, relax], [self._smile(gap) for gap in gaps])
+        return rows
+
+    def _recovered(self, rows: np.ndarray) -> np.ndarray:
+        since = self.frames - self._interrupted + 1 + np.arange(HOP)
+        return (rows + smoothstep(since, RECOVERY, 0)[:, None] * (self._left - rows)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Frames from sound that is still arriving."""

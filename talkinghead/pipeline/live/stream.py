@@ -1,0 +1,123 @@
+"""`Stream`: chunks of sound in, frames or curves out."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from talkinghead.core.clock import FPS
+from talkinghead.core.errors import InputError
+from talkinghead.core.options import Options
+from talkinghead.core.take.curves import CURVES
+from talkinghead.face.avatar import Avatar
+from talkinghead.motion.direct.wording.director import Director
+from talkinghead.motion.generate import Animator
+from talkinghead.motion.live import cueing
+from talkinghead.motion.live.performer import Performer
+from talkinghead.pipeline.live.samples import Samples, mono, parse_rate
+from talkinghead.render.shot.shot import Drawer
+
+
+class Stream:
+    """A face that speaks sound as it arrives. Make one with `Model.stream`. Any thread may cue or interrupt it.
+
+    The sound is the clock: frame `n` belongs to second `n / fps` of it, and is out at most 320 ms of sound later.
+    """
+
+    def __init__(
+        self,
+        animator: Animator,
+        director: Callable[[], Director],
+        drawer: Callable[[], Drawer] | None,
+        avatar: Avatar | None,
+        options: Options,
+        rate: int,
+        *,
+        curves: bool,
+    ) -> None:
+        self.rate: int = parse_rate(rate)
+        self.fps: Fraction = options.fps
+        self.notices: list[str] = list(avatar.notices) if avatar else []
+        if options.mannerisms is not None:
+            self.notices.append("The avatar's mannerisms need a whole recording, so a stream does without them.")
+        self._director, self._drawer, self._curves = director, drawer, curves or avatar is None
+        self._performer = Performer(animator, avatar, options, self.rate)
+        self._lock = threading.Lock()
+        self._samples, self._frames, self._closed = 0, 0, False
+        self._recent = np.zeros((0, len(CURVES)), np.float32)
+        if not self._curves:
+            self.draw({})  # the first frame is slow, and would be late
+
+    def feed(self, samples: Samples) -> list[Any]:
+        """The frames that this sound settles: uint8 arrays, or else dicts of each curve's value.
+
+        `samples` are floats or integers, (samples,) or (samples, channels), or the bytes of 16-bit mono PCM.
+        """
+        sound = mono(samples)
+        with self._lock:
+            self._check_open()
+            self._samples += len(sound)
+            frames = self._settled(sound)
+        return self._finished(frames)
+
+    def close(self) -> list[Any]:
+        """The frames that are still owed for the sound fed. After that, the stream takes no more."""
+        with self._lock:
+            owed = 0 if self._closed else math.ceil(self._samples * self.fps / self.rate) - self._frames
+            self._closed = True
+            frames: list[dict[str, float]] = []
+            while len(frames) < owed:
+                frames += self._settled(np.zeros(self.rate // FPS, np.float32))
+        return self._finished(frames[:owed])
+
+    def cue(self, cues: cueing.LiveCues) -> list[str]:
+        """Plays tags, a direction in words, or cues as a cue file holds them, and gives any notices.
+
+        Their times count from the end of the sound fed so far.
+        """
+        notices = list[str]()
+        read = cueing.read(cues, self._director, notices)
+        with self._lock:
+            self._check_open()
+            self._performer.cueing.add(read, self._samples / self.rate, self._performer.frames)
+        return notices
+
+    def interrupt(self) -> None:
+        """Stops speaking: sound that has no frames yet becomes silence, and every cue ends but the present emotion."""
+        with self._lock:
+            self._performer.interrupt()
+
+    def draw(self, curves: Mapping[str, float]) -> np.ndarray:
+        """The picture for one frame of curves, for a caller who needs both or who must skip frames."""
+        return self._draw(curves)
+
+    @cached_property
+    def _draw(self) -> Drawer:
+        if self._drawer is None:
+            raise InputError("this stream has no face to draw. Give model.stream an avatar.")
+        return self._drawer()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InputError("the stream is closed. Start another with model.stream.")
+
+    def _settled(self, sound: np.ndarray) -> list[dict[str, float]]:
+        frames = []
+        for rows in self._performer.feed(sound):
+            self._recent = np.vstack([self._recent[-2:], rows])
+            end = self._performer.frames
+            numbers = range(self._frames, math.floor((end - 1) * self.fps / FPS) + 1)
+            if self.fps != FPS:  # as a take is resampled
+                places = [float(number * FPS / self.fps - end) for number in numbers]
+                rows = PchipInterpolator(np.arange(-len(self._recent), 0), self._recent)(places)
+            frames += [dict(zip(CURVES, row, strict=True)) for row in rows.tolist()]
+            self._frames = numbers.stop
+        return frames
+
+    def _finished(self, frames: list[dict[str, float]]) -> list[Any]:
+        return frames if self._curves else [self.draw(curves) for curves in frames]

@@ -1,0 +1,148 @@
+"""An eye as layers: an eyeball that turns, and a lid that slides over it with the lashes on its edge."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import smoothstep
+from talkinghead.face.rig import Rig
+from talkinghead.render.drawn import ink
+from talkinghead.render.eyes.eyeball import Eyeball
+from talkinghead.render.eyes.lid import lashes, lid_skin
+from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.render.kernels.grid import Layer, cell_at, ease, layer_on, premultiplied, value
+from talkinghead.render.mouth.edges import smooth_run
+from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+
+LASHES = 0.02  # eye spans: the band above the lid's edge that moves without stretching
+FOLD = 0.04  # the band above that, which unfolds
+LEAST_CLOSED = 0.02
+SHUT = 0.92  # a blink that peaks between two frames should still close
+
+
+class Lid(NamedTuple):
+    course: Layer  # the height of its edge when open, how far that travels, and where it may be drawn
+    skin: Layer
+    lashes: Layer
+    softness: float
+
+
+class Eye:
+    def __init__(self, plane: FacePlane, image: np.ndarray, rig: Rig, side: str) -> None:
+        upper, lower, iris, outward = {
+            "Left": (lm.LEFT_UPPER_LID, lm.LEFT_LOWER_LID, lm.LEFT_IRIS, 1),
+            "Right": (lm.RIGHT_UPPER_LID, lm.RIGHT_LOWER_LID, lm.RIGHT_IRIS, -1),
+        }[side]
+        self.plane, self.image = plane, image
+        self.blink, self.down = SHAPES.index(f"eyeBlink{side}"), SHAPES.index(f"eyeLookDown{side}")
+        # Other shapes carry the whole eye along, and the skin has done that.
+        self.looks = rig.shapes[:, iris] @ plane.projection * np.char.startswith(SHAPES, "eyeLook")[:, None]
+        outline = plane.points[upper + lower]
+        (left, top), (right, bottom) = outline.min(0), outline.max(0)
+        self.grid = grid = Grid.over(left - 0.08, top - 0.1, right + 0.08, bottom + 0.07, ink.fine_step(plane))
+        self.corners = grid.points()[[0, 0, -1, -1], [0, -1, 0, -1]]
+        xs = grid.xs
+        self.upper, self.lower = (smooth_run(plane.points[lid], xs) for lid in (upper, lower))
+        # On a turned head the nose hides the far eye's inner corner, though the mesh has it.
+        hidden = np.clip(0.15 * (outward * plane.projection[2, 0] - 0.2), 0, 0.2 * (right - left))
+        within = (xs >= left + hidden * (outward > 0)) & (xs <= right - hidden * (outward < 0))
+        self.ball = Eyeball(plane, image, iris, np.array([xs, self.upper, self.lower])[:, within])
+
+        # The mesh runs a little inside the eye, and a sliver of white left showing is what a viewer notices.
+        start, end = left - (0.02 if outward > 0 else 0.035), right + (0.035 if outward > 0 else 0.02)
+        eye = (1 - np.square((2 * xs - start - end) / (end - start))).clip(0)
+        self.upper = gaussian_filter1d(self.upper - 0.005 * eye**0.3, 0.012 / grid.step)
+        self.lower = gaussian_filter1d(self.lower + 0.011 * eye**0.3, 0.012 / grid.step)
+        crop = plane.crop(image, grid).clip(0, 1)
+        blur = max(0.5 * ink.blur_of(crop, ink.shape_on(grid, plane.points[upper + lower[::-1]]) > 0, grid.step), 0.001)
+        course = np.broadcast_arrays(self.upper, np.maximum(self.lower - self.upper, 0), self._free(crop, eye))
+        self.lid = Lid(
+            course=layer_on(grid, np.dstack(course)),
+            skin=layer_on(grid, lid_skin(plane, image, grid, self.upper, self.lower, eye)),
+            lashes=layer_on(grid, lashes(crop, grid, self.upper, self.lower, eye, outward, blur)),
+            softness=max(1.5 / plane.span, 0.006),
+        )
+
+    def _free(self, crop: np.ndarray, eye: np.ndarray) -> np.ndarray:
+        """Where the lid may be drawn: close around the eye, and not on the spectacles, brows or hair that pass it."""
+        grid, y = self.grid, self.grid.ys[:, None]
+        away = ink.away_from((y > self.upper) & (y < self.lower) & (eye > 0)) * grid.step
+        light = cv2.GaussianBlur(grey(crop), (0, 0), 0.002 / grid.step) + 0.03
+        skin = np.median(crop[(away > 0.02) & (away < 0.08)], 0)
+        foreign = light < 0.55 * (grey(skin[None, None]) + 0.03)
+        foreign = cv2.morphologyEx(foreign.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(0.006 / grid.step)) > 0
+        passing = ink.touching(foreign, ink.rim_of(foreign.shape)) & ~ink.touching(foreign, away < 0.012)
+        clear = ink.away_from(passing) * grid.step
+        return (smoothstep(away, LASHES + FOLD, 0.03) * smoothstep(clear / (clear + away + 1e-6), 0, 0.7)).astype("f")
+
+    def _closed(self, shapes: np.ndarray) -> float:
+        blink = min(1.0, float(shapes[self.blink]) / SHUT)
+        return blink + 0.3 * float(shapes[self.down]) * (1 - blink)
+
+    def reach(self, shapes: np.ndarray) -> np.ndarray | None:
+        """Places of the face plane around all that `draw` would change."""
+        if self._closed(shapes) >= LEAST_CLOSED:
+            return self.corners
+        return self.ball.corners if (shapes @ self.looks).any() else None
+
+    def draw(self, pixels: np.ndarray, places: np.ndarray, shapes: np.ndarray) -> None:
+        """Draws the eyeball and the lid into `pixels`, which show `places` of the portrait's face plane."""
+        shift, closed = shapes @ self.looks, self._closed(shapes)
+        if shift.any() and closed < 1:
+            self.ball.draw(pixels, places, shift)
+        if closed >= LEAST_CLOSED:
+            self._close(pixels, places, closed)
+
+    def _close(self, pixels: np.ndarray, places: np.ndarray, closed: float) -> None:
+        places, window = np.ascontiguousarray(places, np.float32), np.ascontiguousarray(pixels)
+        stretched = np.empty_like(places)
+        _stretch(places, self.lid, closed, stretched)
+        own = remap(self.image, transform(stretched, self.plane.to_pixels), cv2.INTER_CUBIC)
+        _cover(window, places, own, self.lid, closed)
+        pixels[:] = window
+
+
+@kernel
+def _stretch(places: np.ndarray, lid: Lid, closed: float, stretched: np.ndarray) -> None:
+    """A lid that has only begun to move is the portrait's own, stretched. Further down that would streak."""
+    for row in range(places.shape[0]):
+        for column in range(places.shape[1]):
+            x, y = float(places[row, column, 0]), float(places[row, column, 1])
+            upper, travel, free = _course(lid, x, y)
+            unfolded = min(max((y - upper + LASHES + FOLD) / (closed * travel + FOLD), 0.0), 1.0)
+            stretched[row, column, 0], stretched[row, column, 1] = x, y - closed * travel * free * unfolded
+
+
+@kernel
+def _cover(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid, closed: float) -> None:
+    """Draws the lid, which turns from the portrait's `own` into the made one as it closes, and then its lashes."""
+    made = ease(closed, 0.15, 0.55)
+    # The portrait's own lid ends in a soft shadow; the made one ends under its lashes.
+    soft = lid.softness / 2 + 0.005 * (1 - made)
+    for row in range(places.shape[0]):
+        for column in range(places.shape[1]):
+            x, y = float(places[row, column, 0]), float(places[row, column, 1])
+            upper, travel, free = _course(lid, x, y)
+            drop, top = closed * travel, upper - LASHES - FOLD
+            edge = upper + drop
+            rolled = cell_at(lid.skin, x, y + (travel - drop) * min(max((y - top) / (edge - top), 0.0), 1.0))
+            cover = ease(y - edge - 0.004 * (1 - made), soft, -soft) if free > 0 else 0.0
+            shadow = 0.35 * math.exp(min(edge - y, 0.0) / 0.012) * ease(drop, 0.0, 0.03) * free
+            lashes = premultiplied(lid.lashes, x, y + travel - drop)
+            for channel in range(3):
+                skin = float(own[row, column, channel])
+                skin += (255 * value(lid.skin, rolled, channel) - skin) * made * free
+                colour = pixels[row, column, channel] * (1 - shadow) * (1 - cover) + skin * cover
+                colour = min(max(colour, 0.0), 255.0) * (1 - made * lashes[3]) + 255 * made * lashes[channel]
+                pixels[row, column, channel] = min(colour + 0.5, 255.0)
+
+
+@inline
+def _course(lid: Lid, x: float, y: float) -> tuple[float, float, float]:
+    cell = cell_at(lid.course, x, y)
+    return value(lid.course, cell, 0), value(lid.course, cell, 1), value(lid.course, cell, 2)

@@ -1,0 +1,1 @@
+"""Turns the head, with neck and shoulders following."""

@@ -1,0 +1,177 @@
+"""Turns the head as one solid, with neck and shoulders following."""
+
+import math
+
+import cv2
+import numpy as np
+
+from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
+from talkinghead.render.head import body
+from talkinghead.render.head.depth import relief
+from talkinghead.render.head.flow import backward, enlarged
+from talkinghead.render.head.glasses import find_frame
+from talkinghead.render.matte.fill import distance_to
+from talkinghead.render.matte.silhouette import polygon_mask
+from talkinghead.render.plane import FacePlane, Grid, remap, transform
+
+REACH = (-3.6, -3.6, 3.6, 5.5)  # left, top, right and bottom of what may move, in the face plane
+FREE_DEG, LIMIT_DEG = 12.0, 16.0  # a single picture does not hold what larger turns would show
+SNUG_DEG = 4.0  # the neck alone takes up a turn this small; a larger one also draws on the collar
+SNUG_ROOM, LOOSE_ROOM = 0.16, 0.5  # eye spans below the jaw that do so
+MAX_SHIFT = 0.35  # eye spans
+CAMERA_DISTANCE = 8.0  # eye spans, for a move toward the camera
+LENS_DISTANCE = 13.0  # the same for the perspective of a turn, which is kept mild
+BODY_FOLLOWS = 0.6  # its share of the head's shift
+BODY_LEANS = 0.1  # its share of the head's turn and tilt
+BREATH_LIFT = 0.018
+HAND_RADIUS = 0.55  # eye spans
+OVERHANG = 0.08  # eye spans of mirrored hair or shoulder that may move in over the picture's edge
+EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
+
+
+def moving_box(
+    plane: FacePlane, width: int, height: int, outline: np.ndarray | None = None
+) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom pixels of the part of the picture that can change."""
+    left, top, right, bottom = _reach(plane, outline)
+    corners = transform(np.array([[left, top], [right, top], [left, bottom], [right, bottom]]), plane.to_pixels)
+    (x0, y0), (x1, y1) = corners.min(0).clip(0).astype(int), np.minimum(corners.max(0), (width, height)).astype(int)
+    return int(x0), int(y0), int(x1), int(y1)
+
+
+def _reach(plane: FacePlane, outline: np.ndarray | None) -> np.ndarray:
+    if outline is None:
+        return np.array(REACH)
+    places = transform(outline, plane.from_pixels)
+    return np.r_[np.minimum(REACH[:2], places.min(0) - 1.5), np.maximum(REACH[2:], places.max(0) + 1.5)]
+
+
+def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
+    """The vector as it is up to a length of `free`, and never as long as `limit`."""
+    length = math.hypot(*values)
+    return (
+        values
+        if length <= free
+        else values * (free + (limit - free) * np.tanh((length - free) / (limit - free))) / length
+    )
+
+
+def _turned(rest: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
+    """The rotation of a head whose attitude, in radians, is `rest` plus that of `rotation_of(angles_deg)`.
+
+    SciPy's rotations would take as long as a third of a small frame.
+    """
+    pitch, yaw, roll = np.radians(angles_deg).tolist()
+    turn = _about(2, roll) @ _about(0, pitch) @ _about(1, yaw)
+    x, y, z = math.atan2(turn[2, 1], turn[2, 2]), -math.asin(turn[2, 0]), math.atan2(turn[1, 0], turn[0, 0])
+    return _about(2, rest[2] + z) @ _about(1, rest[1] + y) @ _about(0, rest[0] + x)
+
+
+def _about(axis: int, radians: float) -> np.ndarray:
+    return cv2.Rodrigues(np.array([radians * (axis == each) for each in range(3)]))[0]
+
+
+def _build(
+    avatar: Avatar, plane: FacePlane, grid: Grid, image: np.ndarray, person: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """On the grid: the depth, what turns as a solid, and the give of the rest."""
+    places, cell = transform(grid.points(), plane.from_pixels), grid.step / plane.span
+    solid = body.skull(plane, places)
+    marked = avatar.head_outline is not None
+    if avatar.head_outline is not None:
+        solid |= polygon_mask(grid.index(avatar.head_outline), solid.shape) & (
+            places[..., 1] < plane.points[lm.CHIN, 1]
+        )
+    depth = relief(plane, avatar.points, places, person, not marked and find_frame(plane, avatar.image) is not None)
+    give = body.give(image, plane, places, person, solid)
+    hand = None if marked else body.touching_hand(avatar.image, plane)
+    if hand is not None:  # it goes along in one piece, and the forearm swings
+        ends = grid.index(transform(hand, plane.to_pixels))
+        held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & person & ~solid
+        level = depth[tuple(ends[1].round().astype(int).clip(0, np.array(solid.shape[::-1]) - 1)[::-1])]
+        depth += (level - depth) * smoothstep(distance_to(held) * cell, 0.15, 0)
+        solid |= held
+        give[give > body.CLOTH_GIVE] = body.ARM_GIVE
+    return depth, solid, give
+
+
+class Head:
+    """The head's motion is a weighted sum of fields on a coarse grid, which are worked out once."""
+
+    def __init__(self, avatar: Avatar, plane: FacePlane, matte: np.ndarray) -> None:
+        height, width = matte.shape
+        self.size, self.span, self.axes = (width, height), plane.span, plane.placement.rotation
+        self.rest = np.radians(attitude_deg(self.axes))
+        self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
+        inset = (self.step - 1) / 2  # so that cv2.resize by `step` lands on the pixels
+        self.grid = Grid(inset, inset, self.step, -(-width // self.step), -(-height // self.step))
+        self.points = self.grid.points()
+        places, cell = transform(self.points, plane.from_pixels), self.step / plane.span
+        x, y = places[..., 0], places[..., 1]
+        image, cover = (
+            remap(cv2.blur(a, (self.step,) * 2), self.points, cv2.INTER_LINEAR) for a in (avatar.image, matte)
+        )
+        person = cover > 128
+
+        self.cut = (2 * cv2.GaussianBlur(person.astype(np.float32), (0, 0), 0.3 / cell)).clip(0, 1)
+        self.edge_fade = smoothstep(np.arange(max(person.shape), dtype=np.float32)[:, None] * cell, EDGE_STRETCH, 0)
+
+        depth, solid, give = _build(avatar, plane, self.grid, image, person)
+        pivot = plane.placement.to_picture(NECK)[:2]
+        arm = np.dstack([self.points - pivot, -depth * plane.span])
+        off_axis = (self.points - transform(np.array([0, 0.3]), plane.to_pixels)) / plane.span
+        fields = np.dstack([np.ones_like(depth), arm, off_axis[..., :1] * arm, off_axis[..., 1:] * arm])
+        left, top, right, bottom = _reach(plane, avatar.head_outline)
+        within = smoothstep(x, left, left + 1.4) * smoothstep(x, right, right - 1.4) * smoothstep(y, top, top + 1)
+        within *= smoothstep(y, bottom, bottom - 3)
+        springs = cv2.GaussianBlur((distance_to(~person) * cell > 0.07) * (cell / give) ** 2, (0, 0), 0.5)
+        springs[-1] += person[-1]  # nothing lies below the picture to be drawn up into it
+        below = distance_to(solid) * cell
+        sheets = [
+            cv2.GaussianBlur(
+                body.bent(fields, solid, cover > 20, springs * smoothstep(below, 0.6 * room, room)), (0, 0), 0.5
+            )
+            for room in (SNUG_ROOM, LOOSE_ROOM)
+        ]
+        # The shoulders sway about the waist.
+        trunk = np.dstack([np.ones_like(depth), smoothstep(y, bottom, 1), off_axis[..., 0]]) * (1 - sheets[1][..., :1])
+        self.basis = (
+            (np.dstack([*sheets, trunk]) * within[..., None]).astype(np.float32).reshape(depth.size, -1).T.copy()
+        )
+
+    def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """(10, 2): what each of a sheet's fields adds to the displacement."""
+        turn = _turned(self.rest, angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
+        turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
+        mix = np.zeros((10, 2), np.float32)
+        mix[0], mix[1:4] = (shift * FLIP)[:2] * self.span, turn[:2].T
+        mix[4:7, 0] = mix[7:, 1] = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
+        return mix
+
+    def _displacement(self, pose: np.ndarray, breath: float) -> np.ndarray:
+        angles = np.concatenate([_limited(part, FREE_DEG, LIMIT_DEG) for part in (pose[:2], pose[2:3])])
+        shift = MAX_SHIFT * np.tanh(pose[3:] / MAX_SHIFT)
+        whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
+        lift = np.array([0, -BREATH_LIFT * breath * self.span])
+        _, yaw, roll = BODY_LEANS * np.radians(angles) * self.span
+        trunk = np.array([BODY_FOLLOWS * whole[0] + lift, [yaw - roll, 0], [0, -0.5 * roll]])
+        whole[0] += 0.6 * lift
+        mix = np.concatenate([snug, whole - snug, trunk], dtype=np.float32)
+        return cv2.merge([weights @ self.basis for weights in mix.T.copy()]).reshape(self.points.shape)
+
+    def _hold_to_edges(self, flow: np.ndarray) -> None:
+        """Where the picture cuts through the person, little lies beyond to move in: they stretch instead."""
+        down, across = flow[..., 1], flow[..., 0].T
+        for values, cut, far in ((down, self.cut, OVERHANG / 3), (across, self.cut.T, OVERHANG)):
+            fade = self.edge_fade[: len(values)]
+            for edge, sign, free, weight in ((0, -1, OVERHANG, fade), (-1, 1, far, fade[::-1])):
+                beyond = np.maximum(sign * values[edge], 0) / (free * self.span)
+                values -= weight * (sign * free * self.span * (beyond - np.tanh(beyond)) * cut[edge])
+
+    def sources(self, pose: np.ndarray, breath: float) -> np.ndarray:
+        """(height, width, 2): for each pixel, the place that it comes from."""
+        flow = backward(self._displacement(pose, breath), self.step)
+        self._hold_to_edges(flow)
+        return enlarged(flow, self.step, self.size)

@@ -1,0 +1,175 @@
+"""Samples a picture between its pixels, quickly and without blurring it, and lays it over another.
+
+The picture is held as the coefficients of a cubic spline through its pixels. The spline is Blu, Thévenaz and Unser's
+O-MOMS, which reads 4 by 4 values and keeps as much detail as Lanczos's filter does with 8 by 8.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numpy import float32, int32, uint8, uint16, uint32
+
+from talkinghead.render.kernels.compile import inline, intrinsic, kernel
+
+POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
+BLACK, LEVEL_BITS = 30_720, 4  # a coefficient has 16 bits, and swings far beyond black and white around fine detail
+PHASE_BITS = 6  # places are rounded to 64ths of a pixel
+PHASES = 1 << PHASE_BITS
+EVEN = 0x00FF00FF  # two bytes of an RGBA word, which have the room to be multiplied together
+
+
+def _continued(image: np.ndarray, margin: int) -> np.ndarray:
+    """Where the picture cuts through the person, their mirror image goes on, never wider than the cut."""
+    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)
+    sides = padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]
+    for side, narrowing in zip(sides, (2, 0, 0, 0), strict=True):  # the crown of a head closes, and a shoulder goes on
+        outward, across = side[margin::-1], np.ones((2 * narrowing + 1, 1), np.uint8)
+        cover = outward[..., 3:].astype(np.float32)
+        allowed = cover.copy()
+        for row in range(1, margin + 1):
+            allowed[row] = np.minimum(cover[row], cv2.erode(allowed[row - 1], across))
+        outward[:] = (outward * (allowed / np.maximum(cover, 1))).round()
+    return padded
+
+
+def _weights() -> np.ndarray:
+    """(PHASES, 5, 16) in 65536ths, laid out as four RGBA coefficients are: for each of four rows, then across them."""
+    away = np.abs(np.arange(PHASES)[:, None] / PHASES - np.arange(-1, 3))
+    spline = np.where(away < 1, away**3 / 2 - away**2 + away / 14 + 13 / 21, (2 - away) ** 3 / 6 + (2 - away) / 42)
+    taps = np.diff(np.rint(65536 * spline.cumsum(1)), prepend=0)  # so that they add up exactly
+    return np.hstack([taps.repeat(16, 1), taps.repeat(4, 1)]).astype(uint16).reshape(PHASES, 5, 16)
+
+
+class Texture:
+    def __init__(self, image: np.ndarray, margin: int) -> None:
+        """`image` is premultiplied RGBA. It is continued for `margin` pixels beyond its edges."""
+        # The spline cannot be read at its very border.
+        image = cv2.copyMakeBorder(_continued(image, margin), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+        self.margin = margin + 2
+        taps = POLE ** np.abs(np.arange(-9, 10))
+        taps /= taps.sum()
+        self.spline = cv2.sepFilter2D(
+            image, cv2.CV_16U, taps * (1 << LEVEL_BITS), taps, delta=BLACK, borderType=cv2.BORDER_REPLICATE
+        )
+        self.weights = _weights()
+
+    def over(self, behind: np.ndarray, places: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The RGB and the alpha of the texture at (rows, columns, 2) `places`, over `behind`. All are premultiplied.
+
+        It is read only between the two columns that `spans` gives for each row.
+        """
+        rows, columns = behind.shape[:2]
+        colours, cover = np.empty((rows, columns, 3), uint8), np.empty((rows, columns), uint8)
+        _lay(
+            self.spline, self.weights, self.margin, places.reshape(rows, -1), spans, behind.view(uint32)[..., 0],
+            colours.reshape(rows, -1), cover, np.empty((4, columns), uint32),
+        )  # fmt: skip
+        return colours, cover
+
+
+@kernel
+def _lay(
+    spline: np.ndarray, weights: np.ndarray, margin: int, places: np.ndarray, spans: np.ndarray, behind: np.ndarray,
+    colours: np.ndarray, cover: np.ndarray, scratch: np.ndarray,
+) -> None:  # fmt: skip
+    corners, across, down, line = scratch[0], scratch[1], scratch[2], scratch[3]
+    for row in range(len(behind)):
+        left, right, back = spans[row, 0], spans[row, 1], behind[row]
+        for i in range(len(line)):
+            line[i] = back[i]
+        _locate(places[row, 2 * left : 2 * right], margin, spline.shape, corners, across, down)
+        part = line[left:right]
+        for i in range(len(part)):
+            word = _read(spline, weights, corners[i], across[i], down[i])
+            part[i] = word if word >> 24 == 255 else _over(word, part[i])
+        _unpack(line, colours[row], cover[row])
+
+
+@inline
+def _locate(
+    places: np.ndarray, margin: int, shape: tuple[int, ...], corners: np.ndarray, across: np.ndarray, down: np.ndarray
+) -> None:
+    """For each place, where its coefficients and its two sets of weights start. Even a NaN ends up in the spline."""
+    offset = float32(PHASES * (margin - 1) + 0.5)
+    for i in range(len(places) // 2):
+        x = _within(places[2 * i] * float32(PHASES) + offset, float32(PHASES * (shape[1] - 4)))
+        y = _within(places[2 * i + 1] * float32(PHASES) + offset, float32(PHASES * (shape[0] - 4)))
+        corners[i] = 4 * ((y >> PHASE_BITS) * uint32(shape[1]) + (x >> PHASE_BITS))
+        across[i], down[i] = 5 * 16 * (x & PHASES - 1), 5 * 16 * (y & PHASES - 1)
+
+
+@inline
+def _within(value: float32, last: float32) -> int32:
+    value = value if value > float32(0) else float32(0)
+    return int32(value if value < last else last)
+
+
+@inline
+def _over(front: Any, back: Any) -> Any:
+    clear = 255 - (front >> 24)
+    return _add_share(front, back, clear) | _add_share(front >> 8, back >> 8, clear) << 8
+
+
+@inline
+def _add_share(front: Any, back: Any, share: Any) -> Any:
+    """front + back * share / 255 in the even bytes, rounded, and at most 255."""
+    seen = (back & EVEN) * share + 0x00800080
+    total = (front & EVEN) + ((seen + (seen >> 8 & EVEN)) >> 8 & EVEN)
+    return (total | (total >> 8 & EVEN) * 255) & EVEN
+
+
+@inline
+def _unpack(words: np.ndarray, rgb: np.ndarray, alpha: np.ndarray) -> None:
+    for i in range(len(words)):
+        word = words[i]
+        rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], alpha[i] = word, word >> 8, word >> 16, word >> 24
+
+
+@intrinsic
+def _read(_: Any, spline: Any, weights: Any, corner: Any, across: Any, down: Any) -> Any:
+    """The RGBA word at a place from `_locate`.
+
+    Numba makes vectors only across a loop's turns, so this is written in LLVM's own terms, for any processor: a row of
+    four coefficients is one vector of 16 numbers.
+    """
+
+    def build(context: Any, code: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        spline, weights = (context.make_array(signature.args[n])(context, code, arguments[n]) for n in (0, 1))
+        i8, i16, i32, i64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+        corner, across, down = (code.zext(index, i64) for index in arguments[2:])
+        row, wide, texel = ir.VectorType(i16, 16), ir.VectorType(i32, 16), ir.VectorType(i16, 4)
+
+        def address(array: Any, start: ir.Value, steps: int, stride: ir.Value) -> ir.Value:
+            return code.gep(array.data, [code.add(start, code.mul(i64(steps), stride))])
+
+        def load(start: ir.Value) -> ir.Value:
+            return code.load(code.bitcast(start, row.as_pointer()), align=2)
+
+        def weighted(values: ir.Value, phase: ir.Value, which: int) -> ir.Value:
+            shares = load(address(weights, phase, which, i64(16)))
+            product = code.mul(code.zext(values, wide), code.zext(shares, wide))
+            return code.trunc(code.lshr(product, wide([16] * 16)), row)
+
+        def folded(values: ir.Value) -> ir.Value:
+            half = values.type.count // 2
+            lanes = (ir.VectorType(i32, half)(list(range(start, start + half))) for start in (0, half))
+            return code.add(*(code.shuffle_vector(values, values, each) for each in lanes))
+
+        stride, total = code.mul(code.extract_value(spline.shape, 1), i64(4)), row(None)
+        # A turned head is read aslant, which the processor does not foresee: ask now for a row that comes later.
+        later = code.bitcast(address(spline, corner, 5, stride), i8.as_pointer())
+        asking = ir.FunctionType(ir.VoidType(), [later.type, i32, i32, i32])
+        code.call(code.module.declare_intrinsic("llvm.prefetch", [later.type], asking), [later, i32(0), i32(3), i32(1)])
+        for line in range(4):
+            total = code.add(total, weighted(load(address(spline, corner, line, stride)), down, line))
+        rounding = 4 + (1 << LEVEL_BITS) // 2  # each of the eight products lost half a unit
+        levels = code.sub(folded(folded(weighted(total, across, 4))), texel([BLACK - rounding] * 4))
+        levels = code.ashr(levels, texel([LEVEL_BITS] * 4))
+        for beyond, limit in (("<", texel([0] * 4)), (">", texel([255] * 4))):
+            levels = code.select(code.icmp_signed(beyond, levels, limit), limit, levels)
+        return code.bitcast(code.trunc(levels, ir.VectorType(i8, 4)), i32)
+
+    return types.uint32(spline, weights, corner, across, down), build

@@ -1,0 +1,1 @@
+"""Separates the person from the background."""

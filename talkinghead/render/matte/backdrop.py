@@ -1,0 +1,119 @@
+"""Separates the person from the background, which stays still while they move."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import smoothstep
+from talkinghead.render.matte.fill import distance_to, painted_out, resized, shrunk, spread
+from talkinghead.render.matte.matting import earrings, foreground, opacity
+from talkinghead.render.matte.silhouette import likelihood, polygon_mask
+from talkinghead.render.plane import FacePlane, Grid, transform
+
+# The most pixels for each eye span, and in all, at which each step works.
+ROUGH = (80, 400_000)
+QUICK = (48, 50_000)
+EARRINGS = (120, 270_000)
+FINE = (230, 1_200_000)
+PLAIN_REACH = 0.3  # eye spans of a plain background that go along with the head, stray hairs and all
+
+
+def _premultiplied(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    return np.dstack([colours * matte[..., None], 255 * matte]).round().astype(np.uint8)
+
+
+def is_cut_out(avatar: Avatar, span: float) -> bool:
+    """Whether the picture's alpha outlines the person. A photo in a round or rounded frame has alpha too."""
+    if avatar.alpha is None or (avatar.alpha < 128).mean() < 0.01 or (avatar.alpha < 128).all():
+        return False
+    shown = (avatar.alpha >= 128).astype(np.uint8)
+    area, hull = int(shown.sum()), cv2.contourArea(cv2.convexHull(cv2.findNonZero(shown)))
+    return area < 0.985 * hull or area < 5 * span**2
+
+
+def _own_colours(avatar: Avatar) -> np.ndarray:
+    """The picture without the white that it was laid on, run on into what is transparent."""
+    if avatar.alpha is None:
+        return avatar.image
+    cover = avatar.alpha[..., None].astype(np.float32) / 255
+    colours = (255 - (255 - avatar.image) / np.maximum(cover, 1 / 255)).clip(0, 255)
+    return np.where(cover > 0.03, colours, spread(colours, cover[..., 0] > 0.5)).round().astype(np.uint8)
+
+
+def _working(avatar: Avatar, span: float, limits: tuple[int, int]) -> tuple[Avatar, float]:
+    height, width = avatar.image.shape[:2]
+    factor = min(1, limits[0] / span, np.sqrt(limits[1] / (width * height)))
+    return avatar.scaled((max(4, round(width * factor)), max(4, round(height * factor)))), span * factor
+
+
+def _around_face(avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where hair can be, and where earrings can."""
+    plane = FacePlane(avatar.points, neutral)
+    x, y = cv2.split(transform(Grid(0, 0, 1, *avatar.image.shape[1::-1]).points(), plane.from_pixels))
+    right, left = plane.points[[lm.RIGHT_CHEEK_EDGE, lm.LEFT_CHEEK_EDGE], 0]
+    hair = (y < plane.points[lm.CHIN, 1]) & ~polygon_mask(avatar.points[lm.OVAL, :2], y.shape)
+    hair &= (y < 0.7) | (x < right) | (x > left)
+    return hair, (y > 0.35) & (y < 1.5) & (x > right - 0.35) & (x < left + 0.35)
+
+
+def find_matte(avatar: Avatar, neutral: np.ndarray, careful: bool) -> np.ndarray:
+    """The person's opacity, from 0 to 1. Over the portrait's own background, it need not be `careful`."""
+    avatar, whole_span = replace(avatar, alpha=None), FacePlane(avatar.points, neutral).span
+    small, _ = _working(avatar, whole_span, ROUGH)
+    rough = likelihood(small, FacePlane(small.points, neutral))
+    small, span = _working(avatar, whole_span, FINE if careful else QUICK)
+    hair = _around_face(small, neutral)[0] & (avatar.head_outline is None)
+    matte = opacity(small.image, resized(rough, hair.shape[::-1]), hair, span, careful)
+    small, span = _working(avatar, whole_span, FINE if careful else EARRINGS)
+    matte = resized(matte, small.image.shape[1::-1])
+    matte = np.maximum(matte, earrings(small.image, matte, _around_face(small, neutral)[1], span))
+    return resized(matte, avatar.image.shape[1::-1])
+
+
+def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
+    """What must not stay behind: the person, closely where the background has detail, and widely where it is plain."""
+    small = shrunk(image, QUICK[0] / span).astype(np.float32)
+    span *= small.shape[1] / image.shape[1]
+    away = distance_to(resized((matte > 0.2).astype(np.float32), small.shape[1::-1]) > 0) / span
+    detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 2)).max(2, keepdims=True)
+    busy = spread(cv2.dilate(detail, np.ones((5, 5), np.uint8))[..., None], away > PLAIN_REACH)[..., 0]
+    reach = 0.03 + (PLAIN_REACH - 0.03) * smoothstep(cv2.dilate(busy, np.ones((9, 9), np.uint8)), 4, 2)
+    return resized(away - reach, image.shape[1::-1]) < 0
+
+
+def _split(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """The person as premultiplied RGBA, and the background with them painted out. Together they give the picture."""
+    hole = _hole(image, matte, span)
+    plate = painted_out(image, hole, span)
+    seen, behind = image.astype(np.float32), plate.astype(np.float32)
+    # Whatever the plate lacks goes with the person, at no less than the opacity that it needs to show.
+    needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
+    cover = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
+    cover = np.ceil(255 * cover)
+    return np.dstack([seen - behind * (1 - cover / 255), cover]).round().clip(0, 255).astype(np.uint8), plate
+
+
+def layers(
+    avatar: Avatar, neutral: np.ndarray, box: tuple[int, int, int, int], background: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The person, who moves within `box`, and what is behind them, as premultiplied RGBA.
+
+    The third is the alpha of a mount, such as round corners, through which both are seen, if the picture keeps one.
+    """
+    span, size = FacePlane(avatar.points, neutral).span, avatar.image.shape[:2]
+    colours, clear = _own_colours(avatar), np.zeros((*size, 4), np.uint8)
+    shown = np.ones(size, np.float32) if avatar.alpha is None else avatar.alpha / np.float32(255)
+    behind = clear if background is None else cv2.cvtColor(background, cv2.COLOR_RGBA2mRGBA)
+    if is_cut_out(avatar, span):
+        return _premultiplied(colours, shown), behind, None
+    avatar = replace(avatar, image=colours)
+    if background is not None:
+        matte = find_matte(avatar, neutral, careful=True)
+        return _premultiplied(foreground(colours, matte), matte * shown), behind, None
+    near, window = avatar.cropped(*box), np.s_[box[1] : box[3], box[0] : box[2]]
+    person, plate = clear, colours.copy()
+    person[window], plate[window] = _split(near.image, find_matte(near, neutral, careful=False), span)
+    return person, cv2.cvtColor(plate, cv2.COLOR_RGB2RGBA), avatar.alpha

@@ -1,0 +1,87 @@
+"""Roughly where the person is: by a segmenter in a photo, and by colour in a drawing."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_fill_holes
+
+from talkinghead.face import landmarks as lm
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.tracker import silhouettes
+from talkinghead.render.matte.fill import distance_to
+from talkinghead.render.plane import FacePlane, Grid, transform
+
+VIEWS = (2.3, 3.6)  # half the sides of the closer views that the segmenter gets, in eye spans
+FLAT_LEVELS = 14  # how far a flat background strays from its colour
+
+
+def polygon_mask(polygon: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [polygon.round().astype(np.int32)], (1,)) > 0
+
+
+def joined_to(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
+    labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
+    return np.isin(labels, np.unique(labels[seed & mask]))
+
+
+def _segmented(image: np.ndarray, plane: FacePlane) -> np.ndarray:
+    """The mean of several views and their mirror images: the segmenter's mistakes differ from one to the next."""
+    height, width = image.shape[:2]
+    centre = transform(np.array([0, 0.4]), plane.to_pixels)
+    boxes = [np.s_[0:height, 0:width]]
+    for half in VIEWS:
+        (left, top), (right, bottom) = ((centre + side * half * plane.span).clip(0).astype(int) for side in (-1, 1))
+        if min(image[top:bottom, left:right].shape[:2]) > 8:
+            boxes.append(np.s_[top:bottom, left:right])
+    masks = silhouettes(view for box in boxes for view in (image[box], image[box][:, ::-1]))
+    total, weights = np.zeros((2, height, width), np.float32)
+    for index, box in enumerate(boxes):
+        inside = np.zeros((height, width), bool)
+        inside[box] = True
+        weight = (distance_to(~inside)[box] / (0.6 * plane.span)).clip(0, 1) if index else 1
+        total[box] += weight * (masks[2 * index] + masks[2 * index + 1][:, ::-1]) / 2
+        weights[box] += weight
+    return total / weights
+
+
+def _drawn(image: np.ndarray, plane: FacePlane, head: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """A figure that the segmenter does not know: all but a flat background, or else what GrabCut joins to the head."""
+    x, y = transform(Grid(0, 0, 1, *image.shape[1::-1]).points(), plane.from_pixels).transpose(2, 0, 1)
+    below = y - plane.points[lm.CHIN, 1]
+    torso = (below > -0.3) & (np.abs(x) < np.minimum(0.7 + 1.5 * below.clip(0), 1.8))
+    rim = ~head & (below < 0)
+    rim[2:-2, 2:-2] = False
+    if not rim.any():
+        return np.ones(head.shape, bool)
+    flat = np.abs(image - np.median(image[rim], axis=0)).max(2) < FLAT_LEVELS
+    if flat[rim].mean() > 0.8:
+        behind = joined_to(flat, rim)
+        if behind[face].mean() < 0.1:  # or it has leaked into a face of the same colour
+            return ~behind
+    away = distance_to(head) / plane.span
+    labels = np.where(torso | (away < 0.12), cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
+    labels[(below < 0) & ((away > 1) | (rim & (away > 0.2)))] = cv2.GC_BGD
+    labels[face | (distance_to(~head) > 0.08 * plane.span) | (torso & (np.abs(x) < 0.3) & (below < 0.8))] = cv2.GC_FGD
+    if np.isin(labels, (cv2.GC_BGD, cv2.GC_PR_BGD)).sum() < 50:
+        return np.ones(head.shape, bool)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(image, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    return binary_fill_holes(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)))
+
+
+def likelihood(avatar: Avatar, plane: FacePlane) -> np.ndarray:
+    """How surely each pixel belongs to the person whose face this is, from 0 to 1."""
+    image, oval = avatar.image, plane.points[lm.OVAL]
+    face = polygon_mask(transform(oval.mean(0) + 0.85 * (oval - oval.mean(0)), plane.to_pixels), image.shape)
+    if avatar.head_outline is None:
+        sure = _segmented(image, plane)
+        head = polygon_mask(avatar.points[lm.OVAL, :2], image.shape)
+        if (sure[head] > 0.5).sum() < 0.8 * head.sum():  # it can miss a painted head altogether
+            skull = np.vstack([oval, (oval - oval.mean(0)) * (1.15, 0.9) + oval.mean(0) - (0, 0.4)])
+            head = polygon_mask(cv2.convexHull(transform(skull, plane.to_pixels))[:, 0], image.shape)
+            sure = np.maximum(sure, _drawn(image, plane, head, face))
+    else:
+        head = polygon_mask(avatar.head_outline, image.shape)
+        face &= head
+        sure = _drawn(image, plane, head, face).astype(np.float32)
+    sure[face] = 1
+    return sure * (distance_to(joined_to(sure > 0.5, face)) < 0.25 * plane.span)

@@ -1,0 +1,1 @@
+"""What shows between human lips."""

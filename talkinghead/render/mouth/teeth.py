@@ -1,0 +1,130 @@
+"""Rows of teeth as layers at the output's size. They keep their shape, because they are made once and only moved."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from talkinghead.face.geometry import smoothstep
+from talkinghead.render.mouth.edges import COLUMNS, STEP, Lips, enamel, lip_colour, mouth_grid, trace
+from talkinghead.render.mouth.finish import Finish
+from talkinghead.render.plane import FacePlane, Grid, grey
+
+# From the middle outward, in eye spans of 90 mm: a tooth's width seen from the front, how far its edge stands back
+# from the row's, and how pointed it is.
+UPPER_ROW = (
+    (0.092, 0, 0.1),
+    (0.064, 0.007, 0.2),
+    (0.052, 0.002, 0.42),
+    (0.038, 0.006, 0.45),
+    (0.03, 0.008, 0.4),
+    (0.028, 0.01, 0.3),
+)
+LOWER_ROW = (
+    (0.054, 0, 0.08),
+    (0.056, 0.001, 0.1),
+    (0.056, -0.002, 0.3),
+    (0.046, 0.002, 0.4),
+    (0.036, 0.003, 0.35),
+    (0.03, 0.003, 0.3),
+)
+ARCH_DEPTH = 3.0  # a tooth at x stands this times x squared further back
+SHOWS_TEETH = 0.045  # the least lip gap through which a portrait's own teeth are worth keeping
+
+
+@dataclass(frozen=True)
+class Row:
+    grid: Grid
+    layer: np.ndarray  # (rows, columns, 4): colour as a factor of the painter's, premultiplied; then coverage
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        return self.grid.sample(self.layer, points, cv2.BORDER_CONSTANT)
+
+
+def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Row:
+    """An ordinary row whose biting edge has its middle at `edge`."""
+    step = min(0.002, 0.6 / plane.span)
+    grid = Grid.over(edge[0] - 0.45, edge[1] - 0.25, edge[0] + 0.45, edge[1] + 0.25, step)
+    widths, setbacks, points = np.array(LOWER_ROW if lower else UPPER_ROW).T
+    bounds = np.append(0, widths.cumsum())
+    # The arch curves away from the camera, so a turned head sees one side spread and the other crowded.
+    along = np.linspace(-bounds[-1] - 0.02, bounds[-1] + 0.02, 201)
+    arch = np.outer(along, plane.projection[0]) - np.outer(ARCH_DEPTH * along**2, plane.projection[2]) + edge
+    seen = np.flatnonzero(np.gradient(arch[:, 0]) > 0)
+    x, biting = (np.interp(grid.xs, arch[seen, 0], values[seen]) for values in (along, arch[:, 1]))
+    tooth = np.clip(np.searchsorted(bounds, np.abs(x)) - 1, 0, len(widths) - 1)
+    across = np.clip(2 * (np.abs(x) - bounds[tooth]) / widths[tooth] - 1, -1, 1)  # -1 toward the middle of the mouth
+    from_gap = (1 - np.abs(across)) * widths[tooth] / 2
+
+    # No two teeth are alike: each is a little longer, more tilted, darker or further back than the model's.
+    length, tilt, tone, spot = np.random.default_rng(lower).normal(size=(4, 2, len(widths)))[:, (x > 0) * 1, tooth]
+    corner = np.exp(-from_gap / 0.0035) * (0.007 + 0.003 * across) + points[tooth] * widths[tooth] * 0.4 * across**2
+    toward_gum = (grid.ys[:, None] - (biting - 0.22 * x**2)) * (1 if lower else -1)
+    height = toward_gum - setbacks[tooth] - corner - 0.0012 * (length + tilt * across)
+    cover = smoothstep(height, -0.0015, 0.0015) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
+
+    # The line between two teeth is a hair where they touch, and opens into shadow toward the edge.
+    crevice = np.exp(-from_gap / 0.0018) * (0.3 + 0.25 * np.exp(-height.clip(0) / 0.015))
+    rounded = (1 - 0.09 * across**2 - 0.04 * across * (tooth > 0)) * (1 - crevice) * (1 + 0.02 * tone)
+    receding = (1.04 - 0.66 * smoothstep(np.abs(x), 0.06, 0.33)) * np.exp(0.6 * finish.sidelight * x)
+    ridges = 1 + 0.015 * np.sin(7 * across + 3 * spot) * np.exp(-height.clip(0) / 0.04)
+    shade = rounded * receding * ridges * (1 + 0.45 * finish.grain(grid)) * (0.95 if lower else 1.17)
+    # Enamel is warmer in its shadows and toward the gum, and near the edge thin enough to show the dark behind it.
+    warmth = (0.3 * (1.15 - shade).clip(0) + 0.7 * height.clip(0, 0.1))[..., None] * np.array([0, 0.45, 1])
+    thin = np.exp(-np.square((height - 0.007) / 0.006))[..., None] * np.array([0.1, 0.08, 0.04])
+    lit_side = 0.12 * spot + np.sign(x) * np.clip(0.5 * finish.sidelight, -0.4, 0.4) - 0.15
+    gloss = np.exp(-np.square((across - lit_side) / 0.22) - np.square((height - 0.03 - 0.004 * tilt) / 0.013))
+    gloss *= (0.04 if lower else 0.1) * 0.7**tooth * (1 + 5 * finish.grain(grid))
+    gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * np.array([0.15, 0.5, 0.48])
+    colour = shade[..., None] * (1 - warmth) * (1 - thin) * (1 - gum) + gloss[..., None] * np.array([0.8, 1, 1.2])
+    layer = np.dstack([colour * cover[..., None], cover]).astype(np.float32)
+    return Row(grid, cv2.GaussianBlur(layer, (0, 0), 0.8 * finish.blur / step))
+
+
+def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray | None:
+    """(COLUMNS, 2) points along the edge of the portrait's own upper teeth, if it shows enough of them."""
+    if lips.gap < SHOWS_TEETH:
+        return None
+    grid = mouth_grid(plane, STEP)
+    crop = plane.crop(image, grid)
+    teeth = enamel(crop, lip_colour(plane, crop, grid)) * lips.inside(grid.points(), STEP)
+    white = cv2.GaussianBlur(teeth * grey(crop) / max(grey(crop).max(), 0.01), (0, 0), 1.5, sigmaY=0.5)
+    leaving = cv2.filter2D(white, -1, np.array([[-0.25]] * 4 + [[0], [0.6], [0.4], [0], [0]], np.float32))
+    # In a closed bite only a thin line parts the rows, and the lower lip's edge would outbid it. A path that has
+    # passed a dark line on its way down has gone too far.
+    ridge = cv2.morphologyEx(white, cv2.MORPH_BLACKHAT, np.ones((7, 1), np.uint8))
+    passed = np.roll(np.maximum.accumulate(ridge * (np.cumsum(white, 0) > 4), 0), 3, 0)
+    cost = 1.5 * leaving + 3 * (passed - ridge)
+    gaps = lips.lower[:, 1] - lips.upper[:, 1]
+    guess = lips.upper + np.outer(np.minimum(0.8 * gaps, 0.115), (0, 1))
+    edge = np.column_stack([guess[:, 0], np.minimum(trace(cost, grid, guess, 0.05, 0.1, 0.6), lips.lower[:, 1])])
+    for _ in range(4):  # a row's edge is an arch; what hangs below it is the tip of a lower tooth
+        arch = np.polynomial.Polynomial.fit(edge[5:-5, 0], edge[5:-5, 1], 2)
+        edge[:, 1] = np.minimum(edge[:, 1], arch(edge[:, 0]) + 0.002)
+    middle = np.s_[COLUMNS // 4 : -COLUMNS // 4]
+    tall = np.median((edge - lips.upper)[middle, 1]) > 0.035
+    return edge if tall and grid.sample(teeth, (edge[middle] - (0, 0.018))[None]).mean() > 0.6 else None
+
+
+def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, painted: tuple[Grid, np.ndarray]) -> Row:
+    """The portrait's upper teeth and gum. `painted` is the colour that the painter gives teeth in that same mouth."""
+    grid = mouth_grid(plane, min(0.004, 0.6 / plane.span))
+    crop, points = plane.crop(image, grid), grid.points()
+    upper, lower = lips.heights(grid.xs)
+    biting = np.minimum(np.interp(grid.xs, *edge.T), lower - 0.008)
+    y = grid.ys[:, None]
+    known = (y > upper + 0.012) & (y < biting)
+    colour = crop / np.maximum(painted[0].sample(painted[1], points), 0.02)
+    colour = colour[tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))]
+    # A crown that the lip half hides goes on straight up from below the lip's shadow, which would else be a stain on
+    # it. Above a whole crown the gum goes on.
+    top = upper + np.interp(biting - upper, (0.024, 0.06, 0.09, 0.12), (0.012, 0.03, 0.03, 0.012))
+    lit = grid.sample(colour.astype(np.float32), np.column_stack([grid.xs, top])[None])
+    colour += smoothstep(y, top + 0.004, top - 0.004)[..., None] * (
+        cv2.GaussianBlur(lit, (0, 1), 0.003 / grid.step) - colour
+    )
+    soft = max(0.004, 0.9 / plane.span)
+    cover = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
+    cover = cover * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
+    return Row(grid, np.dstack([colour * cover[..., None], cover]).astype(np.float32))

@@ -1,0 +1,1 @@
+"""The video's shape, and what surrounds the portrait."""

@@ -1,0 +1,59 @@
+"""Chooses the video's size, and crops the portrait to its shape or finds the room that it takes between bars."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from talkinghead.core.options import DEFAULT_MAX_SIDE, Fit, Size
+
+if TYPE_CHECKING:
+    from talkinghead.face.avatar import Avatar
+
+# Where the middle of the face goes in a crop, as a share of its width and height: hair needs less room than a neck.
+_FACE_PLACE = np.array([0.5, 0.48])
+_THINNEST_BARS = 0.01  # of a side. Thinner ones would look like a fault, so the portrait is cropped by that much.
+
+
+def frame(
+    avatar: "Avatar", size: Size | None, aspect: Fraction | None = None, fit: Fit = "crop"
+) -> tuple["Avatar", tuple[int, int]]:
+    """The part of the avatar that shows, and the video's (width, height). Remarks join its notices."""
+    source = np.array(avatar.image.shape[1::-1])
+    if isinstance(size, tuple):
+        wanted = np.array(size)
+        scale = (wanted / source).max()
+    elif aspect is not None:
+        shape = np.array([float(aspect), 1]) / max(float(aspect), 1)
+        natural = (source / shape).max() if fit == "pad" else (source / shape).min()
+        longer = max(int(size or min(natural + 1e-6, DEFAULT_MAX_SIDE)) // 2, 1) * 2
+        wanted = np.rint(shape * longer / 2).astype(int) * 2
+        scale = (wanted / source).max()
+    else:
+        scale = (size or min(source.max(), DEFAULT_MAX_SIDE)) / source.max()
+        wanted = np.rint(source * scale).astype(int)
+    # H.264 in yuv420p stores colour for blocks of 2 by 2 pixels.
+    target = np.maximum(wanted // 2 * 2, 2)
+    width, height = target.tolist()
+    notices = list(avatar.notices)
+    if size is not None and np.any(np.array(size) % 2):
+        notices.append(f"Video needs even sides, so the size is {width}x{height}.")
+    if fit == "pad" and (aspect or isinstance(size, tuple)) and room(avatar, (width, height)) != (width, height):
+        return replace(avatar, notices=tuple(notices)), (width, height)
+
+    # An odd row is trimmed: squeezing it in would blur every pixel.
+    crop = np.clip(np.rint(target / scale).astype(int), 1, source)
+    low, high = avatar.points[:, :2].min(axis=0), avatar.points[:, :2].max(axis=0)
+    left, top = np.clip(np.rint((low + high) / 2 - crop * _FACE_PLACE).astype(int), 0, source - crop)
+    if np.any(crop < np.minimum(high - low, source - 2)):
+        notices.append(f"A {width}x{height} crop cuts off part of the face. Use --fit pad, or another shape.")
+    return replace(avatar.cropped(left, top, left + crop[0], top + crop[1]), notices=tuple(notices)), (width, height)
+
+
+def room(avatar: "Avatar", size: tuple[int, int]) -> tuple[int, int]:
+    """The (width, height) that the whole avatar takes in a video of `size`."""
+    source, target = np.array(avatar.image.shape[1::-1]), np.array(size)
+    inner = np.maximum(np.rint(source * (target / source).min()).astype(int), 2)
+    width, height = np.where(target - inner <= np.maximum(_THINNEST_BARS * target, 2), target, inner).tolist()
+    return width, height

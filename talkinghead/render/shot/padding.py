@@ -1,0 +1,118 @@
+"""What surrounds a portrait that does not fill the video. It is made once, and each frame is set into it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from talkinghead.core.options import Background
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import smoothstep
+
+_BLUR_SIDE, _BLUR_SIGMA, _DIMMED = 96, 5, 0.75  # the blur is made at that longer side, and enlarged
+_PLAIN_LEVELS = 6  # an edge that varies by no more is one colour
+_CUT_LEVELS = 24  # a pixel that differs from the background by more is the person's
+_SIDE_FADE, _TOP_FADE = 0.1, 0.025  # of the portrait's shorter side; a deep fade at the top would make a bald patch
+
+
+def covering(background: Background, size: tuple[int, int]) -> np.ndarray:
+    """Straight RGBA of (width, height) `size`. A picture is scaled to cover that, and cropped around its middle."""
+    if isinstance(background, tuple):
+        return np.full((size[1], size[0], 4), background, np.uint8)
+    return np.array(ImageOps.fit(Image.fromarray(background), size, Image.Resampling.LANCZOS))
+
+
+@dataclass(frozen=True, eq=False)
+class Padding:
+    canvas: np.ndarray  # straight RGBA, of the video's size
+    box: tuple[slice, slice]  # the portrait's rows and columns
+    cut_out: bool
+
+    @classmethod
+    def around(
+        cls, avatar: Avatar, inner: tuple[int, int], size: tuple[int, int], background: Background | None
+    ) -> Padding:
+        left, top = (size[0] - inner[0]) // 2, (size[1] - inner[1]) // 2
+        floats = avatar.alpha is not None and not avatar.alpha[-1].any()
+        cut_out = background is not None or avatar.alpha is not None
+        # A body that the portrait's lower edge cuts off must not end in mid-air.
+        if cut_out and not floats:
+            top = size[1] - inner[1]
+        if cut_out:
+            canvas = covering((0, 0, 0, 0) if background is None else background, size)
+        else:
+            canvas = _bars(avatar.image, size, beside=inner[0] < size[0])
+        return cls(canvas, np.s_[top : top + inner[1], left : left + inner[0]], cut_out)
+
+    def setter(self, still: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that sets a frame of the portrait, which at rest is `still`, into the padding."""
+        canvas = self.canvas if still.shape[2] == 4 else _on_white(self.canvas)
+        behind = canvas[self.box]
+        fades = self._fades(still, behind) if self.cut_out else []
+
+        def padded(portrait: np.ndarray) -> np.ndarray:
+            frame = canvas.copy()
+            frame[self.box] = portrait
+            for strip, weight in fades:
+                frame[self.box][strip] = _mixed(frame[self.box][strip], behind[strip], weight)
+            return frame
+
+        return padded
+
+    def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[tuple[slice, slice], np.ndarray]]:
+        """Where an edge of the portrait cuts the person in full view, the strip over which they fade out instead."""
+        side, top = (_ramp(share * min(portrait.shape[:2])) for share in (_SIDE_FADE, _TOP_FADE))
+        rows, columns = self.box
+        edges = [
+            (rows.start > 0, np.s_[:1, :], np.s_[: len(top), :], top[:, None]),
+            (columns.start > 0, np.s_[:, :1], np.s_[:, : len(side)], side[None]),
+            (columns.stop < self.canvas.shape[1], np.s_[:, -1:], np.s_[:, -len(side) :], side[None, ::-1]),
+        ]
+        return [
+            (strip, np.broadcast_to(weight, portrait[strip].shape[:2]).astype(np.float32, order="C"))
+            for in_view, edge, strip, weight in edges
+            if in_view and np.abs(_premultiplied(portrait[edge]) - _premultiplied(behind[edge])).max() > _CUT_LEVELS
+        ]
+
+
+def _ramp(pixels: float) -> np.ndarray:
+    depth = max(1, round(pixels))
+    return smoothstep(np.arange(depth) + 0.5, 0, depth)
+
+
+def _bars(image: np.ndarray, size: tuple[int, int], beside: bool) -> np.ndarray:
+    """The portrait's own backdrop carried on if that is plain, or else the portrait enlarged, blurred and dimmed."""
+    edges = (image[:, [0, -1]] if beside else image[[0, -1]]).reshape(-1, 3)
+    colour = np.median(edges, axis=0)
+    if np.percentile(np.abs(edges - colour), 99) <= _PLAIN_LEVELS:
+        red, green, blue = colour.round().astype(int).tolist()
+        return covering((red, green, blue, 255), size)
+    width, height = (max(1, round(side * _BLUR_SIDE / max(size))) for side in size)
+    small = np.array(ImageOps.fit(Image.fromarray(image), (width, height), Image.Resampling.BOX), np.float32)
+    blurred = cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size, interpolation=cv2.INTER_CUBIC)
+    return cv2.cvtColor(cv2.convertScaleAbs(blurred, alpha=_DIMMED), cv2.COLOR_RGB2RGBA)
+
+
+def _on_white(rgba: np.ndarray) -> np.ndarray:
+    return (_premultiplied(rgba)[..., :3] + (255 - rgba[..., 3:])).round().astype(np.uint8)
+
+
+def _premultiplied(pixels: np.ndarray) -> np.ndarray:
+    values = pixels.astype(np.float32)
+    if pixels.shape[2] == 4:
+        values[..., :3] *= values[..., 3:] / 255
+    return values
+
+
+def _mixed(front: np.ndarray, back: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    if front.shape[2] == 3:
+        return cv2.blendLinear(front, back, weight, 1 - weight)
+    # Each colour counts as far as it is opaque, or what lies under transparent pixels would show.
+    near, far = weight * front[..., 3], (1 - weight) * back[..., 3]
+    mixed = cv2.blendLinear(front, back, near, far)
+    mixed[..., 3] = near + far + 0.5
+    return mixed

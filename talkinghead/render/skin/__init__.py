@@ -1,0 +1,1 @@
+"""Moves the skin of a human face."""

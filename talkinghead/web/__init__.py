@@ -1,1 +1,0 @@
-"""The page that `python app.py` serves."""

@@ -1,0 +1,145 @@
+"""The studio's parts that need no browser."""
+
+import os
+import shlex
+import time
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from threading import Event
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from helpers import decode_frames, ffmpeg
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from talkinghead import Motion
+from talkinghead.apps.cli import page, speak
+from talkinghead.apps.server import app as server
+from talkinghead.apps.studio import faces, picker, plot, scratch, views
+from talkinghead.apps.studio.command import command_line
+from talkinghead.apps.studio.messages import Mistake
+from talkinghead.apps.studio.order import DRIVE, TYPE, UNTOUCHED, Order, read_order
+from talkinghead.apps.studio.uploads import Upload
+from talkinghead.apps.studio.videos import export, make_video
+from talkinghead.apps.studio.worker import Worker
+from talkinghead.core.models import weights
+from talkinghead.core.progress import Progress
+from talkinghead.core.take.parts import PARTS
+
+TYPED = UNTOUCHED | {"way": TYPE, "text": "Hello.", "voice": "ljspeech", "strength": 0.7}
+TEXTS = st.text(st.sampled_from("-= \n'\"$`\\;*é#a"), min_size=1)
+
+
+@pytest.fixture(scope="module")
+def choice(model, portrait):
+    return faces.open_portrait(model, Upload.copy_of(portrait))
+
+
+@given(name=TEXTS, text=TEXTS)
+def test_any_name_and_text_survive_the_command_line(choice, name, text):
+    order = Order(replace(choice, upload=Upload(choice.upload.path, name)), None, None, {"text": text})
+    args = speak.parser().parse(shlex.split(command_line(order, ".mp4", weights.packaged()))[1:])
+    assert (args.image, args.text, args.checkpoints) == (name, text, None)
+
+
+def test_the_command_line_names_weights_that_are_not_the_packaged_ones(choice):
+    assert "--checkpoints '/my weights'" in command_line(Order(choice, None, None, {}), ".mp4", Path("/my weights"))
+
+
+@pytest.mark.parametrize(
+    ("values", "place"),
+    [
+        ({"voice": "de_DE-thorsten-medium"}, "speech"),
+        ({"voice": "voice.onnx"}, "speech"),
+        ({"text": " "}, "speech"),
+        ({"background": "wall.png"}, "background"),
+        ({"size": "5"}, "size"),
+    ],
+)
+def test_a_bad_value_is_refused_at_its_place(choice, values, place):
+    with pytest.raises(Mistake) as refusal:
+        read_order(choice, TYPED | values)
+    assert refusal.value.place == place
+
+
+def test_a_text_is_spoken_by_an_avatar_with_what_it_remembers(model, portrait, tmp_path):
+    model.prepare(portrait, size=64, background="transparent").save(tmp_path / "host.avatar")
+    choice = faces.open_portrait(model, Upload.copy_of(tmp_path / "host.avatar"))
+    video = make_video(model, read_order(choice, TYPED), Progress())
+    frames = decode_frames(video.path, alpha=True)
+    assert (frames.shape[1:], frames[0, 0, 0, 3]) == ((64, 64, 4), 0)
+    assert video.command == "talk --image host.avatar --text Hello. --voice ljspeech --output host_text.webm"
+    assert "Hello." in export(model, video, ".srt").read_text()
+    assert 'class="wave"' in views.details(video)
+
+
+def test_a_silent_driving_video_moves_a_heic_portrait_and_offers_no_captions(model, portrait, tmp_path):
+    Image.open(portrait).save(tmp_path / "face.heic")
+    ffmpeg("-loop", 1, "-i", portrait, "-t", 0.4, "-pix_fmt", "yuv420p", tmp_path / "me.mp4")
+    choice = faces.open_portrait(model, Upload.copy_of(tmp_path / "face.heic"))
+    drive = {"path": str(Upload.copy_of(tmp_path / "me.mp4").path)}
+    order = read_order(choice, UNTOUCHED | {"way": DRIVE, "drive": drive, "drive_parts": PARTS[1:3]})
+    video = make_video(model, order, Progress())
+    assert len(decode_frames(video.path)) == 10
+    assert "--drive me.mp4 --drive-parts head,eyes" in video.command
+    assert ".glb" in views.details(video)
+    assert ".srt" not in views.details(video)
+
+
+def test_a_picture_with_no_face_asks_for_points_and_refuses_ones_that_form_none(model, tmp_path):
+    Image.new("RGB", (100, 100)).save(tmp_path / "blank.png")
+    choice = faces.open_portrait(model, Upload.copy_of(tmp_path / "blank.png"))
+    assert "No human face found" in picker.picker(choice)
+    for point in [(0.3, 0.4), (0.7, 0.4), (0.4, 0.7), (0.6, 0.7), (0.5, 0.1)]:
+        choice = faces.mark(model, choice, *point)
+    with pytest.raises(Mistake, match="the chin is not below the mouth"):
+        read_order(choice, TYPED)
+
+
+def test_the_plot_is_bounded_and_a_takes_labels_stay_text():
+    long = Motion(25, {"jawOpen": np.zeros(25 * 3600)}, [(0, 1, "<script>")])
+    html = plot.plot(long, None)
+    assert "<script>" in [text.text for text in ElementTree.fromstring(f"<div>{html}</div>").iter("text")]
+    assert len(html) < 1_000_000
+    assert "first 5 minutes" in html
+
+
+@pytest.mark.parametrize("fps", [24, 25, Fraction(30000, 1001), 30, 60])
+def test_the_plot_has_a_point_for_each_frame_at_any_length(fps):
+    for frames in range(1, 120):
+        html = plot.plot(Motion(fps, {"jawOpen": np.zeros(frames)}), None)
+        lines = ElementTree.fromstring(html).iter("polyline")
+        assert {len(line.get("points").split()) for line in lines} == {frames}
+
+
+def test_a_video_that_is_cancelled_while_it_waits_never_starts():
+    worker, release, started = Worker(), Event(), []
+    first = worker.start("one", lambda _: release.wait())
+    second = worker.start("another", started.append)
+    worker.cancel("another")
+    release.set()
+    assert first.future.result()
+    with pytest.raises(CancelledError):
+        second.future.result()
+    assert not started
+
+
+def test_files_are_deleted_after_a_day(portrait):
+    old, new = Upload.copy_of(portrait).path, Upload.copy_of(portrait).path
+    os.utime(old.parent, (0, time.time() - 25 * 3600))
+    scratch.sweep()
+    assert (old.parent.exists(), new.exists()) == (False, True)
+
+
+def test_app_py_serves_this_computer_only_at_the_port_that_gradio_would_take(monkeypatch):
+    asked = {}
+    monkeypatch.setattr(server, "serve", lambda model, **settings: asked.update(settings))
+    monkeypatch.setenv("GRADIO_SERVER_PORT", "7999")
+    page.run(["--device", "cpu", "--threads", "1"])
+    assert asked["port"] == 7999
+    assert "host" not in asked

@@ -1,0 +1,122 @@
+"""What stands in for diffusers and scipy.signal at run time is held to them."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from diffusers.schedulers.scheduling_ddim import DDIMScheduler
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
+
+from talkinghead import InputError
+from talkinghead.core.models import weights
+from talkinghead.motion import reflexes
+from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
+from talkinghead.motion.channels import TRAITS
+from talkinghead.motion.denoiser import FRESH, SPEECH, TAIL, MotionDenoiser
+from talkinghead.motion.generate import Animator
+from talkinghead.motion.scheduler import Scheduler
+
+SETTINGS = json.loads((weights.packaged() / "scheduler" / "scheduler_config.json").read_text())
+
+
+def saved(folder, settings):
+    (folder / "scheduler_config.json").write_text(json.dumps(settings))
+    return folder
+
+
+@pytest.mark.parametrize("steps", [8, 7])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        SETTINGS,
+        SETTINGS | {"timestep_spacing": "leading", "steps_offset": 1, "set_alpha_to_one": False},
+        SETTINGS | {"timestep_spacing": "linspace", "beta_start": 0.1, "beta_end": 0.5},
+        SETTINGS | {"clip_sample": True, "clip_sample_range": 0.5},
+        {name: SETTINGS[name] for name in ("beta_schedule", "prediction_type")},
+    ],
+)
+def test_the_scheduler_steps_as_diffusers_does(settings, steps, tmp_path):
+    ours, theirs = Scheduler.read(saved(tmp_path, settings), steps), DDIMScheduler.from_config(settings)
+    theirs.set_timesteps(steps)
+    assert ours.timesteps.tolist() == theirs.timesteps.tolist()
+    clean, noisy = torch.randn(2, 1, 9, LATENTS, generator=torch.Generator().manual_seed(0))
+    for timestep in ours.timesteps:
+        found, expected = (one.step(clean, timestep, noisy).prev_sample for one in (ours, theirs))
+        assert torch.allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("prediction_type", "epsilon", "prediction_type"),
+        ("beta_schedule", "linear", "beta_schedule"),
+        ("num_train_timesteps", 500, "num_train_timesteps"),
+        ("trained_betas", [0.1], "trained_betas"),
+        ("thresholding", True, "thresholding"),
+        ("rescale_betas_zero_snr", True, "rescale_betas_zero_snr"),
+        ("timestep_spacing", "random", "damaged"),
+        ("steps_offset", "one", "damaged"),
+    ],
+)
+def test_a_setting_that_is_not_honoured_is_refused(name, value, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        Scheduler.read(saved(tmp_path, SETTINGS | {name: value}), 8)
+
+
+def test_a_network_comes_back_as_it_was_written_and_draws_no_random_number(tmp_path):
+    written = MotionAutoencoder(5)
+    written.write(tmp_path / "new")
+    state = torch.get_rng_state()
+    read = MotionAutoencoder.read(tmp_path / "new")
+    assert torch.equal(state, torch.get_rng_state())
+    MotionAutoencoder(5).write(tmp_path / "new")
+    assert read.config == {"width": 5} and read.device == torch.device("cpu")
+    assert all(torch.equal(weight, read.state_dict()[name]) for name, weight in written.state_dict().items())
+    config = json.loads((tmp_path / "new" / "config.json").read_text())
+    assert config == {"_class_name": "MotionAutoencoder", "_format_version": 2, "width": 5}
+
+
+def test_sampling_sees_the_denoiser_that_training_does():
+    denoiser, draws = MotionDenoiser.read(weights.packaged() / "denoiser"), torch.Generator().manual_seed(0)
+    noisy, speech = (torch.randn(1, TAIL + FRESH, width, generator=draws) for width in (LATENTS, SPEECH))
+    timestep, traits = torch.tensor([499]), torch.full((1, TRAITS), torch.nan)
+    known = (torch.arange(TAIL + FRESH) < TAIL).float()[None, :, None]
+    fresh = denoiser.denoise(noisy, denoiser.styled(timestep, traits), speech, known, denoiser.nearness(40), TAIL)
+    assert torch.allclose(fresh, denoiser(noisy, timestep, speech, traits, known)[:, TAIL:], atol=1e-4)
+
+
+class OnAnotherDevice(torch.overrides.TorchFunctionMode):
+    """The meta device stands for a GPU. It holds no values, so zeros come back from it."""
+
+    layers = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is torch.Tensor.cpu and args[0].is_meta:
+            return torch.zeros(args[0].shape)
+        given = [one for arg in args for one in (arg if isinstance(arg, list) else [arg]) if torch.is_tensor(one)]
+        assert len({one.device for one in given if one.dim()}) <= 1 or "shallow_copy" in function.__name__, function
+        if function is torch.nn.functional.linear:
+            assert given[0].is_meta
+            self.layers += 1
+        made = function(*args, **kwargs or {})
+        assert not (torch.is_tensor(made) and made.is_meta and made.dtype == torch.float64), "Apple's GPUs have none"
+        return made
+
+
+def test_speech_and_motion_keep_to_their_device_and_to_32_bits():
+    animator = Animator(weights.packaged(), None, "meta", threads=2)
+    with OnAnotherDevice() as device:
+        motion = animator.animate([np.zeros(8000, np.float32)], None, seed=0)
+    assert motion.frames == 13 and device.layers > 100
+
+
+@given(st.integers(0, 2**32), st.integers(1, 400))
+def test_blinks_are_at_the_peaks_that_scipy_finds(seed, length):
+    rng = np.random.default_rng(seed)
+    urge = rng.random(length).repeat(rng.choice([1, 1, 3, 20], length)).astype(np.float32)  # with flat tops
+    expected = find_peaks(gaussian_filter1d(urge, 1.5), height=reflexes.URGE_THRESHOLD, distance=12)[0]
+    assert reflexes.peaks(urge).tolist() == expected.tolist()

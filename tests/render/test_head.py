@@ -1,0 +1,207 @@
+"""The head as a solid, and the person cut from the background."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from helpers import FACE
+from PIL import Image
+
+from talkinghead.core.models import weights
+from talkinghead.core.take.curves import POSE, SHAPES
+from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import Placement, angles_deg, attitude_deg, eye_span, from_attitude, rotation_of
+from talkinghead.face.rig import Rig
+from talkinghead.face.tracker import track
+from talkinghead.render.head.glasses import find_frame
+from talkinghead.render.head.turn import _turned
+from talkinghead.render.matte import backdrop
+from talkinghead.render.matte.fill import painted_out
+from talkinghead.render.matte.matting import foreground, opacity
+from talkinghead.render.plane import grey, transform
+from talkinghead.render.puppet import Puppet
+from talkinghead.render.renderer import Renderer
+
+RIG = Rig.load(weights.packaged() / "rig")
+
+
+@pytest.fixture(scope="module")
+def build():
+    painter = Renderer(weights.packaged(), "cpu").painter
+    return lambda avatar, **settings: Puppet(avatar, RIG, painter, **settings)
+
+
+@pytest.fixture(scope="module")
+def face(model):
+    return model.prepare(FACE)
+
+
+@pytest.fixture(scope="module")
+def puppet(build, face):
+    return build(face)
+
+
+def pose(**values):
+    return np.array([values.get(name, 0) for name in POSE], np.float32)
+
+
+def posed(puppet, breath=0, **values):
+    return puppet.frame(np.zeros(len(SHAPES), np.float32), pose(**values), breath, 0)
+
+
+def tracked(frame):
+    return next(track([frame]))
+
+
+def angles(frame):
+    return angles_deg(Placement.fit(tracked(frame), RIG.neutral).rotation)
+
+
+def moves(puppet, places, breath=0, **values):
+    """In eye spans, the flow at those places of the face plane."""
+    x, y = transform(np.array(places), puppet.plane.to_pixels).round().astype(int).T
+    return (puppet.head.sources(pose(**values), breath)[y, x] - np.column_stack([x, y])) / puppet.plane.span
+
+
+def figure(avatar):
+    """The alpha of a head with pointed ears on a narrow body, drawn around the face."""
+    (x, y), span = avatar.points[lm.NOSE_BRIDGE, :2], eye_span(avatar.points)
+    half = [(0.5, -1), (1.3, -1.5), (1.2, 0.6), (0.5, 1.6), (1.0, 9)]
+    outline = np.array(half + [(-across, down) for across, down in half[::-1]]) * span + (x, y)
+    return cv2.fillPoly(
+        np.zeros(avatar.image.shape[:2], np.uint8), [outline.astype(np.int32)], 255, cv2.LINE_AA
+    ), outline
+
+
+def laid(colours, alpha, under=255):
+    share = alpha[..., None] / 255
+    return (colours * share + np.array(under) * (1 - share)).round().astype(np.uint8)
+
+
+def test_at_rest_all_but_the_face_is_exactly_the_portrait(puppet, face):
+    changed = np.abs(posed(puppet).astype(int) - face.image).max(2) > 1
+    cv2.fillPoly(changed.view(np.uint8), [face.points[lm.OVAL, :2].astype(np.int32)], 0)
+    assert changed.mean() < 0.005
+
+
+@pytest.mark.parametrize("axis", range(3), ids=POSE[:3])
+@pytest.mark.parametrize("degrees", [-8, 8])
+def test_the_head_turns_as_the_take_says(puppet, face, axis, degrees):
+    turned = angles(posed(puppet, **{POSE[axis]: degrees})) - angles(face.image)
+    assert 0.55 < turned[axis] / degrees < 1.2  # with no new side of the head in view, the tracker reads a turn short
+    assert np.abs(np.delete(turned, axis)).max() < 1.5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_turn_folds_the_picture(puppet, seed):
+    turn = np.random.default_rng(seed).normal(size=3)
+    sources = puppet.head.sources(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
+    (xy, xx), (yy, yx) = np.gradient(sources[..., 0]), np.gradient(sources[..., 1])
+    assert (xx * yy - xy * yx).min() > 0.2
+
+
+def test_the_nose_turns_further_than_the_ears_and_the_chest_stays(puppet):
+    nose, ear, chest = np.abs(moves(puppet, [(0, 0.4), (0.85, 0.2), (0, 2.3)], headYaw=8)[:, 0])
+    assert nose > 2 * ear and chest < 0.1 * nose
+
+
+def test_a_breath_lifts_the_shoulders(puppet):
+    assert (moves(puppet, [(-1, 2), (1, 2)], breath=1)[:, 1] > 0.01).all()
+
+
+def test_glasses_are_noticed_and_stay_in_one_plane(build, puppet, face):
+    image, (x, y), span = face.image.copy(), face.points[lm.NOSE_BRIDGE, :2].astype(int), puppet.plane.span
+    cv2.line(image, (x - int(0.1 * span), y), (x + int(0.1 * span), y), (20, 20, 20), 5)
+    for centre in face.points[[lm.RIGHT_IRIS, lm.LEFT_IRIS], :2].astype(int):
+        cv2.circle(image, centre, int(0.25 * span), (20, 20, 20), 4)
+    spectacled = build(replace(face, image=image))
+    assert find_frame(puppet.plane, image[puppet.box]) and not find_frame(puppet.plane, face.image[puppet.box])
+    rim = [(across, 0) for across in np.linspace(-0.55, 0.55, 9)]
+    bends = [np.ptp(moves(one, rim, headPitch=10)[:, 1]) for one in (spectacled, puppet)]
+    assert bends[0] < 0.02 < bends[1]
+
+
+def test_the_background_stays_still_and_the_face_stays_sharp(puppet, face):
+    frame = posed(puppet, headYaw=5, headRoll=2, headX=0.03, breath=1)
+    assert np.array_equal(frame[:400, :60], face.image[:400, :60])
+
+    def detail(image):
+        points = tracked(image)
+        (x, y), reach = points[lm.NOSE_BRIDGE, :2].astype(int), int(0.4 * eye_span(points))
+        return np.abs(np.diff(grey(image)[y - reach : y + reach, x - reach : x + reach].astype(int), 2)).mean()
+
+    assert detail(frame) > 0.85 * detail(face.image)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sampling_only_the_spans_loses_nothing_of_the_person(puppet, seed):
+    sources = puppet.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
+    spans, clear = puppet.cover.spans(sources), np.zeros_like(puppet.behind)
+    everywhere = np.tile([0, sources.shape[1]], (len(sources), 1))
+    some, whole = (puppet.person.over(clear, sources, each)[1] for each in (spans, everywhere))
+    assert (whole - some).max() <= 1
+    assert np.diff(spans).sum() < (whole > 0).sum() + 0.15 * some.size
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_turn_is_added_to_the_attitude_of_the_portrait(seed):
+    rest, turn = np.random.default_rng(seed).uniform(-30, 30, (2, 3))
+    assert np.allclose(_turned(np.radians(rest), turn), from_attitude(rest + attitude_deg(rotation_of(turn))))
+
+
+@pytest.mark.parametrize("box", [(205, 195, 445, 400), (255, 100, 640, 640), (0, 235, 640, 640)])
+def test_a_face_cut_by_the_edge_renders(model, build, box):
+    frame = posed(build(model.prepare(Image.open(FACE).crop(box))), headYaw=-12, headPitch=12)
+    assert frame.any(axis=2).mean() > 0.97
+
+
+def test_a_line_runs_on_behind_the_person():
+    rows, columns = np.indices((160, 160))
+    wall = np.where((rows > 40 + columns / 2)[..., None], (40, 60, 90), (220, 210, 190)).astype(np.uint8)
+    hole = np.abs(columns - 80) < 20
+    plate = painted_out(np.where(hole[..., None], 0, wall).astype(np.uint8), hole, 48)
+    assert (np.abs(plate.astype(int) - wall).max(2)[hole] > 50).mean() < 0.04
+
+
+@pytest.mark.parametrize("wall", [(250, 250, 250), (40, 110, 230)])
+def test_hairs_outside_the_silhouette_are_kept_in_their_own_colour(wall):
+    rough = cv2.circle(np.zeros((160, 160), np.uint8), (80, 90), 50, 255, -1, cv2.LINE_AA)
+    truth = rough.copy()
+    for x in range(55, 110, 10):
+        cv2.line(truth, (x, 60), (x + 4, 31), 255, 1, cv2.LINE_AA)
+    image = laid(np.array([70, 40, 20]), truth, wall)
+    matte = opacity(image, cv2.blur(rough, (7, 7)) / np.float32(255), np.zeros(rough.shape, bool), 80, careful=True)
+    assert matte[(truth > 200) & (rough == 0)].mean() > 0.7 and matte[truth == 0].mean() < 0.005
+    assert np.abs(foreground(image, matte)[matte > 0.2] - (70, 40, 20)).mean() < 6
+
+
+def test_a_new_background_replaces_all_but_the_person(build, avatar):
+    green = np.full((256, 256, 4), (0, 255, 0, 255), np.uint8)
+    frame = posed(build(avatar, background=green), headYaw=4)
+    x, y = avatar.points[lm.NOSE_TIP, :2].astype(int)
+    assert (frame[:120, :20] == (0, 255, 0)).all() and (frame[:120, -20:] == (0, 255, 0)).all()
+    assert (frame[y - 50 :, x, 0] > 0).all()
+
+
+def test_a_cut_out_keeps_its_alpha_and_gets_no_fringe(build, avatar):
+    alpha, _ = figure(avatar)
+    cut_out = replace(avatar, image=laid(np.array([200, 90, 40]), alpha), alpha=alpha)
+    puppet = build(cut_out, alpha=True)
+    assert np.array_equal(posed(puppet)[:40, :, 3], alpha[:40])
+    frame = posed(puppet, headRoll=6)
+    edge = cv2.morphologyEx(frame[..., 3], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 100
+    assert np.abs(frame[edge][:, :3].astype(int) - (200, 90, 40)).mean() < 4
+
+
+def test_a_round_frame_is_no_cut_out_and_stays_where_it_is(build, avatar):
+    alpha = cv2.circle(np.zeros((256, 256), np.uint8), (128, 128), 126, 255, -1, cv2.LINE_AA)
+    framed = replace(avatar, image=laid(avatar.image, alpha), alpha=alpha)
+    assert not backdrop.is_cut_out(framed, eye_span(avatar.points))
+    assert np.abs(posed(build(framed, alpha=True), headRoll=8, breath=1)[..., 3].astype(int) - alpha).max() <= 1
+
+
+def test_a_drawing_is_cut_from_its_flat_background_with_its_ears(avatar):
+    alpha, outline = figure(avatar)
+    drawing = replace(avatar, image=laid(np.array([230, 150, 60]), alpha, (120, 200, 220)), head_outline=outline)
+    assert np.abs(backdrop.find_matte(drawing, RIG.neutral, careful=True) - alpha / 255).mean() < 0.005

@@ -1,0 +1,140 @@
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from talkinghead import InputError
+from talkinghead.core.directing.tags import parse_script
+from talkinghead.speech import reading, voices
+from talkinghead.speech.voice import Voice
+
+
+@pytest.fixture(scope="module")
+def voice():
+    return Voice()
+
+
+@pytest.fixture(scope="module")
+def plain(voice):
+    return voice.speak(parse_script("Yes, I can see it."))
+
+
+def loudness(spoken, start, end):
+    rate, samples = spoken.audio
+    return samples[round(start * rate) : round(end * rate)].std()
+
+
+def test_the_seed_decides_the_sound(voice, plain):
+    again, other = (voice.speak(parse_script("Yes, I can see it."), seed) for seed in (0, 1))
+    assert np.array_equal(again.audio[1], plain.audio[1])
+    assert not np.array_equal(other.audio[1], plain.audio[1])
+
+
+def test_tags_start_with_their_words_and_leave_the_sound_alone(voice, plain):
+    tagged = voice.speak(parse_script("[Sad:0.5] Yes [blink], I [look left 0.5s]can see it."))
+    assert np.array_equal(tagged.audio[1], plain.audio[1])
+    assert tagged.words == plain.words
+    yes, _, can, *_ = plain.words
+    assert [(cue.name, cue.at, cue.strength) for cue in tagged.cues] == [
+        ("sad", 0, 0.5),
+        ("blink", yes.end, 1),
+        ("look_left", can.start, 1),
+    ]
+    assert tagged.cues[2].until == pytest.approx(can.start + 0.5)
+
+
+def test_a_pause_is_silence_of_its_length_and_a_last_gesture_has_time(voice, plain):
+    paused = voice.speak(parse_script("Yes, [nod] [pause 1s] I can see it. [sigh]"))
+    shifts = [after.start - before.start for before, after in zip(plain.words, paused.words, strict=True)]
+    assert shifts == pytest.approx([0, 1, 1, 1, 1], abs=0.002)
+    middle = (paused.words[0].end + paused.words[1].start) / 2
+    assert loudness(paused, middle - 0.49, middle + 0.49) == 0
+    assert paused.cues[0].at == paused.words[0].end
+    assert paused.seconds >= paused.cues[1].at + 2.4
+
+
+def test_words_keep_their_written_form_and_their_true_times(voice):
+    spoken = voice.speak(parse_script("Dr. Li had 777 — in the [[old]] box. Go!"))
+    assert [word.text for word in spoken.words] == ["Dr.", "Li", "had", "777 —", "in", "the", "[old]", "box.", "Go!"]
+    lengths = [word.end - word.start for word in spoken.words]
+    assert lengths[3] > 3 * lengths[2] > 0  # as many letters, but nine syllables
+    assert all(before.end <= after.start for before, after in pairwise(spoken.words))
+    assert min(loudness(spoken, word.start, word.end) for word in spoken.words) > 0.02
+    assert loudness(spoken, spoken.words[-2].end + 0.1, spoken.words[-1].start) < 0.01
+
+
+def test_sounds_that_run_together_go_to_their_own_words():
+    assert reading.owners("inthe ten ten, x", ["in", "thee", "", "ten ten", "x"]).tolist() == [
+        *(0, 0, 1, 1, 1, -1),
+        *(3, 3, 3, -1, 3, 3, 3, -1, -1, 4),
+    ]
+
+
+@given(st.lists(st.tuples(st.sampled_from(["a", "b,", "C.", "e.g.", ""]), st.integers(1, 120)), min_size=1), st.data())
+def test_every_word_is_in_one_breath_of_bounded_length(words, data):
+    forms, sizes = zip(*words, strict=True)
+    breaths = list(reading.sentences(forms, sizes, data.draw(st.sets(st.integers(1, 20)))))
+    assert [place for breath in breaths for place in breath] == list(range(len(forms)))
+    assert all(0 < sum(sizes[place] for place in breath) <= reading.MAX_SOUNDS + 120 for breath in breaths)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["Hi", "so,", "3.5", "end."]), st.sampled_from(["", "[nod]", " [sad:1] "]))))
+def test_tags_never_change_the_words(parts):
+    script = parse_script("Well " + " ".join(word + tag for word, tag in parts))
+    assert script.words == ("Well", *(word for word, _ in parts))
+    assert [tag.place for tag in script.tags] == [n + 2 for n, (_, tag) in enumerate(parts) if tag]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no words"),
+        ("[nod] ... \U0001f600", "no words"),
+        ("Hi [smiel]", "Did you mean 'smile'"),
+        ("Hi [nod", r"write \[\["),
+        ("Hi [1]", "not a tag"),
+        ("Hi [sad:2]", "from 0 to 1"),
+        ("Hi [sad 0.5]", "two things"),
+        ("Hi [pause 0s]", "length"),
+        ("Hi" + "[pause 60s]" * 11, "add up"),
+        ("word " * 5000, "limit"),
+        ("a" * 101, "longer than"),
+    ],
+)
+def test_a_bad_text_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_script(text)
+
+
+def test_a_script_that_the_voice_cannot_read_is_refused(voice):
+    with pytest.raises(InputError, match="cannot read"):
+        voice.speak(parse_script("Hello 你好"))
+
+
+def test_a_name_is_never_a_path(tmp_path):
+    assert voices.parse_voice_name(" Cori ") == voices.parse_voice_name("EN-gb-cori-HIGH") == "en_GB-cori-high"
+    (tmp_path / "mine.onnx").write_text("x")
+    for name in (str(tmp_path / "mine.onnx"), "en_US-../../x-low", "", 3):
+        with pytest.raises(InputError, match="unknown voice"):
+            Voice(name)
+
+
+def test_a_local_voice_speaks_and_a_damaged_one_is_refused(tmp_path, plain):
+    model, settings = voices.voice_files(voices.DEFAULT_VOICE)
+    mine = tmp_path / "mine.onnx"
+    mine.write_bytes(model.read_bytes()[:1000])
+    with pytest.raises(InputError, match="beside"):
+        voices.parse_voice(str(mine))
+    Path(f"{mine}.json").write_bytes(settings.read_bytes())
+    with pytest.raises(InputError, match="damaged"):
+        Voice(voices.parse_voice(str(mine)))
+    assert Voice(voices.parse_voice(str(model))).speak(parse_script("Yes, I can see it.")).words == plain.words
+
+
+def test_without_piper_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setattr(voices, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"\.\[text\]"):
+        Voice()

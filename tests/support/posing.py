@@ -1,0 +1,63 @@
+"""Poses a face alone, without its head or background, and draws faces to pose."""
+
+import numpy as np
+from helpers import ROOT
+from PIL import Image, ImageDraw
+
+from talkinghead.core.take.curves import SHAPES
+from talkinghead.face.markfile import POINTS
+from talkinghead.face.rig import Rig, sides
+from talkinghead.render.face import Face
+from talkinghead.render.mouth.painter import Painter
+from talkinghead.render.plane import FacePlane, Grid, remap
+
+RIG = Rig.load(ROOT / "checkpoints" / "rig")
+SKIN, INK, HAIR = (250, 205, 120), (20, 40, 110), (150, 30, 40)
+MARKS = dict(zip(POINTS, ([95, 105], [161, 105], [100, 170], [156, 170], [128, 230]), strict=True))
+
+
+def shapes_of(**values):
+    shapes = np.zeros(len(SHAPES), np.float32)
+    for name, value in values.items():
+        shapes[[SHAPES.index(side) for side in sides(name)]] = value
+    return shapes
+
+
+class Poser:
+    def __init__(self, avatar):
+        self.image, self.plane = avatar.image, FacePlane(avatar.points, RIG.neutral)
+        self.face = Face(avatar, self.plane, RIG, Painter.read(ROOT / "checkpoints" / "painter", "cpu"))
+
+    def __call__(self, **values):
+        sources = Grid(0, 0, 1, *self.image.shape[1::-1]).points()
+        posed = self.face.move(sources, shapes_of(**values), 0)
+        pixels = remap(self.image, sources, 1)
+        self.face.draw(pixels, posed)
+        return pixels
+
+
+def cartoon(eyes="round", mouth="line", skin=SKIN, ink=INK, fringe=False):
+    """A flat face of 256 px, which MARKS fits."""
+    picture = Image.new("RGB", (1024, 1024), "white")
+    pen = ImageDraw.Draw(picture)
+
+    def box(x, y, across, down):
+        return [4 * n for n in (x - across, y - down, x + across, y + down)]
+
+    pen.ellipse(box(128, 128, 90, 102), skin, ink, 12)
+    for x in (95, 161):
+        if eyes == "round":
+            pen.ellipse(box(x, 105, 20, 22), "white", ink, 12)
+        pen.ellipse(box(x, 105, 6, 7), ink)
+    if mouth == "line":
+        pen.arc(box(128, 158, 33, 24), 30, 150, ink, 12)
+    else:
+        pen.chord(box(128, 170, 29, 28), 0, 180, (110, 20, 20), ink, 12)
+        pen.rectangle(box(128, 176, 22, 3), "white")
+    if fringe:
+        pen.polygon([(280, 160), (440, 160), (350, 440)], HAIR)
+    return np.array(picture.resize((256, 256), Image.Resampling.BOX))
+
+
+def near(pixels, colour, levels=40):
+    return np.abs(pixels.astype(int) - colour).max(-1) < levels

@@ -1,0 +1,192 @@
+"""Training and evaluation, on a tiny data set that the product makes itself."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from helpers import FACE, LINE, decode_sound, ffmpeg, tone
+from PIL import Image
+
+import talkinghead
+from talkinghead import InputError
+from talkinghead.core.models import weights
+from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import lip_gap, mouth_width
+from talkinghead.face.rig import Rig
+from talkinghead.face.tracker import track
+from talkinghead.motion.finish_lips import lip_shapes
+from talkinghead.render.plane import FacePlane
+from talkinghead.speech.alphabet import PHONEMES
+from talkinghead.training import closeup
+from talkinghead.training.alignment import phoneme_labels
+from talkinghead.training.augment import vary
+from talkinghead.training.diction import enunciated
+from talkinghead.training.evaluate import evaluate
+from talkinghead.training.loop import optimise
+from talkinghead.training.run import train
+from talkinghead.training.scores import best_lag, correlation, exact_lag
+from talkinghead.training.workspace import Workspace
+
+TEXT = "Hello! A moment ago, I was only a photograph. Now, with a bit of sound, I can speak my mind."
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, model, avatar):
+    root = tmp_path_factory.mktemp("data")
+    for folder in ("grid/s1", "hdtf/h1", "speech/librispeech", "speech/librispeech_transcribed", "stills/any"):
+        (root / folder).mkdir(parents=True)
+    for seed, (clip, seconds) in enumerate({"grid/s1/a.mp4": 3, "hdtf/h1/a.mp4": 4}.items()):
+        sound = (16_000, decode_sound(LINE)[: seconds * 16_000])
+        model.render(avatar, model.animate(avatar, sound, seed=seed), root / clip, sound)
+    for folder in ("librispeech", "librispeech_transcribed"):
+        ffmpeg("-i", LINE, root / "speech" / folder / "line.opus")
+    (root / "speech/librispeech_transcribed/line.txt").write_text(TEXT)
+    for number, width in enumerate((300, 320, 345)):
+        Image.open(FACE).resize((width, 320)).save(root / f"stills/any/{number}.jpg")
+    return root
+
+
+def test_train_makes_weights_that_run_and_does_not_start_over(data, tmp_path, portrait, speech, capsys):
+    out = tmp_path / "run"
+    train(data, out, encoder=None, device="cpu", effort=0.01)
+    report = json.loads((out / "training.json").read_text())
+    assert report["stages"]["phonemes"]["phoneme_frame_accuracy"] > 0.5  # it has heard this very line
+    assert (out / "rig/rig.safetensors").read_bytes() == (weights.packaged() / "rig/rig.safetensors").read_bytes()
+    assert talkinghead.talk(portrait, speech, tmp_path / "out.mp4", checkpoints=out).frames == 31
+
+    capsys.readouterr()
+    train(data, out, encoder=None, device="cpu", effort=0.01)
+    assert capsys.readouterr().err.count("already done") == 3
+    with pytest.raises(InputError, match="another --effort"):
+        train(data, out, encoder=None, device="cpu", effort=0.02)
+
+
+def test_fine_tuning_learns_a_speakers_own_way_and_says_what_it_gained(tmp_path, model, avatar, capsys):
+    """This speaker spreads the lips exactly where others round them."""
+    (tmp_path / "me").mkdir()
+    motion = model.animate(avatar, LINE)
+    curves = motion.curves
+    rounded, spread = curves["mouthPucker"], curves["mouthSmileLeft"] + curves["mouthStretchLeft"]
+    curves |= {f"mouth{way}{side}": 0.5 * rounded for way in ("Smile", "Stretch") for side in ("Left", "Right")}
+    curves["mouthPucker"] = spread
+    model.render(avatar, motion, tmp_path / "me/one.mp4", LINE)
+    with pytest.raises(InputError, match="under 10 s"):
+        train(tmp_path / "me", tmp_path / "run", encoder=None, device="cpu", effort=0.15)
+    shutil.copy(tmp_path / "me/one.mp4", tmp_path / "me/two.mp4")
+    (tmp_path / "me/broken.mp4").write_text("not a video")
+    train(tmp_path / "me", tmp_path / "run", encoder=None, device="cpu", effort=0.15)
+    report = json.loads((tmp_path / "run/training.json").read_text())["stages"]["fine-tuning"]
+    assert report["mouth_width_r"] > report["mouth_width_r_before"] + 0.3
+    assert "Skipped broken.mp4" in capsys.readouterr().err
+    assert talkinghead.load(checkpoints=tmp_path / "run").animate(avatar, LINE).frames == motion.frames
+
+
+def test_the_drift_of_teeth_is_their_slip_and_not_the_heads_motion(model):
+    rig, face = Rig.load(weights.packaged() / "rig"), model.prepare(FACE)
+    ah = {"jawOpen": [0.3], "mouthUpperUpLeft": [0.4], "mouthUpperUpRight": [0.4]}
+    frame = next(model.frames(face, talkinghead.Motion(25, ah), size=1600))
+    points = next(track([frame]))
+    plane, moved = FacePlane(points, rig.neutral), np.roll(frame, (3, 2), (0, 1))
+    assert closeup.teeth_drift(plane, frame, moved) < 0.3
+    below = round(points[lm.NOSE_BASE, 1])
+    moved[below:] = np.roll(moved, (2, -2), (0, 1))[below:]
+    slip = np.hypot(2, 2) / (closeup.STEP * plane.span)
+    assert closeup.teeth_drift(plane, frame, moved) == pytest.approx(slip, abs=0.4)
+    assert closeup.mouth_detail(plane, frame) > 1
+
+
+def test_enunciation_closes_bites_and_rounds():
+    shapes = lip_shapes(Rig.load(weights.packaged() / "rig"))
+    said = np.repeat([PHONEMES.index(name) for name in ["AA", "M", "AA", "F", "AA", "UW", "AA"]], 8)
+    lips = enunciated(np.tile(0.3 * np.eye(len(shapes))[0], (len(said) // 2, 1)), said, shapes)
+    gap, width = (lips @ measure(shapes) for measure in (lip_gap, mouth_width))
+    assert gap[3:9].min() < 0.003 and 0.02 < gap[11:17].min() < 0.04 and gap[25:].min() > 0.09
+    assert width[20:24].min() < width[:8].mean() - 0.015
+
+
+def test_train_names_what_the_data_lacks(tmp_path):
+    with pytest.raises(InputError, match="nothing matches grid"):
+        train(tmp_path, tmp_path / "out", encoder=None, device="cpu")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("talkinghead.training.loop.SAVE_SECONDS", 0)
+
+    def run(folder, stop_after):
+        torch.manual_seed(0)
+        network, calls = torch.nn.Linear(4, 1), []
+
+        def loss_of(rng):
+            calls.append(1)
+            if len(calls) > stop_after:
+                raise KeyboardInterrupt
+            return (network(torch.randn(8, 4)) - rng.random()).square().mean()
+
+        optimise(Workspace(tmp_path, tmp_path / folder), "line", network, loss_of, 20, 0.1)
+        return network.weight.detach(), len(calls)
+
+    with pytest.raises(KeyboardInterrupt):
+        run("broken", 7)
+    resumed, steps = run("broken", 99)
+    assert steps == 13 and torch.equal(resumed, run("whole", 99)[0])
+
+
+def test_alignment_finds_the_words_where_the_phoneme_head_does(data, tmp_path, model):
+    path = data / "speech/librispeech_transcribed/line.opus"
+    labels = phoneme_labels(Workspace(data, tmp_path), [path])[path]
+    heard = model.animate(None, path).phonemes
+    same = [labels[round(50 * (start + end))] == PHONEMES.index(name) for start, end, name in heard]
+    assert np.mean(same) > 0.65
+
+
+@pytest.mark.parametrize("tempo", [0.6, 1.0, 1.35])
+def test_a_variant_knows_which_moment_it_plays(tempo):
+    beep = np.concatenate([np.zeros(24_000), tone(0.1, hertz=800), np.zeros(8_000)]).astype(np.float32)
+    for seed in range(4):
+        variant = vary(beep, [], np.random.default_rng(seed), tempo)
+        level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
+        assert variant.source_seconds[np.argmax(level > 0.6 * level.max())] == pytest.approx(1.5, abs=0.045)
+
+
+def test_a_noisy_variant_has_noise_in_its_pauses():
+    beep = np.concatenate([np.zeros(16_000), tone(1, hertz=2000)]).astype(np.float32)
+    for seed in range(6):
+        variant = vary(beep, [], np.random.default_rng(seed), 1.0, noisy=True)
+        level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
+        pause, speech = (np.median(level[np.abs(variant.source_seconds - middle) < 0.4]) for middle in (0.5, 1.5))
+        assert 0.02 < pause / speech < 0.7
+
+
+@pytest.mark.parametrize("lag", [-2.5, -0.3, 0, 1.25])
+def test_a_clips_offset_is_found_to_a_fraction_of_a_frame(lag):
+    def curve(frames):
+        return np.sin(0.7 * frames) + np.sin(0.43 * frames + 1) + np.sin(0.19 * frames)
+
+    assert exact_lag(curve(np.arange(300) - lag), curve(np.arange(300)), 4) == pytest.approx(lag, abs=0.05)
+
+
+def test_evaluate_scores_a_match_high_and_a_mismatch_low(data, tmp_path, model, capsys):
+    shutil.copy(data / "hdtf/h1/a.mp4", tmp_path)
+    (tmp_path / "broken.mp4").write_text("not a video")
+    figures = evaluate(tmp_path, model)
+    assert figures["videos"] == 1 and figures["lip_gap_r"] > 0.9 and figures["lag_frames"] == 0
+    assert figures["teeth_drift_pixels_light_skin"] < 1.5 and figures["mouth_detail_light_skin"] > 1
+    assert np.isnan(figures["mouth_detail_dark_skin"])
+    assert "Skipped broken.mp4" in capsys.readouterr().err
+
+    ffmpeg("-i", data / "hdtf/h1/a.mp4", "-ss", 3.5, "-i", LINE, "-map", "0:v", "-map", "1:a", tmp_path / "a.mp4")
+    assert evaluate(tmp_path, model, images=[FACE])["lip_gap_r"] < 0.6
+
+
+def test_evaluate_refuses_a_folder_without_videos(tmp_path, model):
+    with pytest.raises(InputError, match="no video"):
+        evaluate(tmp_path, model)
+
+
+def test_a_late_curve_has_a_positive_lag_and_a_flat_one_scores_nothing():
+    curve = np.random.default_rng(0).normal(size=100)
+    assert best_lag(np.roll(curve, 3), curve, 4) == 3
+    assert correlation(np.ones(100), curve) == correlation(np.full(100, np.nan), curve) == 0
