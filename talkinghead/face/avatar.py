@@ -24,6 +24,8 @@ class Avatar:
     alpha: np.ndarray | None = None  # (height, width) uint8, if the picture has any; `image` is then laid on white
     head_outline: np.ndarray | None = None  # (n, 2) in pixels, for a face that was marked and not found
     defaults: Mapping[str, object] = field(default_factory=dict)  # options for the jobs that do not give them
+    # The outline of each other face in the picture: (36, 2) pixels, clockwise from the top, as `landmarks.OVAL` runs.
+    others: tuple[np.ndarray, ...] = ()
 
     def save(self, path: StrPath) -> None:
         """Writes an .avatar file, which `model.prepare` opens. An older file is replaced whole or not at all."""
@@ -39,6 +41,7 @@ class Avatar:
             points=self.points - corner,
             alpha=None if self.alpha is None else np.ascontiguousarray(self.alpha[box]),
             head_outline=None if self.head_outline is None else self.head_outline - corner[:2],
+            others=tuple(outline - corner[:2] for outline in self.others),
         )
 
     def scaled(self, size: tuple[int, int]) -> "Avatar":
@@ -52,6 +55,7 @@ class Avatar:
             points=((self.points + centre) * (*factors, factors.mean()) - centre).astype(np.float32),
             alpha=None if self.alpha is None else cv2.resize(self.alpha, size, interpolation=how),
             head_outline=None if self.head_outline is None else (self.head_outline + 0.5) * factors - 0.5,
+            others=tuple((outline + 0.5) * factors - 0.5 for outline in self.others),
         )
 
 
@@ -92,4 +96,5 @@ def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
         )
     if gape(points) > WIDE_GAPE:
         notices.append(f"{name}: the mouth is wide open, and closing it distorts the face. A calmer one looks better.")
-    return Avatar(image, points, tuple(notices))
+    others = tuple(other[lm.OVAL, :2] for other in faces if other is not points)
+    return Avatar(image, points, tuple(notices), others=others)
