@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talkinghead import InputError
+from talkinghead.core.files.jsonfile import parse_json
 from talkinghead.core.files.text import read_text
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+MARKED = [("", "utf-8"), *(("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be"))]
 
 
 def read(folder, data, max_bytes=10_000):
@@ -13,27 +14,29 @@ def read(folder, data, max_bytes=10_000):
     return read_text(folder / "typed.txt", max_bytes=max_bytes, what="cue file")
 
 
-@given(st.lists(st.text("aZ9 é“字😀", max_size=5)), st.sampled_from(UNICODE), st.sampled_from(["\n", "\r\n", "\r"]))
-def test_any_encoding_and_line_ending_reads_alike(tmp_path_factory, lines, encoding, ending):
-    lines = ["cues:", *(f"  - {line}" for line in lines)]
-    assert read(tmp_path_factory.getbasetemp(), ending.join(lines).encode(encoding)) == "\n".join(lines)
+@given(st.lists(st.text("aZ9 é“字😀", max_size=5)), st.sampled_from(MARKED), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_utf_8_and_marked_utf_16_read_alike_with_any_line_ending(tmp_path_factory, lines, form, ending):
+    lines, (mark, encoding) = ["cues:", *(f"  - {line}" for line in lines), ""], form
+    assert read(tmp_path_factory.getbasetemp(), (mark + ending.join(lines)).encode(encoding)) == "\n".join(lines)
 
 
-def test_windows_1252_keeps_its_quotes_and_dots(tmp_path):
-    assert read(tmp_path, "“café…”".encode("cp1252")) == "“café…”"
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("Привет", "cp1251"), ("Dzień", "cp1250"), ("“café”", "cp1252"), ("你好", "gbk"), ("Hello", "utf-16-le")],
+)
+def test_an_encoding_that_would_be_a_guess_is_refused_with_the_way_to_save_it(tmp_path, words, encoding):
+    with pytest.raises(InputError, match=r"typed\.txt: not UTF-8 text.*Save As.*CSV UTF-8"):
+        read(tmp_path, f"text: {words}".encode(encoding))
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"PK\x03\x04\x14\0", bytes(64), b"\xff\xfea\0b"])
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n", b"PK\x03\x04", b"a\0b", b"\xff\xfea\0b", b"caf\xc3"])
 def test_a_binary_or_cut_file_is_refused(tmp_path, data):
     with pytest.raises(InputError, match="Save the cue file as plain text"):
         read(tmp_path, data)
 
 
-@pytest.mark.parametrize("place", [0, 7, 8, 60])
-def test_a_stray_zero_is_damage_and_no_sign_of_utf_16(tmp_path, place):
-    text = b"image,audio,output\nface.png,line.wav,one.mp4\nface.png,b.wav,c.mp4"
-    with pytest.raises(InputError, match="damaged"):
-        read(tmp_path, text[:place] + b"\0" + text[place:])
+def test_a_line_separator_in_a_json_string_is_kept(tmp_path):
+    assert parse_json(read(tmp_path, '["a\u2028b"]'.encode()), "take") == ["a\u2028b"]
 
 
 def test_the_limit_is_exact(tmp_path):

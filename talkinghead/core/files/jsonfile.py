@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from talkinghead.core.errors import InputError
@@ -12,7 +11,7 @@ from talkinghead.core.errors import InputError
 def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
     """Refuses a key that is given twice. Without `columns`, only the lines of `text` are those of the file."""
     try:
-        return _loaded(text)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -22,17 +21,6 @@ def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
         raise InputError(f"nested too deeply for a {what}. Check its brackets.") from None
     except ValueError:
         raise InputError("a number has thousands of digits. Round it.") from None
-
-
-def _loaded(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        # A string may hold Unicode's line separator, which `read_text` has made a line break.
-        if error.msg.startswith("Invalid control character"):
-            with suppress(json.JSONDecodeError):
-                return json.loads(text, object_pairs_hook=without_repeats, strict=False)
-        raise
 
 
 def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,30 +1,16 @@
-"""Files that people type, however their editor or spreadsheet saved them."""
+"""Files that people type: UTF-8, or UTF-16 with a byte order mark. The bytes of any other encoding are ambiguous."""
 
-import codecs
-import re
+import io
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
-from itertools import chain
+
+import webencodings
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_input, naming
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_SAMPLE_BYTES = 4096
-_PIECE_BYTES = 1 << 23
+_PIECE_BYTES = 1 << 20
 _NOT_CONTROL = bytes([*range(0x09, 0x0E), *range(0x20, 0x100)])
-_OTHER_LINE_ENDS = "\r\x85\u2028\u2029"
-_LINE_END = re.compile(rf"\r\r?\n|[{_OTHER_LINE_ENDS}]")  # CR CR LF is CR LF that was converted twice
-_DOS_END = "\x1a"
-_UNDECIDED = re.compile(rf"(?:\r{{0,2}}{_DOS_END}?)\Z")  # what these mean depends on what follows
 
 
 def read_text(path: StrPath, *, max_bytes: int, what: str) -> str:
@@ -59,53 +45,19 @@ def lines_of(pieces: Iterable[str], max_characters: int) -> Iterator[list[str]]:
 
 
 def as_text(blocks: Iterable[bytes], what: str) -> Iterator[str]:
-    """Decodes and cleans a file's consecutive blocks. The first one tells the encoding."""
-    held = ""
+    """Decodes a file's consecutive blocks."""
+    refusal = InputError(
+        f"not UTF-8 text. Save the {what} as plain text in UTF-8: "
+        'under Save As, choose "CSV UTF-8" in a spreadsheet, or the encoding "UTF-8" in an editor.'
+    )
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        for piece in _decoded(iter(blocks)):
-            text = held + piece.replace("\ufeff", "")  # joined files hold a mark at each join
-            undecided = _UNDECIDED.search(text[-3:])
-            held = undecided[0] if undecided else ""
-            yield _cleaned(text.removesuffix(held))
-        yield _cleaned(held.removesuffix(_DOS_END))
-    except UnicodeError:
-        raise InputError(f"not a text file, or a damaged one. Save the {what} as plain text, in UTF-8.") from None
-
-
-def _cleaned(text: str) -> str:
-    # A regular expression would take several times as long to find nothing.
-    if text.encode().translate(None, _NOT_CONTROL):
-        raise UnicodeError("control characters")
-    return _LINE_END.sub("\n", text) if any(end in text for end in _OTHER_LINE_ENDS) else text
-
-
-def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
-    first = next(blocks, b"")
-    known = _encoding(first)
-    decoder = codecs.getincrementaldecoder(known or "utf-8")()
-    for block in chain([first], blocks, [b""]):
-        unfinished, _ = decoder.getstate()
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeDecodeError:
-            if known:
-                raise
-            decoder = codecs.getincrementaldecoder(known := "cp1252")()
-            text = decoder.decode(unfinished + block)
-        yield text
-
-
-def _encoding(start: bytes) -> str | None:
-    """None for an encoding that extends ASCII, and has no mark."""
-    marked = next((name for mark, name in _MARKS if start.startswith(mark)), None)
-    if marked or b"\0" not in start:
-        return marked
-    if _ascii_share(start[:_SAMPLE_BYTES], "utf-8") > 0.9:  # plain text with a stray zero, which is damage
-        return None
-    # In the wrong byte order most text still decodes, but to Chinese: the right one shows the most ASCII.
-    return max(_WIDE, key=lambda name: _ascii_share(start[:_SAMPLE_BYTES], name))
-
-
-def _ascii_share(data: bytes, encoding: str) -> float:
-    text = data.decode(encoding, "replace")
-    return sum("\t" <= letter <= "~" for letter in text) / len(text)
+        for piece in webencodings.iter_decode(blocks, webencodings.UTF8, errors="strict")[0]:
+            # A binary file, or UTF-16 without its mark, may be valid UTF-8. No text has control characters.
+            if piece.encode().translate(None, _NOT_CONTROL):
+                raise refusal
+            yield newlines.decode(piece)
+    except UnicodeDecodeError:
+        raise refusal from None
+    if last := newlines.decode("", final=True):
+        yield last
