@@ -45,6 +45,7 @@ class Made(BaseModel):
 class Talk(Created):
     progress: float = Field(ge=0, le=1)
     stage: str | None = Field(description="While it runs: preparing, tracking, listening or rendering")
+    ahead: int | None = Field(description="While it waits: how many jobs come before it, the studio's too")
     result_url: str | None = Field(description="When done: the video, or without a portrait the first export")
     exports: dict[str, str] = Field(description="When done: the address of each export")
     result: Made | None

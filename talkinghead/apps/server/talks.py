@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from talkinghead.apps.server.jobs.order import FIELDS, UPLOADS, Upload
 from talkinghead.apps.server.jobs.queue import Queue, QueueFullError
-from talkinghead.apps.server.jobs.store import Job
+from talkinghead.apps.server.jobs.store import Record
 from talkinghead.apps.server.schema import Created, Talk, form, problems
 from talkinghead.core.errors import InputError
 
@@ -47,7 +47,7 @@ def router(queue: Queue) -> APIRouter:
     routes = APIRouter(prefix=PREFIX, responses=_GUARDED, dependencies=[Depends(HTTPBearer(auto_error=False))])
     checks = anyio.CapacityLimiter(_CHECKS_AT_ONCE)
 
-    def find(job_id: str) -> Job:
+    def find(job_id: str) -> Record:
         if (job := queue.get(job_id)) is None:
             raise HTTPException(404, _GONE)
         return job
@@ -81,9 +81,9 @@ def router(queue: Queue) -> APIRouter:
     @routes.get("/{id}", responses=_FOUND)
     def get_talk(job_id: _Id, request: Request) -> Talk:
         """Poll this until `status` is `done` or `error`."""
-        run = queue.running  # before the record, so that a job which ends in between does not fall back to zero
+        task = queue.tasks.get(job_id)  # before the record, so that a job which ends between does not fall back to zero
         job = find(job_id)
-        run = run if run and run.job_id == job.id and job.status == "started" else None
+        run = task if job.status == "started" else None
         files, video = f"{_address(request, job.id)}/files", job.outcome.get("video")
         exports = {suffix: f"{files}/{name}" for suffix, name in job.outcome.get("exports", {}).items()}
         expiry = queue.expiry(job)
@@ -91,7 +91,8 @@ def router(queue: Queue) -> APIRouter:
             id=job.id,
             status=job.status,
             progress=round(run.share, 3) if run else float(job.status == "done"),
-            stage=run.stage if run else None,
+            stage=(run.state[0].lower() if run.state else "preparing") if run else None,
+            ahead=queue.runner.ahead_of(task) if task else None,
             result_url=f"{files}/{video}" if video else next(iter(exports.values()), None),
             exports=exports,
             result=job.outcome.get("result"),
@@ -104,7 +105,7 @@ def router(queue: Queue) -> APIRouter:
     @routes.delete("/{id}", status_code=204, responses=_FOUND)
     def delete_talk(job_id: _Id) -> None:
         """Stops the job if it is waiting or running, and removes it with its files."""
-        queue.remove(find(job_id))
+        queue.remove(find(job_id).id)
 
     @routes.head("/{id}/files/{name}", include_in_schema=False)
     @routes.get("/{id}/files/{name}", response_class=FileResponse, responses=_FOUND)
@@ -113,7 +114,8 @@ def router(queue: Queue) -> APIRouter:
         path = queue.file(find(job_id), name)
         if path is None or not path.is_file():
             raise HTTPException(404, "The job has no such file. Use its result_url or exports once it is done.")
-        return FileResponse(path, headers={"Cache-Control": "private", "X-Content-Type-Options": "nosniff"})
+        headers = {"Cache-Control": "private", "X-Content-Type-Options": "nosniff"}
+        return FileResponse(path, headers=headers, filename=name)
 
     for path, allowed in {"": ["POST"], "/{id}": ["GET", "DELETE"], "/{id}/files/{name}": ["GET", "HEAD"]}.items():
         refuse_other_methods(routes, path, allowed)

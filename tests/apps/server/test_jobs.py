@@ -223,7 +223,7 @@ def test_deleting_a_running_job_stops_it(api, face):
     endless = api.create(image=face, idle=600, fps=120)  # far longer than the wait for the next job
     assert api.wait(endless, "rendering")["status"] == "started"
     waiting = api.create(**QUICK)
-    assert api.get(waiting).json()["status"] == "created"
+    assert api.get(waiting).json().items() >= {"status": "created", "ahead": 1}.items()
     assert api.delete(endless).status_code == 204
     assert api.wait(waiting)["status"] == "done"
     assert not folder_of(api, endless).exists() and not ffmpeg_children()
@@ -248,7 +248,7 @@ def test_orderly_stops_do_not_count_against_a_job_but_crashes_do(model, tmp_path
             assert api.wait(deadly, "rendering")["status"] == "started"
     for _ in range(MAX_ATTEMPTS):
         with closing(Store(tmp_path)) as store:
-            store.start(store.next_up().id)
+            store.start(store.unfinished()[0])
     gate.set()
     with serving(model, tmp_path) as api:
         assert "died 3 times" in api.wait(deadly)["error"]

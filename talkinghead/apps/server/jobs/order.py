@@ -58,6 +58,10 @@ class Order:
                 shutil.copyfileobj(upload.content, file)
                 file.flush()
                 os.fsync(file.fileno())
+        try:
+            order.check(folder)
+        except InputError as error:
+            raise InputError(order.reworded(str(error), folder)) from None
         return order
 
     def check(self, folder: Path) -> None:
@@ -113,14 +117,6 @@ class Order:
         # Some readers go by the suffix.
         suffix = re.search(r"\.[a-z0-9]{1,8}\Z", self.uploads[field].lower())
         return folder / "in" / f"{field}{suffix[0] if suffix else ''}"
-
-
-def made_file(folder: Path, name: str) -> Path:
-    return folder / "out" / name
-
-
-def discard_uploads(folder: Path) -> None:
-    shutil.rmtree(folder / "in", ignore_errors=True)
 
 
 def _sorted(form: Iterable[tuple[str, str | Upload]]) -> tuple[dict[str, str], dict[str, Upload], list[str]]:

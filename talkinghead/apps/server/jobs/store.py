@@ -39,7 +39,7 @@ COMMIT;
 
 
 @dataclass(frozen=True)
-class Job:
+class Record:
     id: str
     status: Status
     attempts: int  # starts that did not end in an orderly stop of the server
@@ -95,21 +95,22 @@ class Store:
     def folder(self, job_id: str) -> Path:
         return self._talks / job_id
 
-    def remove_files(self, job_id: str) -> None:
-        shutil.rmtree(self.folder(job_id), ignore_errors=True)
+    def remove_files(self, job_id: str, part: str = "") -> None:
+        shutil.rmtree(self.folder(job_id) / part, ignore_errors=True)
 
     def add(self, job_id: str, request: dict[str, Any]) -> None:
         self._run("INSERT INTO jobs (id, request, created) VALUES (?, ?, ?)", job_id, json.dumps(request), time.time())
 
-    def get(self, job_id: str) -> Job | None:
-        return self._first("id = ?", job_id)
+    def get(self, job_id: str) -> Record | None:
+        rows = self._run("SELECT status, attempts, request, outcome, created, finished FROM jobs WHERE id = ?", job_id)
+        if not rows:
+            return None
+        [(status, attempts, request, outcome, created, finished)] = rows
+        return Record(job_id, status, attempts, json.loads(request), json.loads(outcome), created, finished)
 
-    def next_up(self) -> Job | None:
-        """The oldest unfinished job, which after a crash is the one that was running."""
-        return self._first("finished IS NULL")
-
-    def unfinished(self) -> int:
-        return self._run("SELECT count(*) FROM jobs WHERE finished IS NULL")[0][0]
+    def unfinished(self) -> list[str]:
+        """Oldest first, so after a crash the first is the one that was running."""
+        return [name for (name,) in self._run("SELECT id FROM jobs WHERE finished IS NULL ORDER BY number")]
 
     def finished_before(self, moment: float) -> list[str]:
         return [name for (name,) in self._run("SELECT id FROM jobs WHERE finished < ?", moment)]
@@ -127,14 +128,6 @@ class Store:
 
     def remove(self, job_id: str) -> None:
         self._run("DELETE FROM jobs WHERE id = ?", job_id)
-
-    def _first(self, condition: str, *values: object) -> Job | None:
-        columns = "id, status, attempts, request, outcome, created, finished"
-        rows = self._run(f"SELECT {columns} FROM jobs WHERE {condition} ORDER BY number LIMIT 1", *values)
-        if not rows:
-            return None
-        name, status, attempts, request, outcome, created, finished = rows[0]
-        return Job(name, status, attempts, json.loads(request), json.loads(outcome), created, finished)
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._turn:
