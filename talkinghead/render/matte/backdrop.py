@@ -10,7 +10,7 @@ from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.matte.fill import distance_to, painted_out, resized, shrunk, spread
 from talkinghead.render.matte.matting import earrings, foreground, opacity
-from talkinghead.render.matte.silhouette import likelihood, polygon_mask
+from talkinghead.render.matte.silhouette import likelihood, polygon_mask, working
 from talkinghead.render.plane import FacePlane, Grid, transform
 
 # The most pixels for each eye span, and in all, at which each step works.
@@ -43,12 +43,6 @@ def _own_colours(avatar: Avatar) -> np.ndarray:
     return np.where(cover > 0.03, colours, spread(colours, cover[..., 0] > 0.5)).round().astype(np.uint8)
 
 
-def _working(avatar: Avatar, span: float, limits: tuple[int, int]) -> tuple[Avatar, float]:
-    height, width = avatar.image.shape[:2]
-    factor = min(1, limits[0] / span, np.sqrt(limits[1] / (width * height)))
-    return avatar.scaled((max(4, round(width * factor)), max(4, round(height * factor)))), span * factor
-
-
 def _around_face(avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where hair can be, and where earrings can."""
     plane = FacePlane(avatar.points, neutral)
@@ -62,12 +56,12 @@ def _around_face(avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.nd
 def find_matte(avatar: Avatar, neutral: np.ndarray, careful: bool) -> np.ndarray:
     """The person's opacity, from 0 to 1. Over the portrait's own background, it need not be `careful`."""
     avatar, whole_span = replace(avatar, alpha=None), FacePlane(avatar.points, neutral).span
-    small, _ = _working(avatar, whole_span, ROUGH)
+    small, _ = working(avatar, whole_span, ROUGH)
     rough = likelihood(small, FacePlane(small.points, neutral))
-    small, span = _working(avatar, whole_span, FINE if careful else QUICK)
+    small, span = working(avatar, whole_span, FINE if careful else QUICK)
     hair = _around_face(small, neutral)[0] & (avatar.head_outline is None)
     matte = opacity(small.image, resized(rough, hair.shape[::-1]), hair, span, careful)
-    small, span = _working(avatar, whole_span, FINE if careful else EARRINGS)
+    small, span = working(avatar, whole_span, FINE if careful else EARRINGS)
     matte = resized(matte, small.image.shape[1::-1])
     matte = np.maximum(matte, earrings(small.image, matte, _around_face(small, neutral)[1], span))
     return resized(matte, avatar.image.shape[1::-1])

@@ -23,21 +23,29 @@ def joined_to(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
     return np.isin(labels, np.unique(labels[seed & mask]))
 
 
-def _segmented(image: np.ndarray, plane: FacePlane) -> np.ndarray:
-    """The mean of several views and their mirror images: the segmenter's mistakes differ from one to the next."""
+def working(avatar: Avatar, span: float, limits: tuple[int, int]) -> tuple[Avatar, float]:
+    """The avatar and its eye span, shrunk to the `limits` of pixels for each eye span, and in all."""
+    height, width = avatar.image.shape[:2]
+    factor = min(1, limits[0] / span, np.sqrt(limits[1] / (width * height)))
+    return avatar.scaled((max(4, round(width * factor)), max(4, round(height * factor)))), span * factor
+
+
+def segmented(image: np.ndarray, views: list[tuple[np.ndarray, float, float]]) -> np.ndarray:
+    """How surely each pixel is a person's. The segmenter's mistakes differ from one view to the next, so this is the
+    mean of the whole picture, of square `views` (centre, half the side, eye span), and of their mirror images."""
     height, width = image.shape[:2]
-    centre = transform(np.array([0, 0.4]), plane.to_pixels)
-    boxes = [np.s_[0:height, 0:width]]
-    for half in VIEWS:
-        (left, top), (right, bottom) = ((centre + side * half * plane.span).clip(0).astype(int) for side in (-1, 1))
+    boxes, spans = [np.s_[0:height, 0:width]], [0.0]
+    for centre, half, span in views:
+        (left, top), (right, bottom) = ((centre + side * half).clip(0).astype(int) for side in (-1, 1))
         if min(image[top:bottom, left:right].shape[:2]) > 8:
             boxes.append(np.s_[top:bottom, left:right])
+            spans.append(span)
     masks = silhouettes(view for box in boxes for view in (image[box], image[box][:, ::-1]))
     total, weights = np.zeros((2, height, width), np.float32)
     for index, box in enumerate(boxes):
         inside = np.zeros((height, width), bool)
         inside[box] = True
-        weight = (distance_to(~inside)[box] / (0.6 * plane.span)).clip(0, 1) if index else 1
+        weight = (distance_to(~inside)[box] / (0.6 * spans[index])).clip(0, 1) if index else 1
         total[box] += weight * (masks[2 * index] + masks[2 * index + 1][:, ::-1]) / 2
         weights[box] += weight
     return total / weights
@@ -73,7 +81,8 @@ def likelihood(avatar: Avatar, plane: FacePlane) -> np.ndarray:
     image, oval = avatar.image, plane.points[lm.OVAL]
     face = polygon_mask(transform(oval.mean(0) + 0.85 * (oval - oval.mean(0)), plane.to_pixels), image.shape)
     if avatar.head_outline is None:
-        sure = _segmented(image, plane)
+        centre = transform(np.array([0, 0.4]), plane.to_pixels)
+        sure = segmented(image, [(centre, half * plane.span, plane.span) for half in VIEWS])
         head = polygon_mask(avatar.points[lm.OVAL, :2], image.shape)
         if (sure[head] > 0.5).sum() < 0.8 * head.sum():  # it can miss a painted head altogether
             skull = np.vstack([oval, (oval - oval.mean(0)) * (1.15, 0.9) + oval.mean(0) - (0, 0.4)])

@@ -12,6 +12,7 @@ from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.media.watermark import Watermark
+from talkinghead.render.matte.people import without_others
 from talkinghead.render.shot import framing
 from talkinghead.render.shot.padding import Padding, covering
 
@@ -25,6 +26,8 @@ class Shot:
     """An avatar as the options frame it, ready for any take."""
 
     def __init__(self, avatar: Avatar, options: Options) -> None:
+        if options.background is not None:
+            avatar = without_others(avatar)
         self.avatar, self.size = framing.frame(avatar, options.size, options.aspect, options.fit)
         self._watermark = Watermark.of(options.watermark, self.size) if options.watermark else None
         self._inner = framing.room(self.avatar, self.size) if options.fit == "pad" else self.size
