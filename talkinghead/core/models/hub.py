@@ -1,39 +1,71 @@
 """Files of published models, from the Hugging Face hub's cache or else downloaded once."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import huggingface_hub
+from huggingface_hub import constants
+
 from talkinghead.core.errors import InputError
+
+# A branch moves, and the cache then no longer finds what was fetched before. A commit also fixes what users get.
+REVISIONS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
+    "facebook/w2v-bert-2.0": "da985ba0987f70aaeb84a80f2851cfac8c697a7b",
+}
+_DOWNLOAD = """
+import sys, huggingface_hub as hub
+cache, repository, revision, *names = sys.argv[1:]
+try:
+    # This fails at once without a connection, where a download would try again and again.
+    hub.get_hf_file_metadata(hub.hf_hub_url(repository, names[0], revision=revision))
+    for name in names:
+        hub.hf_hub_download(repository, name, revision=revision, cache_dir=cache)
+except BaseException as error:
+    print(type(error).__name__)
+"""
 
 
 def fetch(repository: str, names: Sequence[str], what: str, cure: str) -> list[Path]:
-    """A file that is in the cache costs no request."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # The hub's client is slow to import. Once it is loaded, its own settings may differ from the environment's.
-    if "huggingface_hub" not in sys.modules and (paths := cached(repository, names)):
+    """The files at their pinned commit, which cost no request once they are in the cache.
+
+    Where the hub is out of reach, the newest copy of another commit serves: it may be all that an offline machine has.
+    """
+    revision = REVISIONS[repository]
+    if paths := _cached(repository, names, revision):
         return paths
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    paths = []
-    for name in names:
-        found = try_to_load_from_cache(repository, name)
-        try:
-            paths.append(Path(found if isinstance(found, str) else hf_hub_download(repository, name)))
-        except Exception as error:  # the hub's client raises its HTTP library's errors, which differ between releases
-            raise InputError(f"cannot download {what} from {repository} ({type(error).__name__}). {cure}") from error
-    return paths
+    failure = _download(repository, names, revision)
+    snapshots = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots").glob("*")
+    for commit in (revision, *(path.name for path in sorted(snapshots, key=os.path.getmtime, reverse=True))):
+        if paths := _cached(repository, names, commit):
+            return paths
+    raise InputError(f"cannot download {what} from {repository} ({failure}). {cure}")
 
 
-def cached(repository: str, names: Sequence[str]) -> list[Path]:
-    """The files where the cache's documented layout puts them, or none if any is missing."""
-    home = os.getenv("HF_HOME", os.path.join(os.getenv("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
-    cache = os.getenv("HF_HUB_CACHE", os.getenv("HUGGINGFACE_HUB_CACHE", os.path.join(home, "hub")))
-    folder = Path(os.path.expandvars(os.path.expanduser(cache)), f"models--{repository.replace('/', '--')}")
-    try:
-        snapshot = folder / "snapshots" / (folder / "refs" / "main").read_text()
-    except (OSError, ValueError):
-        return []
-    paths = [snapshot / name for name in names]
-    return paths if all(map(os.path.isfile, paths)) else []
+def _cached(repository: str, names: Sequence[str], commit: str) -> list[Path]:
+    """None if any is missing."""
+    found = [huggingface_hub.try_to_load_from_cache(repository, name, revision=commit) for name in names]
+    paths = [Path(path) for path in found if isinstance(path, str)]
+    return paths if len(paths) == len(names) else []
+
+
+def _download(repository: str, names: Sequence[str], revision: str) -> str:
+    """Gives the kind of error, if there was one.
+
+    Only the environment turns off the client's telemetry, and ours belongs to the host program: so, another process.
+    """
+    settings = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", _DOWNLOAD, str(constants.HF_HUB_CACHE), repository, revision, *names],
+        env=os.environ | settings,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+    )
+    return done.stdout.strip() or f"exit status {done.returncode}"
