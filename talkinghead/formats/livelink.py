@@ -22,21 +22,28 @@ from talkinghead.formats import timecode
 MAX_HOURS = 4
 MAX_MEGABYTES = 800  # the app writes 180 MB an hour
 MAX_LINES, MAX_LINE_CHARACTERS = 2_000_000, 20_000
-# The app does not document its signs. These are the ones that Diffeomorphic's importer for Blender takes.
-HEAD_SIGNS = {"headYaw": -1, "headPitch": -1, "headRoll": 1}
+# The app documents none of what follows. Its captures show it, and docs/export.md gives the figures.
+HEAD_SIGNS = {"headYaw": 1, "headPitch": -1, "headRoll": 1}
 EYE_ANGLES = tuple(f"{side}Eye{turn}" for side in ("left", "right") for turn in ("Yaw", "Pitch", "Roll"))
-EYE_RADIANS = (0.6, 0.5)  # an eye's yaw and pitch with an eyeLook shape at 1, fitted to recorded takes
-VALUES = (*SHAPES, *HEAD_SIGNS, *EYE_ANGLES)
-HEADER = ("Timecode", "BlendShapeCount", *(name[0].upper() + name[1:] for name in VALUES))
-# The shapes that a positive yaw or pitch goes with, then their opposites, in the order of EYE_ANGLES.
+EYE_RADIANS = (0.6, 0.5)  # an eye's yaw and pitch with an eyeLook shape at 1
+CURVES = (*SHAPES, *HEAD_SIGNS)
+COLUMNS = (*CURVES, *EYE_ANGLES)
+HEADER = ("Timecode", "BlendShapeCount", *(name[0].upper() + name[1:] for name in COLUMNS))
+# A row has the order of a packet, and the header calls these four values by the other side's name.
+MISNAMED = {"jawRight": "jawLeft", "jawLeft": "jawRight", "mouthRight": "mouthLeft", "mouthLeft": "mouthRight"}
+# The shapes that a positive yaw or pitch goes with, then their opposites. They are the other eye's.
 GAZE = {
-    "leftEyeYaw": ("eyeLookInLeft", "eyeLookOutLeft"),
-    "leftEyePitch": ("eyeLookDownLeft", "eyeLookUpLeft"),
-    "rightEyeYaw": ("eyeLookOutRight", "eyeLookInRight"),
-    "rightEyePitch": ("eyeLookDownRight", "eyeLookUpRight"),
+    "leftEyeYaw": ("eyeLookOutRight", "eyeLookInRight"),
+    "leftEyePitch": ("eyeLookDownRight", "eyeLookUpRight"),
+    "rightEyeYaw": ("eyeLookInLeft", "eyeLookOutLeft"),
+    "rightEyePitch": ("eyeLookDownLeft", "eyeLookUpLeft"),
 }
+# Marks each row of our exports, since importers take no further column. Half a degree of roll does not show on a
+# round iris, and outlasts a spreadsheet that rounds to two decimals.
+MARK = {"leftEyeRoll": 0.01, "rightEyeRoll": -0.01}
 REST_PERCENTILE = 20  # even in steady speech, each shape is at rest for this much of the time
-MAX_REST = 0.5  # more than this is an expression that is being held
+# The most that resting faces show in captures, by the start of a shape's name. Twice that is a held expression.
+MAX_REST = {"mouthSmile": 0.1, "mouthDimple": 0.12, "cheekSquint": 0.12, "browDown": 0.5, "eye": 0.5, "": 0.25}
 MAX_VALUE = 4  # shapes overshoot 1 a little, and angles stay within pi
 _BLOCK_ROWS = 4096
 _ROUNDING_SECONDS = 2  # a take is as long as its recording, rounded up to a frame
@@ -46,22 +53,25 @@ _TIMECODE = re.compile(r"^(?!# ).*?(?<![a-z])time ?code", re.IGNORECASE)
 
 def write(path: Path, motion: Motion) -> None:
     """60 rows a second in the app's own order, since some importers look at neither timecodes nor header."""
-    curves = motion.resample(timecode.BASE).matrix((*SHAPES, *HEAD_SIGNS))
-    spelling = f"%s,{len(VALUES)}" + ",%.5f" * len(VALUES) + "\n"
+    curves = motion.resample(timecode.BASE).matrix(CURVES)
+    mark = [MARK.get(name, 0) for name in COLUMNS]
+    spelling = f"%s,{len(COLUMNS)}" + ",%.5f" * len(COLUMNS) + "\n"
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(",".join(HEADER) + "\n")
         for first in range(0, len(curves), _BLOCK_ROWS):
-            for frame, row in enumerate(_as_values(curves[first : first + _BLOCK_ROWS]).tolist(), first):
+            rows = as_values(curves[first : first + _BLOCK_ROWS]).round(5) + mark  # adding 0 turns -0 into 0
+            for frame, row in enumerate(rows.tolist(), first):
                 file.write(spelling % (timecode.spell(frame), *row))
 
 
-def _as_values(curves: np.ndarray) -> np.ndarray:
-    shapes, turns_deg = curves[:, : len(SHAPES)].clip(0, 1), curves[:, len(SHAPES) :].astype(float)
-    eyes = np.zeros((len(curves), len(EYE_ANGLES)))
+def as_values(curves: np.ndarray) -> np.ndarray:
+    """From (frames, CURVES) to the 61 values of each row or packet."""
+    named = dict(zip(CURVES, curves.astype(float).T, strict=True))
+    values = {name: named[MISNAMED.get(name, name)].clip(0, 1) for name in SHAPES}
+    values |= {name: sign * np.radians((named[name] + 180) % 360 - 180) for name, sign in HEAD_SIGNS.items()}
     for (angle, (toward, away)), radians in zip(GAZE.items(), 2 * EYE_RADIANS, strict=True):
-        eyes[:, EYE_ANGLES.index(angle)] = radians * (shapes[:, SHAPES.index(toward)] - shapes[:, SHAPES.index(away)])
-    head = np.radians((turns_deg + 180) % 360 - 180) * list(HEAD_SIGNS.values())
-    return np.hstack([shapes, head, eyes]).round(5) + 0.0  # adding 0 turns -0 into 0
+        values[angle] = radians * (values[toward] - values[away])
+    return np.column_stack([values.get(name, np.zeros(len(curves))) for name in COLUMNS])
 
 
 def read(path: StrPath, notices: list[str]) -> Motion:
@@ -111,11 +121,12 @@ def _motion(table: _Table, remarks: list[str]) -> Motion:
     times = table.times - table.times[0]
     if times[-1] > MAX_HOURS * 3600 + _ROUNDING_SECONDS:
         raise _too_long()
-    curves = {name: table.columns[name].clip(0, 1) for name in SHAPES if name in table.columns}
-    curves |= {
-        name: sign * np.degrees(table.columns[name]) for name, sign in HEAD_SIGNS.items() if name in table.columns
-    }
-    if not _is_ours(table):
+    columns, unmarked = table.columns, _is_unmarked_export(table)
+    sides, signs = ({}, HEAD_SIGNS | {"headYaw": -1}) if unmarked else (MISNAMED, HEAD_SIGNS)
+    curves = {sides.get(name, name): columns[name].clip(0, 1) for name in SHAPES if name in columns}
+    curves |= {name: sign * np.degrees(columns[name]) for name, sign in signs.items() if name in columns}
+    # Our exports have no resting face to subtract.
+    if not unmarked and not all(np.allclose(columns.get(name, 0), roll) for name, roll in MARK.items()):
         curves = _from_rest(curves)
         remarks.append("the performer's resting face, gaze and pose were subtracted.")
     if lost := np.count_nonzero(~table.seen):
@@ -125,13 +136,13 @@ def _motion(table: _Table, remarks: list[str]) -> Motion:
     return Motion(table.rate, {name: np.interp(frames, places, curve).astype("f4") for name, curve in curves.items()})
 
 
-def _is_ours(table: _Table) -> bool:
-    """Our exports have no resting face to subtract, and a smile that they hold throughout is meant.
+def _is_unmarked_export(table: _Table) -> bool:
+    """The first release wrote each shape under its own name, and the head's yaw with the other sign.
 
-    The format has no room for a mark. But a phone's eyes always roll a little, and its clock shows the time of day
-    between frames, while ours counts whole frames from zero.
+    Its eyes never roll and its clock counts whole frames from zero. A phone's eyes always roll a little, and its clock
+    shows the time of day between frames.
     """
-    rolls = [table.columns[name] for name in ("leftEyeRoll", "rightEyeRoll") if name in table.columns]
+    rolls = [table.columns[name] for name in MARK if name in table.columns]
     frames = table.times * timecode.BASE
     return table.times[0] < 3600 and np.abs(frames - frames.round()).max() < 5e-4 and not np.any(rolls)
 
@@ -142,7 +153,9 @@ def _from_rest(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         if name in HEAD_SIGNS:
             rested[name] = curve - np.median(curve)
         else:
-            rest = min(float(np.percentile(curve, REST_PERCENTILE)), MAX_REST)
+            most = next(most for start, most in MAX_REST.items() if name.startswith(start))
+            lowest = float(np.percentile(curve, REST_PERCENTILE))
+            rest = max(0, min(lowest, 2 * most - lowest))
             rested[name] = ((curve - rest) / (1 - rest)).clip(0, 1)  # so that a blink still closes
     # Performers look at a script or a partner, and seldom at the phone: their usual gaze becomes straight ahead.
     for toward, away in GAZE.values():
@@ -205,7 +218,7 @@ def _rows(text: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
 
 def _places(header: list[str], remarks: list[str]) -> dict[str, int]:
     """The column of each name that we know, from the left."""
-    known = {name.lower(): name for name in (*HEADER[:2], *VALUES)}
+    known = {name.lower(): name for name in (*HEADER[:2], *COLUMNS)}
     places: dict[str, int] = {}
     unknown = []
     for place, cell in enumerate(header):
@@ -216,7 +229,7 @@ def _places(header: list[str], remarks: list[str]) -> dict[str, int]:
             places[name] = place
         elif cell.strip():
             unknown.append(repr(cell.strip()[:40]))
-    if "Timecode" not in places or not places.keys() & {*SHAPES, *HEAD_SIGNS}:
+    if "Timecode" not in places or not places.keys() & set(CURVES):
         raise InputError("the header lacks Timecode, or shapes such as JawOpen. Record in the app's ARKit mode.")
     if unknown:
         remarks.append(f"these columns are unknown and were left out: {_some(unknown)}.")
@@ -268,4 +281,4 @@ def _out_of_range(numbers: list[float], names: list[str], line: int) -> InputErr
 
 
 def _column(name: str) -> str:
-    return HEADER[2 + VALUES.index(name)]
+    return HEADER[2 + COLUMNS.index(name)]

@@ -1,6 +1,5 @@
 """The UDP packets of Epic's Live Link Face app, which Unreal Engine takes as a face's live capture."""
 
-import math
 import socket
 import struct
 import uuid
@@ -8,16 +7,14 @@ from collections.abc import Mapping
 from typing import Self
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from talkinghead.core.errors import InputError
-from talkinghead.core.take.curves import SHAPES
 from talkinghead.core.take.framerate import FrameRate, parse_fps
-from talkinghead.formats.livelink import EYE_RADIANS, GAZE, HEAD_SIGNS, VALUES
+from talkinghead.formats.livelink import CURVES, as_values
 
 VERSION, PORT = 6, 11111
 SUBJECT, MAX_SUBJECT_BYTES = "talkinghead", 255
-# The CSV has the right before the left in these two pairs, and packets have the left first.
-_SWAPPED = {"jawRight": "jawLeft", "jawLeft": "jawRight", "mouthRight": "mouthLeft", "mouthLeft": "mouthRight"}
-ORDER = tuple(_SWAPPED.get(name, name) for name in VALUES)
 
 
 class LiveLink:
@@ -35,7 +32,8 @@ class LiveLink:
     def send(self, curves: Mapping[str, float]) -> None:
         """Sends the next frame at once. A missing curve is 0."""
         time = struct.pack(">ifii", self._frame % 2**31, 0, self._fps.numerator, self._fps.denominator)
-        values = struct.pack(f">B{len(ORDER)}f", len(ORDER), *_values(curves))
+        (row,) = as_values(np.array([[curves.get(name, 0) for name in CURVES]]))
+        values = struct.pack(f">B{len(row)}f", len(row), *row)
         self._socket.sendto(bytes([VERSION]) + self._names + time + values, self._target)
         self._frame += 1
 
@@ -61,11 +59,3 @@ def _resolved(address: str) -> tuple[socket.AddressFamily, tuple]:
         raise InputError(f"{address[:60]}: no such host. Give the address of the machine that runs Unreal.") from None
     family, *_, target = min(found, key=lambda entry: entry[0] != socket.AF_INET)  # the app speaks IPv4
     return family, target
-
-
-def _values(curves: Mapping[str, float]) -> list[float]:
-    values = {name: min(max(curves.get(name, 0), 0), 1) for name in SHAPES}
-    values |= {name: sign * math.radians(curves.get(name, 0)) for name, sign in HEAD_SIGNS.items()}
-    for (angle, (toward, away)), radians in zip(GAZE.items(), 2 * EYE_RADIANS, strict=True):
-        values[angle] = radians * (values[toward] - values[away])
-    return [values.get(name, 0) for name in ORDER]

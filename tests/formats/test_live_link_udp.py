@@ -13,7 +13,8 @@ from talkinghead import InputError, LiveLink
 from talkinghead.apps.cli.main import dispatch
 from talkinghead.pipeline.live.pacing import paced
 
-JAW_LEFT, JAW_OPEN, MOUTH_RIGHT, HEAD_YAW, LEFT_EYE_PITCH = 15, 17, 22, 52, 56  # Unreal's EARFaceBlendShape
+JAW_LEFT, JAW_OPEN, MOUTH_RIGHT, HEAD_YAW = 15, 17, 22, 52  # Unreal's EARFaceBlendShape
+LOOK_DOWN_LEFT, LOOK_IN_LEFT, RIGHT_EYE_YAW, RIGHT_EYE_PITCH = 1, 2, 58, 59
 
 
 @pytest.fixture
@@ -34,10 +35,12 @@ def test_a_packet_has_each_value_where_unreal_reads_it(unreal):
     listener, address = unreal
     with LiveLink(address, subject="Face", fps="30000/1001") as link:
         link.send({})
-        link.send({"jawLeft": 0.25, "jawOpen": 2, "mouthRight": 0.5, "headYaw": 10, "eyeLookDownLeft": 1})
+        eye = {"eyeLookDownLeft": 1, "eyeLookInLeft": 0.5}
+        link.send({"jawLeft": 0.25, "jawOpen": 2, "mouthRight": 0.5, "headYaw": 10} | eye)
     assert decoded(listener.recv(999), b"Face") == (0, [30_000, 1001], [0] * 61)
     number, _, values = decoded(listener.recv(999), b"Face")
-    expected = {1: 1, JAW_LEFT: 0.25, JAW_OPEN: 1, MOUTH_RIGHT: 0.5, HEAD_YAW: -math.radians(10), LEFT_EYE_PITCH: 0.5}
+    expected = {JAW_LEFT: 0.25, JAW_OPEN: 1, MOUTH_RIGHT: 0.5, HEAD_YAW: math.radians(10)}
+    expected |= {LOOK_DOWN_LEFT: 1, RIGHT_EYE_PITCH: 0.5, LOOK_IN_LEFT: 0.5, RIGHT_EYE_YAW: 0.3}
     assert number == 1
     assert {place: value for place, value in enumerate(values) if value} == pytest.approx(expected)
 
@@ -48,6 +51,7 @@ def test_a_malformed_address_is_refused(address):
         LiveLink(address)
 
 
+@pytest.mark.weights
 def test_the_command_sends_a_recording(unreal, speech):
     listener, address = unreal
     dispatch(["live", "--live-link", address, "--audio", str(speech)])

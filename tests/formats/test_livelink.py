@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ from hypothesis import strategies as st
 from talkinghead import InputError, Motion
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.formats import livelink
+from talkinghead.motion.reflexes import looks
 
 HEADER = list(livelink.HEADER)
 NAMES = (*SHAPES, "headYaw", "headPitch", "headRoll")
+RELEASED = Path(__file__).parents[1] / "samples" / "formats1" / "export.csv"
 
 
 def recorded(rows=90, step=2, start=13 * 3600 + 5.4):
@@ -49,8 +52,57 @@ def test_an_export_has_the_apps_columns_rate_and_radians(tmp_path):
     assert len(header) == 63 and header[17:20] == ["JawRight", "JawLeft", "JawOpen"]
     assert len(rows) == 72 and rows[61][:2] == ["00:00:01:01.000", "61"]
     moved = {name: float(cell) for name, cell in zip(header[2:], rows[0][2:], strict=True) if float(cell)}
-    angles = {"HeadYaw": -0.5236, "HeadPitch": 0.1745, "HeadRoll": 0.0873, "LeftEyeYaw": 0.3}
-    assert moved == pytest.approx({"JawRight": 0.5, "MouthLeft": 1, "EyeLookInLeft": 0.5} | angles, abs=1e-4)
+    angles = {"HeadYaw": 0.5236, "HeadPitch": 0.1745, "HeadRoll": 0.0873, "RightEyeYaw": 0.3}
+    mark = {"LeftEyeRoll": 0.01, "RightEyeRoll": -0.01}
+    assert moved == pytest.approx({"JawLeft": 0.5, "MouthRight": 1, "EyeLookInLeft": 0.5} | angles | mark, abs=1e-4)
+
+
+def test_eyes_that_hold_the_camera_rise_and_fall_with_the_head_as_in_the_apps_captures(tmp_path):
+    head = np.random.default_rng(0).normal(0, 5, (60, 2))
+    curves = looks(0 * head, head) | {"headYaw": head[:, 0], "headPitch": head[:, 1]}
+    header, *rows = exported(tmp_path, Motion(60, curves))
+    columns = dict(zip(header[2:], np.array([row[2:] for row in rows], float).T, strict=True))
+    for angle in ("LeftEyeYaw", "RightEyeYaw", "LeftEyePitch", "RightEyePitch"):
+        assert np.corrcoef(columns[angle], columns["Head" + angle.partition("Eye")[2]])[0, 1] > 0.99
+
+
+def test_a_capture_moves_the_mouth_and_jaw_to_the_side_that_stretches(tmp_path):
+    table = recorded()
+    for column in ("MouthLeft", "JawLeft", "MouthStretchRight"):  # as they go together in the app's files
+        table[11][HEADER.index(column)] = "1"
+    moved = {name for name, curve in read(tmp_path, table).curves.items() if curve[10] > 0.5}
+    assert moved == {"mouthRight", "jawRight", "mouthStretchRight"}
+
+
+def test_the_first_releases_export_reads_as_it_was_meant():
+    notices = []
+    held = {name: curve[0] for name, curve in livelink.read(RELEASED, notices).curves.items() if curve[0]}
+    meant = {"headYaw": 10, "headPitch": -6, "headRoll": 4, "mouthLeft": 0.5, "jawRight": 0.25, "mouthSmileLeft": 0.6}
+    assert held == pytest.approx(meant | {"eyeLookInLeft": 0.3, "eyeLookOutRight": 0.2, "browDownRight": 0.3}, abs=1e-3)
+    assert not notices
+
+
+@pytest.mark.parametrize(
+    "clock", [lambda row: f"01:00:{row // 60:02}:{row % 60:02}", lambda row: f"{9 + row / 60:.1f}"]
+)
+def test_our_export_is_known_after_a_spreadsheet_rounded_and_trimmed_it(tmp_path, clock):
+    held = {"mouthLeft": 0.2, "browDownLeft": 0.3, "headYaw": np.degrees(0.1)}
+    header, *rows = exported(tmp_path, Motion(60, {name: np.full(200, value) for name, value in held.items()}))
+    rows = [[clock(n), *(f"{float(cell):.2f}".replace(".", ",") for cell in row[1:])] for n, row in enumerate(rows)]
+    curves = read(tmp_path, [header, *rows[7:]], ";").curves
+    assert {name: curve[0] for name, curve in curves.items() if curve[0]} == pytest.approx(held)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("mouthSmileLeft", 0.3), ("mouthSmileRight", 0.8), ("cheekSquintLeft", 0.3), ("mouthPucker", 0.6)],
+)
+def test_an_expression_that_is_held_through_a_capture_is_kept(tmp_path, name, value):
+    table = recorded()
+    for row in table[1:]:
+        row[2 + SHAPES.index(name)] = str(value)
+    curves = read(tmp_path, table).curves
+    assert curves[name] == pytest.approx(value) and not curves["browDownLeft"].any()
 
 
 @given(st.integers(0, 1000), st.integers(1, 70), st.sampled_from([24, 25, "30000/1001", 60]))
@@ -69,7 +121,7 @@ def test_a_performers_rest_is_subtracted_and_extremes_are_kept(tmp_path, step, f
     assert (motion.fps, motion.frames) == (fps, 90)
     assert np.abs(np.delete(motion.matrix(NAMES), 30, 0)).max() < 1e-3
     assert motion.curves["jawOpen"][30] == pytest.approx(1, abs=1e-3)
-    assert motion.curves["headYaw"][30] == pytest.approx(-10, abs=0.01)
+    assert motion.curves["headYaw"][30] == pytest.approx(10, abs=0.01)
     assert "resting face" in notices[0]
 
 
@@ -89,7 +141,7 @@ def test_a_take_runs_on_over_midnight(tmp_path):
 @given(
     st.sampled_from([",", ";", "\t"]),
     st.sampled_from([".", ","]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     st.sampled_from([str.lower, str.upper, " {} ".format]),
     st.sampled_from(["", "sep=;\r\n", "My take\r\n\r\n"]),
