@@ -2,8 +2,7 @@
 
 import sys
 
-from talkinghead.apps.cli.main import main
-from talkinghead.apps.cli.page import run
+from talkinghead.apps.cli.main import main, studio
 
 if __name__ == "__main__":
-    sys.exit(main(run))
+    sys.exit(main(studio))

@@ -26,7 +26,7 @@ from timing import (
     verdict,
 )
 
-from talkinghead.core.cores import usable_cores
+from talkinghead.core.runtime import usable_cores
 
 SHORT_SECONDS, TRIES = 2, 3
 TALL = (1080, 1920)

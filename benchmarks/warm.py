@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from talkinghead.apps.cli.process import single_threaded_libraries
+from talkinghead.apps.cli.main import own_process
 
 spent: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -40,7 +40,7 @@ def count_calls(owner: type, name: str) -> None:
 
 
 def main(image: str, audio: str, short_audio: str, output: str) -> None:
-    single_threaded_libraries()
+    own_process()
     import talkinghead
 
     model = talkinghead.load()

@@ -1,35 +1,29 @@
 """A job: its options, which any client may set, and apart from them what may name a file on this machine."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from talkinghead.core.directing.cuefile import CueSource
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import StrPath
 from talkinghead.core.options import FLAGS, Options
-
-if TYPE_CHECKING:
-    from talkinghead.core.directing.cuefile import CueSource
-    from talkinghead.core.files.paths import StrPath
-    from talkinghead.pipeline.drive import DriveSource
-    from talkinghead.pipeline.inputs import BackgroundSource, LandmarksSource, PortraitSource
-    from talkinghead.pipeline.sources import SpeechSource
+from talkinghead.core.take.motion import Motion
 
 
 @dataclass(frozen=True, eq=False)
 class Files:
     """A job's inputs: paths, or in Python the values that stand for them."""
 
-    image: PortraitSource | None = None
-    landmarks: LandmarksSource | None = None
-    background: BackgroundSource | None = None
-    audio: SpeechSource | None = None
+    image: Any = None  # a path, a picture or an avatar, whose types belong to the stages that read them
+    landmarks: Any = None
+    background: Any = None
+    audio: Any = None
     voice: StrPath | None = None
-    drive: DriveSource | None = None
-    mannerisms: DriveSource | None = None
+    drive: StrPath | Motion | None = None
+    mannerisms: StrPath | Motion | None = None
     cues: CueSource | None = None
 
     @property

@@ -11,23 +11,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
 
 from talkinghead.core.colour import Colour, parse_colour
+from talkinghead.core.directing.clauses import parse_direction
+from talkinghead.core.directing.cuefile import parse_emotion
+from talkinghead.core.directing.tags import parse_script
 from talkinghead.core.errors import InputError
 from talkinghead.core.lettering import parse_watermark
 from talkinghead.core.names import shown
 from talkinghead.core.take.framerate import parse_fps
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from talkinghead.core.take.mannerisms import Mannerisms
+from talkinghead.core.take.mannerisms import Mannerisms
+from talkinghead.core.take.parts import parse_parts
+from talkinghead.core.voice_names import parse_voice_name
 
 Size = int | tuple[int, int]  # the longer side, or (width, height)
 Aspect = Fraction | float | str | tuple[int, int]
 Fit = Literal["crop", "pad"]
-Background: TypeAlias = "Colour | np.ndarray"  # a picture is straight RGBA, of any size
+Background = Colour | np.ndarray  # a picture is straight RGBA, of any size
 
 DEFAULT_FPS = 25
 MIN_SIDE, MAX_SIDE = 64, 4096
@@ -99,10 +102,10 @@ def _fit(value: str) -> str:
     return word
 
 
-def _background(value: Any) -> "Background | None":
+def _background(value: Any) -> Background | None:
     if is_original(value):
         return None
-    if getattr(value, "shape", ())[2:] == (4,) and value.dtype == "uint8":
+    if isinstance(value, np.ndarray) and value.shape[2:] == (4,) and value.dtype == "uint8":
         return value
     if (colour := parse_colour(value)) is None:
         raise InputError(
@@ -117,8 +120,6 @@ def _watermark(value: object) -> str | None:
 
 
 def _emotion(value: str) -> str | None:
-    from talkinghead.core.directing.cuefile import parse_emotion
-
     if is_original(value):
         return None
     emotion = parse_emotion(value)
@@ -127,39 +128,25 @@ def _emotion(value: str) -> str | None:
 
 def _voice(value: object) -> str | Path | None:
     """Text is always a name. Only the machine's own user can give a `Path`."""
-    from talkinghead.core.voice_names import parse_voice_name
-
     return None if is_original(value) else value if isinstance(value, Path) else parse_voice_name(value)
 
 
-def _mannerisms(value: object) -> "Mannerisms | None":
+def _mannerisms(value: object) -> Mannerisms | None:
     if is_original(value):
         return None
-    from talkinghead.core.take.mannerisms import Mannerisms
-
     if not isinstance(value, Mannerisms):
         raise InputError(f"mannerisms come from a video or a take, and cannot be {str(value)[:60]!r}.")
     return value
 
 
 def _text(value: str) -> str:
-    from talkinghead.core.directing.tags import parse_script
-
     parse_script(value)
     return value
 
 
 def _direction(value: str) -> str:
-    from talkinghead.core.directing.clauses import parse_direction
-
     parse_direction(value)
     return value
-
-
-def _drive_parts(value: Any) -> tuple[str, ...]:
-    from talkinghead.core.take.parts import parse_parts
-
-    return parse_parts(value)
 
 
 def _idle(value: float | str) -> float:
@@ -213,7 +200,7 @@ class Options:
         Fit, Flag(_fit, "picture", "crop|pad", "reshape by cropping around the face (the default) or by padding")
     ] = "crop"
     background: Annotated[
-        "Background | None",
+        Background | None,
         Flag(_background, "picture", "WHAT", "a colour, a picture, or transparent (default: the portrait's own)"),
     ] = None
     watermark: Annotated[
@@ -245,7 +232,7 @@ class Options:
         ),
     ] = None
     mannerisms: Annotated[
-        "Mannerisms | None", Flag(_mannerisms, "performance", "FILE", "move like the person in a video or a take")
+        Mannerisms | None, Flag(_mannerisms, "performance", "FILE", "move like the person in a video or a take")
     ] = None
     voice: Annotated[
         str | Path | None, Flag(_voice, "speech", "NAME", "who speaks --text: ljspeech, john, cori or a Piper voice")
@@ -260,10 +247,15 @@ class Options:
     ] = None
     drive_parts: Annotated[
         tuple[str, ...] | None,
-        Flag(_drive_parts, "direction", "PARTS", "what --drive moves, of lips,head,eyes,brows (default: all)", False),
+        Flag(parse_parts, "direction", "PARTS", "what --drive moves, of lips,head,eyes,brows (default: all)", False),
     ] = None
     loop: Annotated[bool, Flag(_loop, "direction", None, "end exactly as it began", False)] = False
     given: frozenset[str] = frozenset()
+
+    @property
+    def see_through(self) -> bool:
+        """Whether the background asks for an output with alpha."""
+        return self.background is not None and bool(np.asarray(self.background)[..., 3].min() < 255)
 
     @classmethod
     def parse(cls, **values: object) -> "Options":

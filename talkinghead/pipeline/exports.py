@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath
+from talkinghead.core.take.motion import Phoneme
 from talkinghead.core.words import Word
-from talkinghead.formats.export import Export, check_export, export
-from talkinghead.pipeline.performance import Performance
-from talkinghead.pipeline.stages import Stages
+from talkinghead.formats.export import Export, check_export
+from talkinghead.media.audio import Recording
 
 if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
+    from talkinghead.motion.generate import Animator
+    from talkinghead.speech.transcribe import Transcriber
 
 
 def export_paths(paths: StrPath | Iterable[StrPath] | None) -> tuple[StrPath, ...]:
@@ -37,23 +38,12 @@ def check_speech(exports: Iterable[Export], speaks: bool) -> None:
             raise InputError(f"{target.path}: there is no speech to export. Give --audio or --text.")
 
 
-def _words(stages: Stages, performance: Performance, notices: list[str]) -> list[Word]:
-    if performance.spoken:
-        return performance.spoken.words
-    assert performance.sound
-    heard = performance.heard
+def heard_words(
+    sound: Recording, heard: list[Phoneme] | None, animator: Animator, transcriber: Transcriber, notices: list[str]
+) -> list[Word]:
+    """`heard` are the sound's phonemes, if they are known."""
     if heard is None:
-        with closing(performance.sound.chunks()) as chunks:
-            heard = stages.animator().animate(chunks, None, seed=0).phonemes
-    with closing(performance.sound.chunks()) as chunks:
-        return stages.transcriber().transcribe(chunks, heard, notices)
-
-
-def write_exports(
-    stages: Stages, exports: Sequence[Export], performance: Performance, avatar: Avatar | None, notices: list[str]
-) -> list[Path]:
-    if not exports:
-        return []
-    words = _words(stages, performance, notices) if any(target.needs_words for target in exports) else None
-    motion, sound = performance.motion, performance.sound
-    return [export(one.path, motion, rig=stages.rig(), avatar=avatar, sound=sound, words=words) for one in exports]
+        with closing(sound.chunks()) as chunks:
+            heard = animator.animate(chunks, None, seed=0).phonemes
+    with closing(sound.chunks()) as chunks:
+        return transcriber.transcribe(chunks, heard, notices)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -16,23 +15,17 @@ from talkinghead.core.colour import parse_colour
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_input
 from talkinghead.core.options import Options, is_original
+from talkinghead.face.avatar import Avatar, prepare
+from talkinghead.face.marks import marked
+from talkinghead.face.rig import Rig
+from talkinghead.face.store import read_avatar
 from talkinghead.media.image import ImageSource, image_name, is_picture, read_portrait, read_rgba
-from talkinghead.pipeline.stages import Stages
 
-if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
-
-PortraitSource: TypeAlias = "ImageSource | Avatar"
+PortraitSource = ImageSource | Avatar
 LandmarksSource = StrPath | Mapping | Sequence | np.ndarray
 BackgroundSource = ImageSource | tuple[int, ...]  # text may also be a colour
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
-
-
-def is_avatar(value: object) -> TypeGuard[Avatar]:
-    # Its module imports OpenCV, which a refusal should not wait for. Until it is loaded, no avatar exists.
-    module = sys.modules.get("talkinghead.face.avatar")
-    return isinstance(value, getattr(module, "Avatar", ()))
 
 
 def with_background(options: Options, source: BackgroundSource | None, notices: list[str]) -> Options:
@@ -63,10 +56,8 @@ class Portrait:
     @classmethod
     def read(cls, source: PortraitSource | None) -> Portrait:
         if isinstance(source, str | os.PathLike) and _holds_avatar(check_input(source)):
-            from talkinghead.face.store import read_avatar
-
             return replace(cls.read(read_avatar(Path(source))), name=os.fspath(source))
-        if is_avatar(source):
+        if isinstance(source, Avatar):
             return cls("avatar", source.image, source.alpha, source.notices, source)
         notices = list[str]()
         picture = cast(ImageSource, source)
@@ -77,13 +68,11 @@ class Portrait:
     def defaults(self) -> Mapping[str, object]:
         return self.prepared.defaults if self.prepared else {}
 
-    def avatar(self, stages: Stages, face: int | None, landmarks: LandmarksSource | None) -> Avatar:
+    def avatar(self, rig: Rig, face: int | None, landmarks: LandmarksSource | None) -> Avatar:
         """A prepared avatar keeps its face, unless `face` or `landmarks` chooses one anew."""
         if landmarks is not None:
-            found = _marked(self.pixels, landmarks, stages, face, self.name)
+            found = _marked(self.pixels, landmarks, rig, face, self.name)
         elif self.prepared is None or face is not None:
-            from talkinghead.face.avatar import prepare
-
             found = prepare(self.pixels, face, self.name)
         else:
             return self.prepared
@@ -95,10 +84,8 @@ def _holds_avatar(path: Path) -> bool:
         return file.read(4) == _ZIP_SIGNATURE or (path.suffix.lower() == ".avatar" and not is_picture(path))
 
 
-def _marked(pixels: np.ndarray, landmarks: LandmarksSource, stages: Stages, face: int | None, name: str) -> Avatar:
-    from talkinghead.face.marks import marked
-
-    avatar = marked(pixels, landmarks, stages.rig(), face, name)
+def _marked(pixels: np.ndarray, landmarks: LandmarksSource, rig: Rig, face: int | None, name: str) -> Avatar:
+    avatar = marked(pixels, landmarks, rig, face, name)
     # As an avatar file holds them, so that it gives the same frames.
     outline = None if avatar.head_outline is None else avatar.head_outline.astype(np.float32)
     return replace(avatar, points=avatar.points.astype(np.float32), head_outline=outline)

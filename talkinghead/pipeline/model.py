@@ -11,35 +11,37 @@ import numpy as np
 
 from talkinghead.core import runtime
 from talkinghead.core.directing.cuefile import CueSource
+from talkinghead.core.directing.tags import parse_script
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.outputs import Outputs, together
 from talkinghead.core.files.paths import StrPath
-from talkinghead.core.job import Files, check_sources, read_request
+from talkinghead.core.job import Files, Job
 from talkinghead.core.models import weights
 from talkinghead.core.options import DEFAULT_FPS, Aspect, Options, Size
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.framerate import FrameRate
 from talkinghead.core.take.motion import Motion
+from talkinghead.face.avatar import Avatar
+from talkinghead.formats.export import Export, export
 from talkinghead.media.output import choose_output
+from talkinghead.motion.direct.describe import Event, describe
 from talkinghead.pipeline.drive import DriveSource, read_drive
-from talkinghead.pipeline.exports import check_speech, choose_exports, write_exports
+from talkinghead.pipeline.exports import check_speech, choose_exports, heard_words
 from talkinghead.pipeline.inputs import (
     BackgroundSource,
     LandmarksSource,
     Portrait,
     PortraitSource,
-    is_avatar,
     with_background,
 )
-from talkinghead.pipeline.performance import Performance, perform, speak
-from talkinghead.pipeline.shot import Result, Shot
+from talkinghead.pipeline.loading import Loader, stream_class
+from talkinghead.pipeline.performance import Performance, perform
+from talkinghead.pipeline.result import Result, losses, write_video
 from talkinghead.pipeline.sources import Sources, SpeechSource, open_speech, with_mannerisms, with_voice
-from talkinghead.pipeline.stages import Stages
-from talkinghead.render.shot import shot as shots
+from talkinghead.render.shot.shot import Shot
 from talkinghead.speech.spoken import Spoken
 
 if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
-    from talkinghead.motion.direct.describe import Event
     from talkinghead.pipeline.live.stream import Stream
 
 
@@ -49,9 +51,9 @@ class Model:
     An option that is left out, or None, is the avatar's default if it has one, and else the usual default.
     """
 
-    def __init__(self, checkpoints: Path, encoder: Path | None, device: str | None, threads: int) -> None:
-        self._checkpoints = checkpoints
-        self._stages = Stages(checkpoints, encoder, device, threads)
+    def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int) -> None:
+        self._checkpoints, self._threads = checkpoints, threads
+        self._load = Loader(checkpoints, encoder, device, threads)
 
     def prepare(
         self,
@@ -77,7 +79,10 @@ class Model:
 
         `face` counts from the left, starting at 1. The options after `landmarks` become the avatar's defaults.
         """
-        options, files = read_request(locals())
+        options = Options.parse(face=face, size=size, aspect=aspect, fit=fit, watermark=watermark, fps=fps).giving(
+            seed=seed, lips=lips, head=head, blink=blink, emotion=emotion
+        )
+        files = Files(image=image, landmarks=landmarks, background=background, voice=voice, mannerisms=mannerisms)
         return self._prepare(files, options, Progress())
 
     def speak(
@@ -85,7 +90,7 @@ class Model:
     ) -> Spoken:
         """Speech to give as `audio`. It carries the words' times and the cues of the text's tags."""
         options = with_voice(Options.parse(text=text, seed=seed), voice)
-        return speak(self._stages, options.over(_defaults(avatar)))
+        return self._speak(options.over(_defaults(avatar)))
 
     def animate(
         self,
@@ -107,18 +112,17 @@ class Model:
         loop: bool | None = None,
     ) -> Motion:
         """The performance of a path or `(rate, samples)`. With no avatar, it is fitted to no particular face."""
-        options, files = read_request(locals())
-        check_sources(options, files)
-        notices = list[str]()
-        sources = Sources.open(options, files, _defaults(avatar), notices)
-        motion = perform(self._stages, avatar, sources, Progress(), notices).motion
+        options = Options.parse(seed=seed, fps=fps, lips=lips, head=head, blink=blink, emotion=emotion).giving(
+            idle=idle, direction=direction, drive_parts=drive_parts, loop=loop
+        )
+        job, notices = Job(Files(audio=audio, drive=drive, mannerisms=mannerisms, cues=cues), options), list[str]()
+        sources = Sources.open(job.options, job.files, _defaults(avatar), notices)
+        motion = self._perform(sources, avatar, Progress(), notices).motion
         motion.remarks = tuple(notice for notice in notices if notice not in motion.notices)
         return motion
 
     def describe(self, source: DriveSource) -> list[Event]:
         """What the face does, and when, in a take, a Live Link Face CSV or a video."""
-        from talkinghead.motion.direct.describe import describe
-
         return describe(read_drive(source, []).motion)
 
     def export(
@@ -135,8 +139,9 @@ class Model:
         check_speech(targets, audio is not None)
         sound = None if audio is None else open_speech(audio)
         performance = Performance(motion, sound, audio if isinstance(audio, Spoken) else None)
-        written = write_exports(self._stages, targets, performance, avatar and _check_avatar(avatar), notices)
-        return replace(Result.of(motion, None, notices), exports=written)
+        with together() as outputs:
+            self._export(targets, outputs, performance, avatar and _check_avatar(avatar), notices)
+        return replace(Result.of(motion), exports=[target.path for target in targets], notices=notices)
 
     def frames(
         self,
@@ -151,8 +156,9 @@ class Model:
         alpha: bool = False,
     ) -> Generator[np.ndarray]:
         """A uint8 array for each frame of the take, made when it is asked for: RGB, or straight RGBA with `alpha`."""
-        shot = self._shot(avatar, Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark), background, [])
-        return shot.frames(_snapshot(motion), alpha, Progress())
+        options = Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark)
+        shot = Shot(avatar, with_background(options, background, []).over(_check_avatar(avatar).defaults))
+        return shot.frames(self._load.renderer(), _snapshot(motion), alpha)
 
     def render(
         self,
@@ -170,15 +176,16 @@ class Model:
         """Writes the take as .mp4, .webm, .mov, .gif or a folder/ of frames. It is silent without `audio`."""
         notices = list[str]()
         options = Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark)
-        shot = self._shot(avatar, options, background, notices)
-        motion = _snapshot(motion)
+        options = with_background(options, background, notices).over(_check_avatar(avatar).defaults)
+        shot, motion = Shot(avatar, options), _snapshot(motion)
         target = choose_output(output, Files(audio=audio, background=background).on_disk)
         sound = None if audio is None else open_speech(audio)
-        notices += [*shot.avatar.notices, *motion.notices, *(sound.notices if sound else ())]
+        notices += [*shot.notices, *motion.notices, *(sound.notices if sound else ())]
         if sound and abs(sound.seconds - motion.seconds) > 1 / min(float(motion.fps), DEFAULT_FPS):
             notices.append(f"The video lasts {motion.seconds:.2f} s like the take; the audio is {sound.seconds:.2f} s.")
-        notices += shot.losses(target, motion.fps, sound is not None)
-        return shot.write(target, motion, sound, Progress(), None, notices)
+        notices += losses(target.format, options, motion.fps, sound is not None)
+        result = write_video(target, shot, self._load.renderer(), motion, sound, self._threads, Progress())
+        return replace(result, notices=notices)
 
     def stream(
         self,
@@ -200,26 +207,40 @@ class Model:
         emotion: str | None = None,
     ) -> Stream:
         """Turns sound of that rate into frames as it arrives. With `curves`, or no avatar, it gives curves alone."""
-        options, notices = read_request(locals())[0], list[str]()
+        notices = list[str]()
+        options = Options.parse(size=size, aspect=aspect, fit=fit, watermark=watermark, fps=fps).giving(
+            seed=seed, lips=lips, head=head, blink=blink, emotion=emotion
+        )
         options = with_background(options, background, notices).over(_defaults(avatar))
-        from talkinghead.pipeline.live.stream import Stream
-
-        stages, shot = self._stages, None if avatar is None else shots.Shot(avatar, options)
-        drawer = None if shot is None else lambda: shot.drawer(stages.renderer(), alpha)
-        stream = Stream(stages.animator(), stages.director, drawer, avatar, options, rate, curves=curves)
+        load, shot = self._load, None if avatar is None else Shot(avatar, options)
+        drawer = None if shot is None else lambda: shot.drawer(load.renderer(), alpha)
+        stream = stream_class()(load.animator(), load.director, drawer, avatar, options, rate, curves=curves)
         stream.notices += notices
         return stream
 
     def _prepare(self, files: Files, options: Options, progress: Progress) -> Avatar:
         notices = list[str]()
         options = with_voice(with_background(options, files.background, notices), files.voice)
-        avatar = Portrait.read(files.image).avatar(self._stages, options.face, files.landmarks)
+        avatar = Portrait.read(files.image).avatar(self._load.rig(), options.face, files.landmarks)
         options = with_mannerisms(options, files.mannerisms, notices, progress)
         return replace(avatar, notices=(*avatar.notices, *notices), defaults=options.over(avatar.defaults).remembered())
 
-    def _shot(self, avatar: Avatar, options: Options, background: BackgroundSource | None, notices: list[str]) -> Shot:
-        options = with_background(options, background, notices).over(_check_avatar(avatar).defaults)
-        return Shot(self._stages, avatar, options)
+    def _speak(self, options: Options) -> Spoken:
+        return self._load.voice(options.voice).speak(parse_script(options.text or ""), options.seed)
+
+    def _perform(self, sources: Sources, avatar: Avatar | None, progress: Progress, notices: list[str]) -> Performance:
+        if sources.options.text is not None:
+            sources = sources.speaking(self._speak(sources.options))
+        return perform(sources, avatar, self._load.animator, self._load.director, progress, notices)
+
+    def _export(
+        self, targets: list[Export], outputs: Outputs, made: Performance, avatar: Avatar | None, notices: list[str]
+    ) -> None:
+        load, words = self._load, made.spoken.words if made.spoken else None
+        if made.sound and not made.spoken and any(target.needs_words for target in targets):
+            words = heard_words(made.sound, made.heard, load.animator(), load.transcriber(), notices)
+        for target in targets:
+            export(outputs.add(target.path), made.motion, rig=load.rig(), avatar=avatar, sound=made.sound, words=words)
 
 
 def load(
@@ -231,7 +252,7 @@ def load(
 ) -> Model:
     """A model to use for many videos.
 
-    The defaults are the best device, the cores that we may use, the packaged weights, and Whisper from the Hugging
+    The defaults are the CPU, the cores that we may use, the packaged weights, and Whisper from the Hugging
     Face hub. `encoder` names a local folder that holds Whisper instead.
     """
     device, threads = runtime.parse_device(device), runtime.parse_threads(threads)
@@ -245,7 +266,7 @@ def _defaults(avatar: Avatar | None) -> Mapping[str, object]:
 
 
 def _check_avatar(avatar: Avatar) -> Avatar:
-    if not is_avatar(avatar):
+    if not isinstance(avatar, Avatar):
         raise InputError(f"avatar must come from model.prepare(image), and not be a {type(avatar).__name__}.")
     return avatar
 

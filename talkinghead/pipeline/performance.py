@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,20 +11,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from talkinghead.core.clock import RATE
+from talkinghead.core.directing import cuefile
+from talkinghead.core.directing.clauses import parse_direction
 from talkinghead.core.directing.cues import Cue
 from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.curves import CURVES
 from talkinghead.core.take.motion import Motion, Phoneme
 from talkinghead.core.take.parts import PARTS
+from talkinghead.face.avatar import Avatar
 from talkinghead.media.audio import Recording
+from talkinghead.motion.direct import mood, scales
+from talkinghead.motion.direct.apply import apply_cues
+from talkinghead.motion.direct.idle import idle
+from talkinghead.motion.direct.loop import looped
+from talkinghead.motion.transfer import matching
+from talkinghead.motion.transfer.merge import merge
 from talkinghead.pipeline.drive import Drive, read_drive
 from talkinghead.pipeline.sources import Sources, with_mannerisms
-from talkinghead.pipeline.stages import Stages
 from talkinghead.speech.spoken import Spoken
 
 if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
+    from talkinghead.motion.direct.wording.director import Director
+    from talkinghead.motion.generate import Animator
 
 _CUES_SHOWN = 30
 
@@ -37,35 +46,29 @@ class Performance:
     heard: list[Phoneme] | None = None  # the sound's own phonemes, which a driven take may lack
 
 
-def speak(stages: Stages, options: Options) -> Spoken:
-    from talkinghead.core.directing.tags import parse_script
-
-    return stages.voice(options.voice).speak(parse_script(options.text or ""), options.seed)
-
-
 def perform(
-    stages: Stages, avatar: Avatar | None, sources: Sources, progress: Progress, notices: list[str]
+    sources: Sources,
+    avatar: Avatar | None,
+    animator: Callable[[], Animator],
+    director: Callable[[], Director],
+    progress: Progress,
+    notices: list[str],
 ) -> Performance:
-    if sources.options.text is not None:
-        sources = sources.speaking(speak(stages, sources.options))
+    """The networks are asked for only if the sources need them."""
     options, sound = with_mannerisms(sources.options, sources.mannerisms, notices, progress), sources.sound
     drive = None if sources.drive is None else read_drive(sources.drive, notices, fps=options.fps, progress=progress)
     whole = drive and not drive.unseen and options.drive_parts in (None, PARTS)
     if drive and whole and sound is None and options.idle is None:
         motion, heard = drive.motion.resample(options.fps), None
     else:
-        motion = _generated(stages, avatar, sound, drive, options, progress)
+        motion = _generated(animator, avatar, sound, drive, options, progress)
         heard = motion.phonemes
         motion = _transferred(motion, sources, options, drive, notices)
-    cues = [*sources.cues, *_directed(stages, options, motion.seconds, notices)]
+    cues = [*sources.cues, *_directed(director, options, motion.seconds, notices)]
     motion = _styled(motion, options)
     if cues := cues + (sources.spoken.cues if sources.spoken else []):
-        from talkinghead.motion.direct.apply import apply_cues
-
-        motion = apply_cues(motion, cues, sampler=lambda: stages.animator().sampler, seed=options.seed, notices=notices)
+        motion = apply_cues(motion, cues, sampler=lambda: animator().sampler, seed=options.seed, notices=notices)
     if options.loop:
-        from talkinghead.motion.direct.loop import looped
-
         motion = looped(motion)
     # Every curve is present, so that callers can add to any of them.
     curves = dict.fromkeys(CURVES, np.zeros(motion.frames)) | motion.curves
@@ -73,7 +76,7 @@ def perform(
 
 
 def _generated(
-    stages: Stages,
+    animator: Callable[[], Animator],
     avatar: Avatar | None,
     sound: Recording | None,
     drive: Drive | None,
@@ -81,12 +84,10 @@ def _generated(
     progress: Progress,
 ) -> Motion:
     if sound is None:
-        from talkinghead.motion.direct.idle import idle
-
         return idle(options.idle or (drive.motion.seconds if drive else 0), fps=options.fps, seed=options.seed)
     count = math.ceil(sound.duration * options.fps)
     with closing(_heard(sound, count, progress)) as chunks:
-        take = stages.animator().animate(chunks, avatar, seed=options.seed).resample(options.fps)
+        take = animator().animate(chunks, avatar, seed=options.seed).resample(options.fps)
     # The take is rounded up to a frame at 25 fps, which is several frames at a higher rate.
     rows = np.minimum(np.arange(count), take.frames - 1)
     return Motion(take.fps, {name: curve[rows] for name, curve in take.curves.items()}, take.phonemes)
@@ -94,13 +95,9 @@ def _generated(
 
 def _transferred(motion: Motion, sources: Sources, options: Options, drive: Drive | None, notices: list[str]) -> Motion:
     if options.mannerisms is not None:
-        from talkinghead.motion.transfer import matching
-
         chunks = sources.sound.chunks() if sources.sound else None
         motion = matching.with_mannerisms(motion, options.mannerisms, chunks, options.seed)
     if drive:
-        from talkinghead.motion.transfer.merge import merge
-
         parts, own_sound = options.drive_parts, sources.own_sound
         motion = merge(motion, drive.motion, parts, notices, own_sound=own_sound, unseen=drive.unseen)
     return motion
@@ -110,9 +107,6 @@ def _styled(motion: Motion, options: Options) -> Motion:
     """The scales of lips and blinks are for motion, so they leave an emotion's smile and lids as they are."""
     if (options.lips, options.blink, options.head, options.emotion) == (1, 1, 1, None):
         return motion
-    from talkinghead.core.directing import cuefile
-    from talkinghead.motion.direct import mood, scales
-
     if options.lips != 1:
         motion = scales.scale_lips(motion, options.lips)
     if options.blink != 1:
@@ -122,12 +116,10 @@ def _styled(motion: Motion, options: Options) -> Motion:
     return motion if options.head == 1 else scales.scale_head(motion, options.head)
 
 
-def _directed(stages: Stages, options: Options, seconds: float, notices: list[str]) -> list[Cue]:
+def _directed(director: Callable[[], Director], options: Options, seconds: float, notices: list[str]) -> list[Cue]:
     if options.direction is None:
         return []
-    from talkinghead.motion.direct.wording.director import parse_direction
-
-    cues = stages.director().cues(parse_direction(options.direction), seconds, notices)
+    cues = director().cues(parse_direction(options.direction), seconds, notices)
     notices += [f"direction: understood {str(cue).removeprefix('- ')}" for cue in cues[:_CUES_SHOWN]]
     if len(cues) > _CUES_SHOWN:
         notices.append(f"direction: and {len(cues) - _CUES_SHOWN} more cues.")

@@ -6,10 +6,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import Cue, check_times
+from talkinghead.core.files.paths import StrPath
 from talkinghead.core.job import Files
 from talkinghead.core.options import Options, is_original
 from talkinghead.core.progress import Progress
@@ -17,11 +18,9 @@ from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import AudioSource, Recording, open_audio
 from talkinghead.media.clips import VideoFile
 from talkinghead.pipeline.drive import DriveSource, check_length, open_drive
+from talkinghead.pipeline.mannerisms import read_mannerisms
 from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.voices import check_installed, parse_voice
-
-if TYPE_CHECKING:
-    from talkinghead.core.files.paths import StrPath
 
 SpeechSource: TypeAlias = AudioSource | Spoken
 _IN_A_TAKE = ("lips", "head", "blink", "emotion", "mannerisms", "fps")
@@ -39,8 +38,6 @@ def with_mannerisms(options: Options, source: DriveSource | None, notices: list[
     """A video is tracked here, which is slow."""
     if source is None or is_original(source):
         return options if source is None else options.giving(mannerisms=source)
-    from talkinghead.pipeline.mannerisms import read_mannerisms
-
     return options.giving(mannerisms=read_mannerisms(source, notices, progress=progress))
 
 
@@ -83,6 +80,10 @@ class Sources:
         if seconds := options.idle or (sound.seconds if sound and not own_sound else None):
             check_times(cues, seconds)
         return cls(options, sound, audio if isinstance(audio, Spoken) else None, drive, own_sound, mannerisms, cues)
+
+    @property
+    def speaks(self) -> bool:
+        return bool(self.sound or self.options.text)
 
     def speaking(self, spoken: Spoken) -> Sources:
         return replace(self, spoken=spoken, sound=open_speech(spoken))

@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import talkinghead
-from talkinghead.apps.cli import main, page
+from talkinghead.apps.cli import main
 
 _MADE_BY_USERS = ("Avatar", "LiveLink", "Motion")  # the other classes come from calls
 
@@ -47,8 +47,8 @@ def _parameters(name, function):
 
 
 def flags():
-    commands = {"app.py": (page.run, []), "talk": (main.dispatch, [])}
-    commands |= {f"talk {name}": (main.dispatch, [name]) for name in main._SUBCOMMANDS}
+    commands = {"app.py": (main.studio, []), "talk": (main.dispatch, [])}
+    commands |= {f"talk {name}": (main.dispatch, [name]) for name in main.SUBCOMMANDS}
     for name, (run, arguments) in commands.items():
         stopped = mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True, side_effect=InterruptedError)
         with stopped as parse, suppress(InterruptedError):

@@ -1,11 +1,14 @@
 """Argument parsing that the commands share."""
 
 import argparse
+import re
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, NoReturn
 
 from talkinghead.core.errors import InputError
-from talkinghead.core.options import FLAGS
+from talkinghead.core.job import Files
+from talkinghead.core.options import FLAGS, Options
 
 _PATH_METAVARS = {"FILE", "DIR", "WHAT", "TEXT"}
 
@@ -23,11 +26,11 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help.")
 
     def parse(self, arguments: Sequence[str], required: Sequence[str] = ()) -> argparse.Namespace:
-        path_flags = {flag for flag, action in self._option_string_actions.items() if action.metavar in _PATH_METAVARS}
+        takes = self._metavars()
         joined: list[str] = []
         for word in arguments:
-            is_flag = word.partition("=")[0] in self._option_string_actions
-            if joined and joined[-1] in path_flags and word.startswith("-") and not is_flag:
+            is_flag = word.partition("=")[0] in takes
+            if joined and takes.get(joined[-1]) in _PATH_METAVARS and word.startswith("-") and not is_flag:
                 joined[-1] += f"={word}"
             else:
                 joined.append(word)
@@ -37,7 +40,12 @@ class Parser(argparse.ArgumentParser):
             self.error(f"give {' and '.join(missing)}")
         return args
 
-    def add_portrait_flags(self) -> argparse._ArgumentGroup:
+    def _metavars(self) -> dict[str, str]:
+        """Each flag, and the name of its value. Only in the help does argparse tell them."""
+        heads = re.findall(r"^  (-\S.*?)(?:  |$)", re.sub(r"\x1b\[[\d;]*m", "", self.format_help()), re.MULTILINE)
+        return {word: head.split()[-1] for head in heads for word in re.findall(r"(?<!\S)-[\w-]+", head)}
+
+    def add_portrait_flags(self) -> Any:
         """Gives the group, for the command's other files."""
         group = self.add_argument_group("files")
         add = group.add_argument
@@ -45,7 +53,7 @@ class Parser(argparse.ArgumentParser):
         add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
         return group
 
-    def add_input_flags(self, audio_help: str) -> argparse._ArgumentGroup:
+    def add_input_flags(self, audio_help: str) -> Any:
         """The portrait, and what it performs. Gives the group, for the command's outputs."""
         group = self.add_portrait_flags()
         add = group.add_argument
@@ -71,13 +79,22 @@ class Parser(argparse.ArgumentParser):
 
     def add_runtime_flags(self, *, checkpoints: bool = True) -> None:
         group = self.add_argument_group("where it runs")
-        group.add_argument("--device", metavar="NAME", help="cpu, cuda, cuda:N or mps (default: the best one present)")
+        group.add_argument("--device", metavar="NAME", help="cpu, cuda, cuda:N or mps (default: cpu)")
         group.add_argument("--threads", metavar="N", help="CPU threads (default: the cores that we may use)")
         if checkpoints:
             group.add_argument("--checkpoints", metavar="DIR", help="weights made by talk train (default: packaged)")
         group.add_argument(
             "--encoder", metavar="DIR", help="a local copy of openai/whisper-tiny (default: the Hugging Face hub)"
         )
+
+
+def files_of(args: argparse.Namespace) -> Files:
+    return Files(**{field.name: getattr(args, field.name, None) for field in fields(Files)})
+
+
+def options_of(args: argparse.Namespace) -> Options:
+    """Those that may name a file are left to `files_of`."""
+    return Options.parse(**{name: getattr(args, name, None) for name in FLAGS if not hasattr(Files, name)})
 
 
 def runtime_of(args: argparse.Namespace) -> dict[str, Any]:

@@ -5,12 +5,11 @@ import json
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
+
+from tqdm import tqdm
 
 from talkinghead.core.progress import Progress
-
-if TYPE_CHECKING:
-    from tqdm import tqdm
 
 _LOG_EVERY_SECONDS = 10
 
@@ -40,8 +39,6 @@ class Console(Progress):
         is_new, self._stage = stage != self._stage, stage
         if sys.stderr.isatty():
             if is_new or self._bar is None:
-                from tqdm import tqdm
-
                 self.close()
                 self._bar = tqdm(desc=stage, total=total, unit=" frames", leave=False, dynamic_ncols=True)
             self._bar.update(done - self._bar.n)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from talkinghead.apps.cli.arguments import Parser, runtime_of
+from talkinghead.apps.cli.arguments import Parser, files_of, options_of, runtime_of
 from talkinghead.apps.cli.console import Console, print_json, say
 from talkinghead.core.files.paths import check_input
-from talkinghead.core.job import read_request
 from talkinghead.core.progress import Progress
+from talkinghead.pipeline import load, run_prepare
 
 _EPILOG = """\
 The options are remembered as the avatar's defaults. Flags given to talk override them.
@@ -26,16 +26,14 @@ def run(arguments: Sequence[str]) -> None:
         _EPILOG,
     )
     add = command.add_portrait_flags().add_argument
-    add("-o", "--output", metavar="FILE", help="the .avatar to write (default: IMAGE.avatar in this folder)")
+    add("-o", "--output", metavar="FILE", help="the .avatar to write (default: IMAGE.avatar here, numbered if taken)")
     add("--preview", metavar="FILE", help="also write a .png or .jpg that shows the points on the portrait")
     command.add_option_flags(for_avatar=True)
     command.add_runtime_flags()
     command.add_printing_flags()
     args = command.parse(arguments, required=["image"])
-    options, files = read_request(vars(args))
+    options, files = options_of(args), files_of(args)
     check_input(args.image)
-
-    from talkinghead.pipeline import load, run_prepare
 
     model = load(**runtime_of(args))
     with closing(Console()) as console:

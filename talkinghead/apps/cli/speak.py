@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from talkinghead import __version__
-from talkinghead.apps.cli.arguments import Parser, runtime_of
+from talkinghead.apps.cli.arguments import Parser, files_of, options_of, runtime_of
 from talkinghead.apps.cli.console import Console, print_json, say
-from talkinghead.apps.cli.process import tune_process
+from talkinghead.apps.loading import part
 from talkinghead.core.files.paths import check_input
-from talkinghead.core.job import Job, check_sources, read_request
+from talkinghead.core.job import Job
 from talkinghead.core.progress import Progress
 
 _EPILOG = """\
@@ -51,7 +51,7 @@ def parser() -> Parser:
         "-o",
         "--output",
         metavar="FILE",
-        help=".mp4, .webm, .mov, .gif, or folder/ for PNG frames (default: IMAGE_AUDIO.mp4 in this folder)",
+        help=".mp4, .webm, .mov, .gif, or folder/ for PNG frames (default: IMAGE_AUDIO.mp4, numbered if taken)",
     )
     parser.add_option_flags()
     parser.add_runtime_flags()
@@ -62,25 +62,21 @@ def parser() -> Parser:
 def run(arguments: Sequence[str]) -> None:
     command = parser()
     args = command.parse(arguments)
-    options, files = read_request(vars(args))
+    options = options_of(args)
     # argparse would report these before a misspelt flag, which is the likelier mistake.
     if not args.image and not args.export:
         performs = any(value is not None for value in (args.audio, args.text, args.drive, args.idle))
         command.error("give --image FILE" if performs else "give --image FILE and --audio FILE")
-    check_sources(options, files)
-    # A mistyped path is refused before even NumPy is imported.
+    job = Job(files_of(args), options, args.output, tuple(args.export or ()))
+    # A mistyped path is refused before the stages are imported.
     for path in (args.image, args.audio, args.drive, args.cues):
         if path is not None:
             check_input(path)
 
-    tune_process()
-    from talkinghead.pipeline import load, run_job
-
-    model = load(**runtime_of(args))
+    pipeline = part("pipeline")
+    model = pipeline.load(**runtime_of(args))
     with closing(Console()) as console:
-        result = run_job(
-            model, Job(files, options, args.output, tuple(args.export or ())), Progress() if args.quiet else console
-        )
+        result = pipeline.run_job(model, job, Progress() if args.quiet else console)
     if not args.quiet:
         for path in result.exports:
             say(f"Wrote {path}")

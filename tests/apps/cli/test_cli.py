@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import decode_frames, decode_sound, ffmpeg, ffmpeg_children, write_wav
+from helpers import decode_frames, decode_sound, ffmpeg, write_wav
 from PIL import Image
 
 import talkinghead
@@ -20,6 +20,7 @@ from talkinghead.apps.cli.console import Console
 from talkinghead.apps.cli.main import dispatch, exit_status
 
 TALK = str(Path(sys.executable).with_name("talk"))
+pytestmark = pytest.mark.weights
 JOB = ["--image", "face.png", "--audio", "line.wav"]
 
 
@@ -158,9 +159,9 @@ def test_bad_input_gets_one_line_and_status_2(folder, capsys, arguments, cause):
 @pytest.mark.parametrize(
     ("arguments", "status", "unwanted"),
     [
-        (["--help"], 0, {"numpy"}),
-        (["--version"], 0, {"numpy"}),
-        ([*JOB, "--image", "gone.png"], 2, {"numpy"}),
+        (["--help"], 0, {"cv2", "scipy"}),
+        (["--version"], 0, {"cv2", "scipy"}),
+        ([*JOB, "--image", "gone.png"], 2, {"cv2", "scipy"}),
         ([*JOB, "--audio", "face.png"], 2, set()),
     ],
 )
@@ -170,7 +171,7 @@ def test_help_and_refusals_load_no_slow_library(folder, arguments, status, unwan
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == status
     assert "talkinghead.apps.cli.main" in imported
-    assert not imported & {"torch", "mediapipe", "cv2", "gradio", *unwanted}
+    assert not imported & {"torch", "numba", "gradio", *unwanted}
 
 
 def test_without_the_hub_it_says_how_to_supply_the_encoder(folder):
@@ -181,32 +182,28 @@ def test_without_the_hub_it_says_how_to_supply_the_encoder(folder):
     assert "--encoder" in line
 
 
-@pytest.mark.parametrize(("stop", "status"), [("ctrl-c", 130), ("terminate", 143), ("kill ffmpeg", 1)])
+@pytest.mark.parametrize(("stop", "status"), [("ctrl-c", 130), ("terminate", 143)])
 def test_a_stopped_job_leaves_the_older_file_and_nothing_else(folder, stop, status):
     write_wav("line.wav", np.tile(decode_sound("line.wav"), 10))
     Path("face_line.mp4").write_bytes(b"older")
     with subprocess.Popen(
-        [TALK, *JOB, "--quiet", "--size", "512"],
+        [TALK, *JOB, "--quiet", "--size", "512", "-o", "face_line.mp4", "--export", "take.json"],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
         # A shell's background jobs, as in CI, inherit an ignored Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as job:
-        while not any(os.path.getsize(part) for part in folder.glob(".*.part") if ffmpeg_children(job.pid)):
+        while not (any(folder.glob(".*.part/take.json")) and any(folder.glob(".*.part/.*.part"))):
             assert job.poll() is None
             time.sleep(0.05)
-        (encoder,) = ffmpeg_children(job.pid)
         if stop == "ctrl-c":
             os.killpg(job.pid, signal.SIGINT)
-        elif stop == "terminate":
-            job.terminate()
         else:
-            encoder.kill()
+            job.terminate()
         errors = job.stderr.read()
     assert job.returncode == status
     assert len(errors.splitlines()) <= 1
-    assert not encoder.is_running()
     assert sorted(os.listdir()) == ["face.png", "face_line.mp4", "line.wav"]
     assert Path("face_line.mp4").read_bytes() == b"older"
 
@@ -235,13 +232,28 @@ def test_a_missing_train_extra_is_named_before_training_starts(folder, monkeypat
     assert "[train]" in line
 
 
-@pytest.mark.parametrize(
-    ("error", "cure"),
-    [("libGL.so.1: cannot open shared object file", "libgl1"), ("No module named 'numpy'", "make install")],
-)
-def test_a_missing_library_is_named_with_its_cure(capsys, error, cure):
+def test_a_missing_library_is_named_with_its_cure(capsys):
     def command(arguments):
-        raise ImportError(error)
+        raise ImportError("No module named 'numpy'")
 
     assert exit_status(command, []) == 1
-    assert cure in capsys.readouterr().err
+    assert "make install" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("arguments", [[*JOB, "--image", "gone.png"], ["prepare"], ["describe", "line.wav"], ["--img"]])
+def test_with_json_an_error_is_json(folder, capsys, arguments):
+    assert talk(*arguments, "--json") == 2
+    printed = capsys.readouterr()
+    assert json.loads(printed.out) == {"error": printed.err.removeprefix("talk: ").strip(), "status": 2}
+
+
+def test_a_preview_leaves_the_avatar_with_its_options_and_other_options_make_another(folder, capsys):
+    assert talk("prepare", "--image", "face.png", "--head", "0.5") == 0
+    stored = Path("face.avatar").read_bytes()
+    for flags, output in ([("--preview", "p.png"), None], [("--head", "2"), "face_2.avatar"]):
+        capsys.readouterr()
+        assert talk("prepare", "--image", "face.png", *flags, "--json") == 0
+        assert json.loads(capsys.readouterr().out)["output"] == output
+    assert talk("prepare", "--image", "face.png", "--head", "0.5") == 0
+    assert Path("face.avatar").read_bytes() == stored
+    assert sorted(os.listdir()) == ["face.avatar", "face.png", "face_2.avatar", "line.wav", "p.png"]

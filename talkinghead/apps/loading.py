@@ -1,0 +1,23 @@
+"""Imports the front ends' optional parts, each of which needs an extra, when one is asked for."""
+
+import importlib
+from types import ModuleType
+
+from talkinghead.core.errors import needing
+
+# The extra that a module needs, and what it is to its user.
+_EXTRAS = {
+    "apps.cli.serve": ("server", "talk serve"),
+    "apps.cli.page": ("studio", "the studio"),
+    "apps.studio.app": ("studio", "the studio, which --no-studio leaves out,"),
+    "apps.batch.cluster": ("cluster", "--cluster"),
+    "apps.cli.train": ("train", "training"),
+}
+
+
+def part(name: str) -> ModuleType:
+    """A module of the package, such as "apps.studio.app"."""
+    if name not in _EXTRAS:
+        return importlib.import_module(f"talkinghead.{name}")
+    with needing(*_EXTRAS[name]):
+        return importlib.import_module(f"talkinghead.{name}")

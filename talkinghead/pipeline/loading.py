@@ -1,0 +1,89 @@
+"""Loads each stage on first use. Their libraries are slow to import or optional, so this is where they are imported."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from talkinghead.core.errors import needing
+from talkinghead.core.voice_names import DEFAULT_VOICE
+from talkinghead.face.rig import Rig
+
+if TYPE_CHECKING:
+    from talkinghead.motion.direct.wording.director import Director
+    from talkinghead.motion.generate import Animator
+    from talkinghead.pipeline.live.stream import Stream
+    from talkinghead.render.renderer import Renderer
+    from talkinghead.speech.transcribe import Transcriber
+    from talkinghead.speech.voice import Voice
+
+Stage = TypeVar("Stage")
+
+
+class Loader:
+    """A model's own. The stages never see it: each is handed the parts that it uses."""
+
+    def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int) -> None:
+        self._checkpoints, self._encoder, self._device, self._threads = checkpoints, encoder, device, threads
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._loaded: dict[Hashable, Any] = {}
+
+    def _once(self, key: Hashable, make: Callable[[], Stage]) -> Stage:
+        """Nobody waits for the loading of a stage that they do not use."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._loaded:
+                self._loaded[key] = make()
+            return self._loaded[key]
+
+    def _on_device(self, key: str, make: Callable[[str], Stage]) -> Stage:
+        from talkinghead.core.models.inference import check_device, exclusive
+
+        def made() -> Stage:
+            with exclusive(check_device(self._device)):
+                return make(self._device)
+
+        return self._once(key, made)
+
+    def rig(self) -> Rig:
+        return self._once("rig", lambda: Rig.load(self._checkpoints / "rig"))
+
+    def animator(self) -> Animator:
+        from talkinghead.motion.generate import Animator
+
+        return self._on_device("animator", lambda on: Animator(self._checkpoints, self._encoder, on, self._threads))
+
+    def renderer(self) -> Renderer:
+        from talkinghead.render.renderer import Renderer
+
+        return self._on_device("renderer", lambda on: Renderer(self._checkpoints, on, self._threads))
+
+    def transcriber(self) -> Transcriber:
+        with needing("captions", "making captions from a recording"):
+            from talkinghead.speech.transcribe import Transcriber
+
+        return self._on_device("transcriber", lambda on: Transcriber(self._encoder, on))
+
+    def director(self) -> Director:
+        from talkinghead.motion.direct.wording.director import Director
+
+        return self._once("director", Director)
+
+    def voice(self, name: str | Path | None) -> Voice:
+        with needing("text", "speaking a text"):
+            from talkinghead.speech.voice import Voice
+
+        return self._once(("voice", name or DEFAULT_VOICE), lambda: Voice(name or DEFAULT_VOICE, self._threads))
+
+
+def glb_writer() -> Callable[..., None]:
+    from talkinghead.formats.glb import write
+
+    return write
+
+
+def stream_class() -> type[Stream]:
+    from talkinghead.pipeline.live.stream import Stream
+
+    return Stream
