@@ -1,6 +1,7 @@
 """From made-up meshes to curves, so that the truth is known exactly."""
 
 from fractions import Fraction
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -11,14 +12,14 @@ from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import NECK, TURN_SEEN, Placement, from_attitude, lip_gap
 from talkinghead.face.rig import Rig, sides
-from talkinghead.motion.transfer.trace import KEPT, Trace
+from talkinghead.motion.transfer.trace import KEPT, SKIN, Trace
 from talkinghead.motion.transfer.video import PITCH_FOR_GAP, traced_motion
 
 RIG = Rig.load(weights.packaged() / "rig")
 HELD = np.pad(np.ones(8), (20, 12))
 
 
-def traced(curves, *, rate=25, face=RIG.neutral, posture=(0, 0, 0), seen=None):
+def filmed(curves, *, rate=25, face=RIG.neutral, posture=(0, 0, 0), seen=None, person=0):
     take = Motion(
         rate, {side: curve for name, curve in curves.items() for side in ([name] if name in POSE else sides(name))}
     )
@@ -29,8 +30,22 @@ def traced(curves, *, rate=25, face=RIG.neutral, posture=(0, 0, 0), seen=None):
     place = Placement(turns, np.full(take.frames, 100.0), 100 * (pose[:, 3:] - true @ NECK) + 300)
     seen = np.ones(take.frames, bool) if seen is None else seen
     place = Placement(place.rotation[seen], place.scale[seen], place.shift[seen])
-    trace = Trace(np.arange(take.frames) / rate, seen, place, (heads - RIG.neutral)[seen][:, KEPT].astype(np.float16))
-    return traced_motion(trace, RIG, Fraction(25))
+    offsets = (heads - RIG.neutral)[seen][:, KEPT].astype(np.float16)
+    skin = np.random.default_rng(person).integers(70, 180, (len(SKIN), 3))
+    colours = (skin + np.random.default_rng(9).normal(0, 2, (seen.sum(), *skin.shape))).astype(np.uint8)
+    return Trace(np.arange(take.frames) / rate, seen, place, offsets, colours)
+
+
+def traced(curves, **how):
+    return traced_motion(filmed(curves, **how), RIG, Fraction(25))
+
+
+def joined(*shots):
+    def field(name):
+        return np.concatenate([attrgetter(name)(shot) for shot in shots])
+
+    place = Placement(*(field(f"placement.{name}") for name in ("rotation", "scale", "shift")))
+    return Trace(np.arange(len(field("seen"))) / 25, field("seen"), place, field("offsets"), field("colours"))
 
 
 def other_face(seed):
@@ -87,6 +102,24 @@ def test_the_pose_is_about_the_drivers_own_and_loses_its_jitter_without_lag():
     assert np.std(pose[:, 0] - nod) < 0.8 * np.std(shaky - nod)
     assert np.abs(pose[:, 1:3]).max() < 0.2
     assert np.abs(pose[5:-5, 3] - 0.01 * nod[5:-5]).max() < 0.015
+
+
+def test_each_person_is_measured_from_their_own_rest_in_all_their_shots():
+    still, turned = {"jawOpen": 0 * HELD}, {"headYaw": np.full(15, 8)}
+    other = filmed(still, face=other_face(1), posture=(9, -14, 6), person=1)
+    motion = traced_motion(joined(filmed(still), other, filmed(turned)), RIG, Fraction(25))
+    assert motion.matrix(SHAPES).max() < 0.02 and np.abs(motion.matrix(POSE)[:76]).max() < 0.05
+    assert motion.curves["headYaw"][84:] == pytest.approx(8, abs=0.1)
+
+
+def test_neither_a_change_of_light_nor_a_passing_hand_is_another_person():
+    trace, other = filmed({"jawOpen": np.zeros(100)}), filmed({"jawOpen": np.zeros(100)}, person=1)
+    trace.colours[:] = trace.colours + np.linspace(0, 1, 100)[:, None, None] * (
+        other.colours - trace.colours.astype(int)
+    )
+    trace.colours[20:25] = other.colours[20:25] // 2
+    trace.colours[80:] = trace.colours[80:] * 1.3
+    assert len(trace.people()) == 1
 
 
 def test_a_long_gap_rests_and_blinks_without_a_jump():

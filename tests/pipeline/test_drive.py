@@ -137,6 +137,14 @@ def test_a_small_face_is_followed_and_not_its_neighbour_when_it_hides(driver, po
     assert start == pytest.approx(14 / 25) and 21 / 25 <= end <= 24 / 25
 
 
+def test_after_a_cut_another_person_has_their_own_resting_pose(driver, tracked, tmp_path):
+    other = "[1]scale=512:440,pad=512:512,hflip,rotate=0.2,hue=h=25:s=1.5,setsar=1,trim=end_frame=15[other]"
+    graph = f"[0]scale=512:512,setsar=1[first];{other};[first][other]concat"
+    motion = read_drive(changed(driver, tmp_path, "-loop", 1, "-i", FACE, "-filter_complex", graph), []).motion
+    assert np.abs(motion.matrix(POSE)[FRAMES + 5 :]).max() < 1
+    assert np.abs(motion.matrix(POSE)[: FRAMES - 3] - tracked.matrix(POSE)[:-3]).max() < 1
+
+
 def test_a_video_without_a_face_is_refused(tmp_path):
     ffmpeg("-f", "lavfi", "-i", "testsrc=d=1:s=160x120", *QUICK, tmp_path / "bars.mp4")
     with pytest.raises(InputError, match="no face found"):

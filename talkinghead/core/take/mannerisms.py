@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import SafetensorError
@@ -14,9 +13,6 @@ from talkinghead.core.clock import FPS
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.take.curves import POSE, SHAPES
-
-if TYPE_CHECKING:
-    pass
 
 FORMAT, VERSION = "talkinghead.mannerisms", 1
 MIN_SECONDS, MAX_SECONDS = 2, 300  # of a reference. More is not refused, but adds nothing

@@ -13,7 +13,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement
 from talkinghead.face.tracker import FaceFinder, track
 from talkinghead.media.clips import VideoFile
-from talkinghead.motion.transfer.trace import KEPT, Trace
+from talkinghead.motion.transfer.trace import KEPT, SKIN, Trace
 
 GLIMPSES = 24  # moments at which a face is looked for, before the video is said to have none
 GLIMPSE_SIDE, MIN_SIDE = 3840, 640
@@ -22,7 +22,9 @@ CROP_FACES = 2.2
 CROP_SIDE = round(CROP_FACES * FACE_PIXELS)
 SEARCH_SECONDS = (0.1, 1.0)  # between searches for a face that was just lost, and for one that is long gone
 SAME_FACE = 0.6  # face widths between where a face is expected and where it may be found
+SKIN_PATCH = (9, 9)  # pixels of the crop over which a colour is read
 FASTEST = 0.7  # frames closer together than this share of the take's own are not tracked
+ROW = np.dtype(f"(3,3)f8, f8, (3,)f8, ({len(KEPT)},3)f2, ({len(SKIN)},3)u1")  # a frame's placement, offsets and colours
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class _Follower:
         self.most_faces = len(faces)
         self.held, self.lost_at, self.next_search = True, 0.0, 0.0
         self.time, self.side, self.corner, self.step = 0.0, 1, np.zeros(2), 1.0
+        self.view = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8)
 
     def _search(self, image: np.ndarray) -> None:
         self.next_search = self.time + np.clip((self.time - self.lost_at) / 8, *SEARCH_SECONDS)
@@ -76,11 +79,16 @@ class _Follower:
         if not self.held and time >= self.next_search:
             self._search(image)
         if not self.held:
-            return np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8)  # which makes the tracker let go of any other face
+            return np.zeros_like(self.view)  # which makes the tracker let go of any other face
         self.step = CROP_FACES * self.box.width * self.side / CROP_SIDE
         self.corner = self.box.centre * self.side - self.step * CROP_SIDE / 2
         affine, flags = np.column_stack([self.step * np.eye(2), self.corner]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(image, affine, (CROP_SIDE, CROP_SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        self.view = cv2.warpAffine(image, affine, (CROP_SIDE, CROP_SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return self.view
+
+    def colours(self, mesh: np.ndarray) -> np.ndarray:
+        x, y = mesh[SKIN, :2].round().astype(int).clip(0, CROP_SIDE - 1).T
+        return cv2.blur(self.view, SKIN_PATCH)[y, x]
 
     def accept(self, mesh: np.ndarray) -> np.ndarray | None:
         """The mesh of the last crop in the picture's pixels, if it is of our face."""
@@ -111,41 +119,36 @@ def follow(
     with FaceFinder() as finder:
         faces = next(filter(None, (_faces(finder, image) for image in _glimpses(clip, seconds))), None)
         if faces is None:
-            raise no_face(clip)
+            raise _no_face(clip)
         follower = _Follower(finder, faces)
-        times, rows, meshes = list[float](), bytearray(), bytearray()
+        times, seen, rows = list[float](), list[bool](), bytearray()
         with closing(clip.frames(max(MIN_SIDE, round(FACE_PIXELS / faces[0].width)), FASTEST / fps)) as frames:
             crops = (follower.crop(time, image) for time, image in frames)
             first = list(islice(crops, 1))
             # The first fits creep toward the face, which would look like motion: let them settle.
             for mesh in islice(track(chain(first * 4, crops)), 3, None):
                 points = follower.accept(mesh)
-                row, kept = np.full(13, np.nan), np.zeros((len(KEPT), 3))
                 if points is not None:
                     place = Placement.fit(points, neutral)
-                    row = np.concatenate([place.rotation.ravel(), place.shift, [place.scale]])
-                    kept = place.to_head(points[KEPT]) - neutral[KEPT]
+                    offsets = place.to_head(points[KEPT]) - neutral[KEPT]
+                    row = (place.rotation, place.scale, place.shift, offsets, follower.colours(mesh))
+                    rows += np.array(row, ROW).tobytes()
                 times.append(follower.time)
-                rows += row.tobytes()
-                meshes += kept.astype(np.float16).tobytes()
+                seen.append(points is not None)
                 advance(follower.time)
                 if follower.time > seconds:
                     break
-    table = np.frombuffer(rows).reshape(-1, 13)
-    seen = np.isfinite(table[:, 0])
     if len(times) < 2:
         raise InputError(f"{clip.path}: this holds a single picture, which has no motion. Give a video.")
-    if seen.sum() < 2:
-        raise no_face(clip)
+    if sum(seen) < 2:
+        raise _no_face(clip)
     if follower.most_faces > 1:
         notices.append(
             f"{clip.path}: found {follower.most_faces} faces and followed the largest. Crop the video to take another."
         )
-    table, offsets = table[seen], np.frombuffer(meshes, np.float16).reshape(-1, len(KEPT), 3)[seen]
-    return Trace(
-        np.array(times), seen, Placement(table[:, :9].reshape(-1, 3, 3), table[:, 12], table[:, 9:12]), offsets
-    )
+    *placement, offsets, colours = (np.frombuffer(rows, ROW)[name] for name in ROW.names or ())
+    return Trace(np.array(times), np.array(seen), Placement(*placement), offsets, colours)
 
 
-def no_face(clip: VideoFile) -> InputError:
+def _no_face(clip: VideoFile) -> InputError:
     return InputError(f"{clip.path}: no face found. Give a video that shows a person's eyes and mouth for most of it.")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.interpolate import CubicSpline
 
 from talkinghead.core.clock import FPS
 from talkinghead.core.take.curves import POSE
@@ -100,7 +100,7 @@ def choose(reference: Mannerisms, prosody: np.ndarray, seed: int) -> Iterator[Pi
 def play(reference: Mannerisms, pieces: Iterable[Piece], voice: np.ndarray) -> np.ndarray:
     """(frames, COLUMNS). Each piece begins at the pose and speed that the last one ended with."""
     played, blinks = np.zeros((len(voice), reference.curves.shape[1])), reference.blinks
-    spline = CubicSpline(np.arange(len(reference.curves)), reference.curves[:, :BLINK])
+    spline = scipy.interpolate.CubicSpline(np.arange(len(reference.curves)), reference.curves[:, :BLINK])
     ended, last_blink = None, -BLINK_SPACING
     for piece in pieces:
         span, places = slice(piece.at, piece.at + piece.frames), piece.start + piece.speed * np.arange(piece.frames + 1)

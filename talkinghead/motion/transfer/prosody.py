@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, uniform_filter1d
 
 from talkinghead.core.clock import FPS, FRAME, RATE
@@ -15,26 +16,49 @@ RANGE_DB, SILENCE_DB = 30, -70  # below the recording's loud parts, and below fu
 PITCH_HZ = (65, 500)
 PITCH_SEMITONES = 6  # from the speaker's usual pitch to a feature of 1
 ANALYSIS = 1024  # samples
+BANDS, BAND_RANGE_DB = 24, 60
+PERIODIC = 0.1  # YIN takes the first period at which the sound differs from itself by less
 SMOOTHING = 1.5  # frames
 _PARTS_LIPS = {"jawOpen": 1, "mouthClose": -1, "mouthFunnel": 0.27}
 _PARTS_LIPS |= {f"mouth{lip}{side}": 0.13 for lip in ("LowerDown", "UpperUp") for side in ("Left", "Right")}
 
 
-def _measured(chunks: Iterable[np.ndarray]) -> np.ndarray:
-    """(frames, 3): decibels, the strength of onsets, and the pitch in semitones."""
-    import librosa
+def _onsets(frames: np.ndarray) -> np.ndarray:
+    """The mean rise of the mel bands since the frame before, in decibels."""
+    growth = np.log(6.4) / 27  # Slaney's scale: linear up to 1 kHz, which is mel 15, and logarithmic above
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / growth, BANDS + 2)
+    bands = sliding_window_view(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(growth * (mels - 15))), 3)
+    filters = [np.interp(np.fft.rfftfreq(ANALYSIS, 1 / RATE), band, (0, 2 / np.ptp(band), 0)) for band in bands]
+    power = np.abs(np.fft.rfft(frames * np.hanning(ANALYSIS + 1)[:-1])) ** 2 @ np.transpose(filters)
+    decibels = 10 * np.log10(power.clip(1e-10))
+    decibels = decibels.clip(decibels.max() - BAND_RANGE_DB)
+    return np.diff(decibels, axis=0, prepend=decibels[:1]).clip(0).mean(1)
 
+
+def _periods(frames: np.ndarray) -> np.ndarray:
+    """In samples, by YIN (de Cheveigné and Kawahara, 2002)."""
+    shortest, lags = RATE // PITCH_HZ[1], np.arange(1, RATE // PITCH_HZ[0] + 2)
+    alike = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * ANALYSIS)) ** 2)
+    unlike = 2 * (alike[:, :1] - alike[:, lags]) - np.square(frames[:, : len(lags)]).cumsum(1)
+    unlike = (unlike * lags / unlike.cumsum(1).clip(1e-20))[:, shortest - 2 :]
+    before, at, after = unlike[:, :-2], unlike[:, 1:-1], unlike[:, 2:]
+    deep = (at < before) & (at <= after) & (at < PERIODIC)
+    best = np.where(deep.any(1), deep.argmax(1), at.argmin(1))
+    between = ((before - after) / (2 * (before - 2 * at + after)).clip(1e-20)).clip(-1, 1)
+    return shortest + best + between[np.arange(len(best)), best]
+
+
+def _measured(chunks: Iterable[np.ndarray]) -> np.ndarray:
+    """(frames, 3): decibels, the strength of onsets, and the pitch in semitones.
+
+    librosa has all three, but compiles itself for 35 s on first use, and would bring scikit-learn into every install.
+    """
     rows = []
     for window in windows(chunks):
-        count = len(window.sound) // FRAME
-        sound = np.pad(window.sound, (0, ANALYSIS))
-        level = librosa.feature.rms(y=sound, frame_length=ANALYSIS, hop_length=FRAME)[0]
-        bands = librosa.feature.melspectrogram(y=sound, sr=RATE, n_fft=ANALYSIS, hop_length=FRAME, n_mels=24)
-        # Centring would move the onsets a frame late, since the bands are centred already.
-        onsets = librosa.onset.onset_strength(S=librosa.power_to_db(bands, top_db=60), center=False)
-        pitch = librosa.yin(sound, fmin=PITCH_HZ[0], fmax=PITCH_HZ[1], sr=RATE, frame_length=ANALYSIS, hop_length=FRAME)
-        row = np.column_stack([20 * np.log10(level + 1e-6), onsets, 12 * np.log2(pitch)])
-        rows.append(row[:count][window.keep].astype(np.float32))
+        frames = sliding_window_view(np.pad(window.sound.astype(float), ANALYSIS // 2), ANALYSIS)[:-1:FRAME]
+        decibels = 20 * np.log10(np.sqrt(np.square(frames).mean(1)) + 1e-6)
+        row = np.column_stack([decibels, _onsets(frames), 12 * np.log2(RATE / _periods(frames))])
+        rows.append(row[window.keep].astype(np.float32))
     return np.concatenate(rows)
 
 

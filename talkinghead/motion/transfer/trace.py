@@ -1,8 +1,10 @@
-"""What is kept of a tracked face: about 600 bytes a frame."""
+"""What is kept of a tracked face: about 800 bytes a frame."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement
@@ -15,6 +17,10 @@ IRISES = [lm.LEFT_IRIS, lm.RIGHT_IRIS]
 INNER_BROWS = [lm.LEFT_BROW_INNER, lm.SIXTY_EIGHT[21]]
 MIDDLE_BROWS = [lm.LEFT_BROW_MIDDLE, lm.RIGHT_BROW_MIDDLE]
 KEPT = MOUTH + UPPER_LIDS + LOWER_LIDS + INNER_CORNERS + OUTER_CORNERS + IRISES + INNER_BROWS + MIDDLE_BROWS
+SKIN = sorted({*range(lm.SKIN_COUNT)} - {*lm.LIPS, *lm.EYES})[::6]  # their colours tell people apart
+UNLIKE = 0.07  # the median difference of those colours' logarithms. Two people differ by about 0.2
+SUDDEN = 2  # a cut changes them this many times as much as the frames around it do
+SHORTEST_SHOT = 0.4  # seconds. Less is a flash, a passing hand, or a tracker that has yet to settle
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Trace:
     seen: np.ndarray  # whether the face was found there. The rest has a row only for those frames
     placement: Placement
     offsets: np.ndarray  # (frames, KEPT, 3) in head space, from the rig's neutral face
+    colours: np.ndarray  # (frames, SKIN, 3) uint8
 
     @property
     def step(self) -> float:
@@ -31,3 +38,31 @@ class Trace:
 
     def at(self, points: list[int]) -> np.ndarray:
         return self.offsets[:, [KEPT.index(point) for point in points]].astype(np.float32)
+
+    def people(self) -> list[np.ndarray]:
+        """The rows of each person. Only a cut starts a new one, since a turning head changes its colours as much."""
+        looks = np.log(self.colours.reshape(len(self.colours), -1) + np.float32(16))  # lifted above black's noise
+        looks -= looks.mean(1, keepdims=True)
+        change, brief = _unlike(looks[1:], looks[:-1]), math.ceil(SHORTEST_SHOT / self.step)
+        jumps = np.flatnonzero(change > np.maximum(UNLIKE, SUDDEN * scipy.ndimage.median_filter(change, 9))) + 1
+        cuts = [
+            row
+            for row in jumps
+            if _unlike(np.median(looks[:row][-2 * brief :], 0), np.median(looks[row:][: 2 * brief], 0)) > UNLIKE
+        ]
+        faces, whose = list[np.ndarray](), np.zeros(len(looks), int)
+        for shot in sorted(np.split(np.arange(len(looks)), cuts), key=len, reverse=True):
+            face = np.median(looks[shot], axis=0)
+            if not faces or (len(shot) >= brief and _unlike(np.array(faces), face).min() > UNLIKE):
+                faces.append(face)
+            whose[shot] = _unlike(np.array(faces), face).argmin()
+        return [np.flatnonzero(whose == person) for person in range(len(faces))]
+
+    def only(self, rows: np.ndarray) -> "Trace":
+        seen = np.isin(np.arange(len(self.seen)), np.flatnonzero(self.seen)[rows])
+        place = Placement(self.placement.rotation[rows], self.placement.scale[rows], self.placement.shift[rows])
+        return Trace(self.times, seen, place, self.offsets[rows], self.colours[rows])
+
+
+def _unlike(looks: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.median(np.abs(looks - others), axis=-1)

@@ -1,16 +1,16 @@
 """From a face traced through a video to a take, with the frames that show no face bridged."""
 
 import math
+from collections import defaultdict
 from fractions import Fraction
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
-from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.signal import savgol_filter
+import scipy
 
 from talkinghead.core.clock import FPS
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.core.take.motion import Motion
+from talkinghead.core.take.parts import part_of
 from talkinghead.face.geometry import NECK, TURN_SEEN, angles_deg, attitude_deg, from_attitude, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
@@ -42,7 +42,7 @@ def _pose(trace: Trace, lip_gaps: np.ndarray) -> np.ndarray:
     places = np.column_stack([neck, np.log(place.scale)])
     window = 2 * round(USUAL_PLACE_SECONDS / trace.step / 2) + 1
     if len(places) > window:
-        centre = np.column_stack([median_filter(column, window, mode="reflect") for column in places.T])
+        centre = np.column_stack([scipy.ndimage.median_filter(column, window, mode="reflect") for column in places.T])
     else:
         centre = np.median(places, axis=0, keepdims=True)
     shifts = places - centre
@@ -52,9 +52,10 @@ def _pose(trace: Trace, lip_gaps: np.ndarray) -> np.ndarray:
 
 def _without_jitter(pose: np.ndarray, fps: float) -> np.ndarray:
     window = 2 * round(TURN_SECONDS * fps / 2 - 0.5) + 1
-    angles = savgol_filter(pose[:, :3], window, 2, axis=0, mode="nearest") if window > 3 else pose[:, :3]
-    across = gaussian_filter1d(pose[:, 3:5], SHIFT_SECONDS * fps, axis=0, mode="nearest")
-    return np.column_stack([angles, across, gaussian_filter1d(pose[:, 5], DEPTH_SECONDS * fps, mode="nearest")])
+    angles = scipy.signal.savgol_filter(pose[:, :3], window, 2, axis=0, mode="nearest") if window > 3 else pose[:, :3]
+    across = scipy.ndimage.gaussian_filter1d(pose[:, 3:5], SHIFT_SECONDS * fps, axis=0, mode="nearest")
+    depth = scipy.ndimage.gaussian_filter1d(pose[:, 5], DEPTH_SECONDS * fps, mode="nearest")
+    return np.column_stack([angles, across, depth])
 
 
 def gaps(trace: Trace) -> list[Gap]:
@@ -66,28 +67,40 @@ def gaps(trace: Trace) -> list[Gap]:
     return [(0.0, float(trace.times[0])), *found] if late else found
 
 
-def _retimed(curve: np.ndarray, known: np.ndarray, times: np.ndarray) -> np.ndarray:
-    return PchipInterpolator(known, curve.astype(float))(times.clip(known[0], known[-1]))
+def _lip_gaps(mouth: dict[str, np.ndarray], rig: Rig) -> np.ndarray:
+    return np.sum([lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()], axis=0)
+
+
+def _measured(trace: Trace, rig: Rig) -> dict[str, np.ndarray]:
+    """The curves of the frames that show a face, each person's from their own rest."""
+    curves: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(trace.offsets)))
+    for rows in trace.people():
+        person = trace.only(rows)
+        mouth = mouth_curves(person, rig)
+        pose = dict(zip(POSE, _pose(person, _lip_gaps(mouth, rig)).T, strict=True))
+        for name, curve in (mouth | upper_curves(person, rig) | pose).items():
+            curves[name][rows] = curve
+    return curves
 
 
 def traced_motion(trace: Trace, rig: Rig, fps: Fraction) -> Motion:
-    known = trace.times[trace.seen]
+    known, measured = trace.times[trace.seen], _measured(trace, rig)
     count = max(1, math.ceil((trace.times[-1] + trace.step) * fps - 0.01))
     times = np.arange(count) / float(fps)
-    mouth, upper = mouth_curves(trace, rig), upper_curves(trace, rig)
-    curves = {name: _retimed(curve, known, times) for name, curve in (mouth | upper).items()}
+    within = times.clip(known[0], known[-1])
+    curves = {name: scipy.interpolate.PchipInterpolator(known, curve)(within) for name, curve in measured.items()}
 
     # A closure or a blink may last one frame, which another frame rate would fall beside.
     nearest = (known * float(fps)).round().astype(int).clip(0, count - 1)
-    lip_gaps = np.sum([lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()], axis=0)
-    shut = lip_gaps < TOUCHING
+    mouth = {name: curve for name, curve in measured.items() if part_of(name) == "lips"}
+    shut = _lip_gaps(mouth, rig) < TOUCHING
     for name, curve in mouth.items():
         curves[name][nearest[shut]] = curve[shut]
     for name in ("eyeBlinkLeft", "eyeBlinkRight"):
-        curves[name][nearest[upper[name] == 1]] = 1
+        curves[name][nearest[measured[name] == 1]] = 1
 
-    pose = np.column_stack([_retimed(column, known, times) for column in _pose(trace, lip_gaps).T])
-    curves |= dict(zip(POSE, _without_jitter(pose, float(fps)).T, strict=True))
+    pose = _without_jitter(np.column_stack([curves[name] for name in POSE]), float(fps))
+    curves |= dict(zip(POSE, pose.T, strict=True))
     present = presence(gaps(trace), times)
     curves = {name: present * curves.get(name, 0) for name in SHAPES + POSE}
     idle = np.interp(times % IDLE_BLINK_SECONDS * FPS - FPS, np.arange(len(reflexes.BLINK)), reflexes.BLINK, 0, 0)
