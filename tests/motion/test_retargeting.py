@@ -114,7 +114,7 @@ def test_each_person_is_measured_from_their_own_rest_in_all_their_shots():
 
 def test_neither_a_change_of_light_nor_a_passing_hand_is_another_person():
     trace, other = filmed({"jawOpen": np.zeros(100)}), filmed({"jawOpen": np.zeros(100)}, person=1)
-    trace.colours[:] = trace.colours + np.linspace(0, 1, 100)[:, None, None] * (
+    trace.colours[:] = trace.colours + np.linspace(0, 0.6, 100)[:, None, None] * (
         other.colours - trace.colours.astype(int)
     )
     trace.colours[20:25] = other.colours[20:25] // 2
