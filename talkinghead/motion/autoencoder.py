@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.channels import CHANNELS, GROUPS
+from talkinghead.motion.channels import CHANNELS, GROUPS, STRIDE
 
-STRIDE = 2
 LATENT_GROUPS = (12, 7, 6)
 LIP_LATENTS, LATENTS = LATENT_GROUPS[0], sum(LATENT_GROUPS)
 

@@ -18,6 +18,8 @@ UPPER = (*BROWS, "blinkUrge", "gazeYaw", "gazePitch")
 GROUPS = (LIPS, UPPER, POSE)
 CHANNELS = LIPS + UPPER + POSE
 TRAITS = 7
+STRIDE = 2  # frames in a token
+TAIL, FRESH = 8, 32  # tokens of a window: those known from the last one, and those to make
 
 
 def traits(head: np.ndarray) -> np.ndarray:

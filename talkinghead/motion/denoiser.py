@@ -7,11 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS, STRIDE
-from talkinghead.motion.channels import TRAITS
+from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS
+from talkinghead.motion.channels import FRESH, STRIDE, TAIL, TRAITS  # noqa: F401
 from talkinghead.speech.listen import PROSODY
 
-TAIL, FRESH = 8, 32  # tokens of a window: those known from the last one, and those to make
 SPEECH = LIP_LATENTS + STRIDE * PROSODY  # for each token: the articulator's lips as latents, then prosody
 TIMESTEPS = 1000
 FREQUENCIES = 16

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.core.clock import FPS, FRAME, STEP
 from talkinghead.core.runtime import in_order
@@ -26,7 +25,7 @@ from talkinghead.speech.encoder import SpeechEncoder, levelled
 from talkinghead.speech.listen import Window, levels, prosody, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
 
-POSE_SMOOTHING = 2.0  # frames. Lips are never smoothed: a closure may last a single frame.
+URGE, SMOOTHED = CHANNELS.index("blinkUrge"), [CHANNELS.index(name) for name in BROWS + POSE]
 GPU_BATCH = 8  # windows of speech
 MAX_THREADS = 4  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
 
@@ -53,8 +52,13 @@ def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
             yield batch
 
 
-def rig_curves(moved: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """From channels of shape, pose and gaze to a take's curves: both sides alike, and the eyes against the head."""
+def rig_curves(
+    sampled: np.ndarray, smooth: reflexes.Smoother, lips: np.ndarray, lids: np.ndarray
+) -> dict[str, np.ndarray]:
+    """From the sampler's channels to a take's curves: both sides alike, and the eyes against the head."""
+    moved = dict(zip(CHANNELS, sampled.T, strict=True)) | {"eyeBlink": lids}
+    # The denoiser draws lips too, but they follow real speakers less closely than those that it was given.
+    moved |= dict(zip(LIPS + BROWS + POSE, np.hstack([lips, smooth(sampled[:, SMOOTHED])]).T, strict=True))
     curves = {side: moved[name].clip(0, 1) for name in (*LIPS, *BROWS, "eyeBlink") for side in sides(name)}
     curves |= {name: moved[name] for name in POSE}
     gaze, head = (np.column_stack([moved[f"{part}Yaw"], moved[f"{part}Pitch"]]) for part in ("gaze", "head"))
@@ -99,11 +103,8 @@ class Animator:
         """`audio` is consecutive pieces of 16 kHz mono."""
         speech = self.hear(audio)
         sampled = self.sampler.sample(speech.frames, self.traits_of(avatar), (seed, speech.fingerprint))
-        moved = dict(zip(CHANNELS, sampled.T, strict=True))
-        # The denoiser draws lips too, but they follow real speakers less closely than those that it was given.
         lips = finished(speech.frames[:, : len(LIPS)], speech.voice, self.rig)
-        moved |= dict(zip(LIPS, lips.T, strict=True))
-        moved |= {name: gaussian_filter1d(moved[name], POSE_SMOOTHING, mode="nearest") for name in BROWS + POSE}
-        moved["eyeBlink"] = reflexes.blinks(reflexes.blink_frames(moved["blinkUrge"], speech.voice), len(lips))
-        curves = rig_curves(moved) | {"breath": reflexes.breath(speech.voice)}
+        lids = reflexes.blinks(reflexes.blink_frames(sampled[:, URGE], speech.voice), len(lips))
+        curves = rig_curves(sampled, reflexes.Smoother(reflexes.POSE_SMOOTHING), lips, lids)
+        curves["breath"] = reflexes.breath(speech.voice)
         return Motion(FPS, curves, intervals(speech.phonemes, len(lips) / FPS))

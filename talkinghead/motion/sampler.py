@@ -1,14 +1,15 @@
 """Samples motion of any length, a window at a time, each continuing the last one's tail."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, STRIDE, MotionAutoencoder
-from talkinghead.motion.channels import CHANNELS, LIPS, TRAITS
-from talkinghead.motion.denoiser import FRESH, TAIL, MotionDenoiser, Style
+from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, MotionAutoencoder
+from talkinghead.motion.channels import CHANNELS, FRESH, LIPS, STRIDE, TAIL, TRAITS
+from talkinghead.motion.denoiser import MotionDenoiser, Style
 from talkinghead.motion.scheduler import Scheduler
 
 STEPS = 8
@@ -45,22 +46,32 @@ class Sampler:
         self.device = device
         self.autoencoder = MotionAutoencoder.read(checkpoints / "autoencoder", device)
         self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
-        self.scheduler = Scheduler.read(checkpoints / "scheduler", STEPS)
+        self.scheduler = Scheduler(checkpoints / "scheduler", STEPS)
+
+    def batch(self, values: np.ndarray) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32)[None].to(self.device)
 
     def styles(self, traits: np.ndarray | None) -> list[Style]:
-        face = torch.tensor(np.full(TRAITS, np.nan) if traits is None else traits).float()[None].to(self.device)
+        face = self.batch(np.full(TRAITS, np.nan) if traits is None else traits)
         return [self.denoiser.styled(timestep[None].to(self.device), face) for timestep in self.scheduler.timesteps]
 
     def rest(self) -> Tensor:
         """The tail of a face that is still."""
         return self.autoencoder.encode(torch.zeros(1, TAIL * STRIDE, len(CHANNELS), device=self.device))
 
-    def window(self, tail: Tensor, speech: Tensor, styles: list[Style], noise: Tensor) -> Tensor:
+    def window(
+        self,
+        tail: Tensor,
+        speech: Tensor,
+        styles: list[Style],
+        noise: Tensor,
+        guide: Callable[[Tensor], Tensor] | None = None,
+    ) -> Tensor:
         known = (torch.arange(speech.shape[1], device=self.device) < tail.shape[1]).float()[None, :, None]
         x, nearness = noise, self.denoiser.nearness(speech.shape[1])
         for timestep, style in zip(self.scheduler.timesteps, styles, strict=True):
             clean = self.denoiser.denoise(torch.cat([tail, x], 1), style, speech, known, nearness, tail.shape[1])
-            x = self.scheduler.step(clean, timestep, x).prev_sample
+            x = self.scheduler.step(guide(clean) if guide else clean, timestep, x)
         return x
 
     def continued(self, tail: Tensor, speech: Tensor, styles: list[Style], key: tuple[int, ...], start: int) -> Tensor:
@@ -74,9 +85,30 @@ class Sampler:
         """(frames, CHANNELS) for (frames, LIPS + PROSODY)."""
         # A silent lead-in, thrown away, so that the first frame is made like any other.
         padded = np.pad(speech, ((TAIL * STRIDE, -len(speech) % STRIDE), (0, 0)))
-        tokens = speech_tokens(self.autoencoder, torch.from_numpy(padded)[None].to(self.device))
+        tokens = speech_tokens(self.autoencoder, self.batch(padded))
         latents, parts, styles = self.rest(), [], self.styles(traits)
         for start in range(0, tokens.shape[1] - TAIL, FRESH):
             latents = self.continued(latents[:, -TAIL:], tokens[:, start : start + TAIL + FRESH], styles, key, start)
             parts.append(self.autoencoder.decode(latents)[0, TAIL * STRIDE :].cpu().numpy())
         return np.concatenate(parts)[: len(speech)]
+
+    @torch.inference_mode()
+    def guided(self, plan: np.ndarray, free: np.ndarray, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One window's (frames, CHANNELS): the plan, with the model's motion where it is `free`.
+
+        The denoiser is not trained on keys. At each step its guess at the clean motion is decoded, bent back to the
+        plan on either side, and encoded again, so that the next step works on motion that already obeys it.
+        """
+        coder, frames, bent = self.autoencoder, np.arange(len(plan)), plan.copy()
+        tail = coder.encode(self.batch(plan))[:, :TAIL]
+
+        def guide(clean: Tensor) -> Tensor:
+            guess = coder.decode(torch.cat([tail, clean], 1))[0].cpu().numpy()
+            for column in np.flatnonzero(free.any(0)):
+                bound = ~free[:, column]
+                bent[:, column] = guess[:, column] + np.interp(frames, frames[bound], (plan - guess)[bound, column])
+            return coder.encode(self.batch(bent))[:, TAIL:]
+
+        noise = self.batch(rng.standard_normal((FRESH, LATENTS)))
+        self.window(tail, speech_tokens(coder, self.batch(speech)), self.styles(None), noise, guide)
+        return bent

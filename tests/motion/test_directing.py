@@ -9,17 +9,18 @@ from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue, side
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.core.models import weights
+from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES, POSE, SHAPES
 from talkinghead.face.rig import Rig
-from talkinghead.motion.direct import lip_state as lips
+from talkinghead.motion import lip_state as lips
 from talkinghead.motion.direct.acting import seconds_of
 from talkinghead.motion.direct.apply import apply_cues
 from talkinghead.motion.direct.describe import FACES, MOODS, describe, timeline_text
 from talkinghead.motion.direct.idle import idle
 from talkinghead.motion.direct.loop import looped
 from talkinghead.motion.direct.mood import apply_emotion
-from talkinghead.motion.direct.scales import scale_head
-from talkinghead.motion.reflexes import FULL_LOOK_DEG
+from talkinghead.motion.direct.styling import scale_head, styled
+from talkinghead.motion.reflexes import FULL_LOOK_DEG, relaxation
 from talkinghead.motion.sampler import Sampler
 from talkinghead.render.plane import FacePlane, Grid
 from talkinghead.render.skin.creases import Creases
@@ -155,22 +156,52 @@ def test_an_idle_face_lives_with_its_lips_shut():
     assert idle(0.001).frames == 1
 
 
-@settings(max_examples=20, phases=[Phase.generate])
-@given(start=st.integers(0, 100), frames=st.integers(1, 100))
-def test_any_part_of_a_take_loops_without_a_join(take, start, frames):
-    part = Motion(25, {name: curve[start : start + frames] for name, curve in take.curves.items()})
-    loop = looped(part)
-    rows = loop.matrix(CURVES)
-    assert len(rows) == frames and np.array_equal(rows[0], rows[-1])
-    assert (lips.gap(loop)[lips.gap(part) < lips.MEETING] < lips.MEETING + 0.002).all()
-    if frames >= 40:
+def as_rendered(motion):
+    return np.column_stack([motion.matrix(CURVES[:-1]), relaxation(motion)])
+
+
+@settings(max_examples=25, phases=[Phase.generate])
+@given(
+    start=st.integers(0, 100),
+    frames=st.integers(1, 100),
+    emotion=st.sampled_from([None, *EMOTIONS]),
+    stored=st.sampled_from([None, "surprised"]),
+)
+def test_any_part_of_a_take_loops_through_the_avatars_one_frame_with_its_lip_sync(take, start, frames, emotion, stored):
+    moved, defaults = styled(take, Options.parse(emotion=emotion)), Options.parse(emotion=stored)
+    spoken = [(max(at - start / 25, 0), to - start / 25, name) for at, to, name in take.phonemes if to > start / 25]
+    part = Motion(25, {name: curve[start : start + frames] for name, curve in moved.curves.items()}, spoken)
+    loop, shared = looped(part, defaults), as_rendered(looped(idle(2, fps=30, seed=start), defaults))[0]
+    assert loop.frames == frames and (as_rendered(loop)[[0, -1]] == shared).all()
+    talking = lips.talking(part)[4:-4]
+    assert lips.gap(loop)[4:-4][talking] == pytest.approx(lips.gap(part)[4:-4][talking], abs=0.005)
+    if not stored:
+        assert (lips.gap(loop)[lips.gap(part) < lips.MEETING] < lips.MEETING + 0.002).all()
+    if frames >= 50:
         assert np.abs(np.diff(loop.matrix(POSE)[[-2, -1, 0, 1]], axis=0)).max() < 0.15
-        assert lips.gap(loop)[4:-4] == pytest.approx(lips.gap(part)[4:-4], abs=0.003)
+        assert np.abs(np.diff(loop.matrix(POSE), 2, axis=0)).max() < 0.5
 
 
-def test_a_loop_relaxes_the_portraits_smile_only_if_it_has_speech(take):
-    assert looped(take).curves["relax"] == pytest.approx(0.7)
-    assert not looped(idle(3)).curves["relax"].any()
+def test_a_loop_keeps_its_middle_and_its_eye_contact_and_rests_in_the_avatars_emotion(direct):
+    moved = direct(STILL, KeyCue({"headYaw": 10}, at=0, until=7.9), EmotionCue("angry"))
+    loop = looped(moved)
+    assert np.array_equal(loop.matrix(CURVES)[25:-25], moved.matrix(CURVES)[25:-25])
+    assert np.abs(gaze_deg(loop)).max() < 1.5 and np.abs(np.diff(loop.matrix(SHAPES), axis=0)).max() < 0.07
+    happy = Options.parse(emotion="happy")
+    assert looped(styled(idle(3), happy), happy).curves["mouthSmileLeft"] == pytest.approx(0.7)
+
+
+def test_all_loops_of_an_avatar_begin_and_end_on_the_same_pixels(model, avatar, speech):
+    driver = Motion(25, {"headYaw": np.full(12, 9), "jawOpen": np.full(12, 0.4), "eyeBlinkLeft": np.ones(12)})
+    takes = [
+        model.animate(avatar, idle=0.6, loop=True),
+        model.animate(avatar, speech, seed=3, emotion="sad", cues=[{"at": 0.5, "do": "look_left"}], fps=12, loop=True),
+        model.animate(avatar, drive=driver, loop=True),
+    ]
+    clips = [list(model.frames(avatar, take, size=96)) for take in takes]
+    for frames in clips:
+        assert np.array_equal(frames[0], clips[0][0]) and np.array_equal(frames[-1], clips[0][0])
+        assert not np.array_equal(frames[len(frames) // 2], frames[0])
 
 
 @pytest.mark.parametrize("name", WORDS)

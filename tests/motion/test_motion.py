@@ -14,9 +14,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig, sides
 from talkinghead.motion import reflexes
-from talkinghead.motion.autoencoder import STRIDE
-from talkinghead.motion.channels import LIPS
-from talkinghead.motion.denoiser import FRESH
+from talkinghead.motion.channels import FRESH, LIPS, STRIDE
 from talkinghead.motion.finish_lips import NARROWEST, OPENING, WIDENING, WIDEST, finished, lip_shapes
 
 RIG = Rig.load(weights.packaged() / "rig")

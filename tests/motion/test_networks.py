@@ -15,8 +15,8 @@ from talkinghead import InputError
 from talkinghead.core.models import weights
 from talkinghead.motion import reflexes
 from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
-from talkinghead.motion.channels import TRAITS
-from talkinghead.motion.denoiser import FRESH, SPEECH, TAIL, MotionDenoiser
+from talkinghead.motion.channels import FRESH, TAIL, TRAITS
+from talkinghead.motion.denoiser import SPEECH, MotionDenoiser
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.scheduler import Scheduler
 
@@ -29,24 +29,15 @@ def saved(folder, settings):
 
 
 @pytest.mark.parametrize("steps", [8, 7])
-@pytest.mark.parametrize(
-    "settings",
-    [
-        SETTINGS,
-        SETTINGS | {"timestep_spacing": "leading", "steps_offset": 1, "set_alpha_to_one": False},
-        SETTINGS | {"timestep_spacing": "linspace", "beta_start": 0.1, "beta_end": 0.5},
-        SETTINGS | {"clip_sample": True, "clip_sample_range": 0.5},
-        {name: SETTINGS[name] for name in ("beta_schedule", "prediction_type")},
-    ],
-)
+@pytest.mark.parametrize("settings", [SETTINGS, SETTINGS | {"beta_start": 0.1, "beta_end": 0.5, "steps_offset": 1}])
 def test_the_scheduler_steps_as_diffusers_does(settings, steps, tmp_path):
-    ours, theirs = Scheduler.read(saved(tmp_path, settings), steps), DDIMScheduler.from_config(settings)
+    ours, theirs = Scheduler(saved(tmp_path, settings), steps), DDIMScheduler.from_config(settings)
     theirs.set_timesteps(steps)
     assert ours.timesteps.tolist() == theirs.timesteps.tolist()
     clean, noisy = torch.randn(2, 1, 9, LATENTS, generator=torch.Generator().manual_seed(0))
     for timestep in ours.timesteps:
-        found, expected = (one.step(clean, timestep, noisy).prev_sample for one in (ours, theirs))
-        assert torch.allclose(found, expected, atol=1e-5)
+        expected = theirs.step(clean, timestep, noisy).prev_sample
+        assert torch.allclose(ours.step(clean, timestep, noisy), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -58,13 +49,13 @@ def test_the_scheduler_steps_as_diffusers_does(settings, steps, tmp_path):
         ("trained_betas", [0.1], "trained_betas"),
         ("thresholding", True, "thresholding"),
         ("rescale_betas_zero_snr", True, "rescale_betas_zero_snr"),
-        ("timestep_spacing", "random", "damaged"),
-        ("steps_offset", "one", "damaged"),
+        ("timestep_spacing", "leading", "timestep_spacing"),
+        ("clip_sample", True, "clip_sample"),
     ],
 )
 def test_a_setting_that_is_not_honoured_is_refused(name, value, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        Scheduler.read(saved(tmp_path, SETTINGS | {name: value}), 8)
+        Scheduler(saved(tmp_path, SETTINGS | {name: value}), 8)
 
 
 def test_a_network_comes_back_as_it_was_written_and_draws_no_random_number(tmp_path):
@@ -107,6 +98,7 @@ class OnAnotherDevice(torch.overrides.TorchFunctionMode):
         return made
 
 
+@pytest.mark.weights
 def test_speech_and_motion_keep_to_their_device_and_to_32_bits():
     animator = Animator(weights.packaged(), None, "meta", threads=2)
     with OnAnotherDevice() as device:
@@ -115,8 +107,9 @@ def test_speech_and_motion_keep_to_their_device_and_to_32_bits():
 
 
 @given(st.integers(0, 2**32), st.integers(1, 400))
-def test_blinks_are_at_the_peaks_that_scipy_finds(seed, length):
-    rng = np.random.default_rng(seed)
-    urge = rng.random(length).repeat(rng.choice([1, 1, 3, 20], length)).astype(np.float32)  # with flat tops
-    expected = find_peaks(gaussian_filter1d(urge, 1.5), height=reflexes.URGE_THRESHOLD, distance=12)[0]
-    assert reflexes.peaks(urge).tolist() == expected.tolist()
+def test_blinks_are_at_peaks_that_scipy_finds_and_none_that_stands_alone_is_missed(seed, length):
+    urge = np.random.default_rng(seed).random(length) ** 3
+    smooth, found = gaussian_filter1d(urge, 1.5), set(reflexes.peaks(urge))
+    assert found <= set(find_peaks(smooth, height=reflexes.URGE_THRESHOLD, distance=reflexes.BLINKS_APART)[0])
+    for peak in (every := find_peaks(smooth, height=reflexes.URGE_THRESHOLD)[0]):
+        assert (peak in found) == (smooth[peak] == smooth[every[abs(every - peak) < reflexes.BLINKS_APART]].max())

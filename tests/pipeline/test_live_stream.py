@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from talkinghead import InputError, Motion
 from talkinghead.core.directing.cues import GestureCue
 from talkinghead.core.take.curves import CURVES, POSE
-from talkinghead.motion.direct.lip_state import gap
+from talkinghead.motion.lip_state import gap
 
 RATE = 16_000
 

@@ -8,8 +8,14 @@ from typing import Any
 
 from talkinghead.apps.cli.arguments import Parser, runtime_of
 from talkinghead.apps.cli.console import say
+from talkinghead.core.clock import RATE
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import FLAGS, Options
+from talkinghead.formats.livelink_udp import LiveLink
+from talkinghead.media.audio import open_audio
+from talkinghead.pipeline.live.pacing import paced
+from talkinghead.pipeline.live.samples import parse_rate
+from talkinghead.pipeline.model import load
 
 _OPTIONS = ("fps", "seed", "lips", "head", "blink", "emotion")
 _PIECES = 50  # in a second of sound
@@ -31,12 +37,6 @@ def run(arguments: Sequence[str]) -> None:
     fps = Options.parse(**chosen).fps
     if args.rate and args.audio != "-":
         raise InputError("--rate is for --audio -. A file states its own, so leave the flag out.")
-
-    from talkinghead.core.clock import RATE
-    from talkinghead.formats.livelink_udp import LiveLink
-    from talkinghead.pipeline import load
-    from talkinghead.pipeline.live.pacing import paced
-    from talkinghead.pipeline.live.samples import parse_rate
 
     rate = parse_rate(args.rate or RATE)
     with LiveLink(args.live_link, subject=args.subject, fps=fps) as link:
@@ -66,8 +66,6 @@ def _piped(rate: int) -> Iterator[bytes]:
 
 
 def _decoded(path: str, rate: int) -> Iterator[Any]:
-    from talkinghead.media.audio import open_audio
-
     recording, step = open_audio(path), rate // _PIECES
     for notice in recording.notices:
         say(notice)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from talkinghead.core.directing.cues import GestureCue, sided
 from talkinghead.core.directing.gestures import GESTURES, Gesture
@@ -18,7 +18,6 @@ from talkinghead.motion.direct.mood import commitment
 QUICKEST = 0.6  # of its own time, for a gesture that is hurried
 SACCADE_SECONDS = 0.1  # the eyes get there first, and the head follows
 SIZE_SPREAD, TIMING_SPREAD = 0.12, 0.04  # so that no two nods are the same
-FURTHEST = {"headPitch": 20, "headYaw": 20, "headRoll": 20, "headX": 0.5, "headY": 0.5, "headZ": 0.5}
 # A shape, and the held ones that give way to it: nobody smiles and frowns at once.
 OPPOSED = {
     "mouthSmile": ("mouthFrown", "mouthShrugLower", "mouthStretch", "mouthPress", "noseSneer"),
@@ -38,28 +37,31 @@ def seconds_of(cue: GestureCue) -> float:
 
 
 def apply_gestures(motion: Motion, cues: Sequence[GestureCue], seed: int) -> Motion:
-    fps, layer = float(motion.fps), Layer(motion)
+    layer = Layer(motion)
     for cue in cues:
-        gesture, seconds = GESTURES[cue.name], seconds_of(cue)
-        frames = slice(math.ceil(cue.at * fps), min(math.floor((cue.at + seconds) * fps) + 1, motion.frames))
-        times = np.arange(frames.start, frames.stop) / fps - cue.at
-        rng = np.random.default_rng([seed, round(1000 * cue.at), zlib.crc32(cue.name.encode())])
-        for name, values in _played(gesture, times, seconds, rng).items():
-            # A slight wink still shuts the eye.
-            whole = name == "relax" or (name.startswith("eyeBlink") and cue.name.startswith("wink"))
-            values = values * (commitment(cue.strength) if whole else cue.strength)
-            for curve in sided(name):
-                added = layer.added[curve][frames]
-                added[:] = added + values if name in SIGNED else np.maximum(added, values)
-        presence = commitment(cue.strength) * _envelope(times, seconds, gesture.rise, gesture.fall)
-        for name in gesture.pose:
-            layer.drop(OPPOSED.get(name.removesuffix("Left").removesuffix("Right"), ()), frames, presence)
-        if cue.name.startswith(("wink", "eye_roll")):  # a blink of the other eye would hide it
-            stare = commitment(cue.strength) * _envelope(times, seconds, 0.08, 0.08)
-            layer.stare[frames] = np.maximum(layer.stare[frames], stare)
-    for name, limit in FURTHEST.items():
-        layer.added[name] = layer.added[name].clip(-limit, limit)
+        act(layer, cue, cue.at, seed)
     return layer.applied()
+
+
+def act(layer: Layer, cue: GestureCue, start: float, seed: int) -> None:
+    """Adds the gesture from second `start` of the layer. In a stream, it may have begun before the layer does."""
+    gesture, seconds, fps = GESTURES[cue.name], seconds_of(cue), layer.fps
+    frames = slice(max(math.ceil(start * fps), 0), min(math.floor((start + seconds) * fps) + 1, layer.motion.frames))
+    times = np.arange(frames.start, frames.stop) / fps - start
+    rng = np.random.default_rng([seed, round(1000 * cue.at), zlib.crc32(cue.name.encode())])
+    for name, values in _played(gesture, times, seconds, rng).items():
+        # A slight wink still shuts the eye.
+        whole = name == "relax" or (name.startswith("eyeBlink") and cue.name.startswith("wink"))
+        values = values * (commitment(cue.strength) if whole else cue.strength)
+        for curve in sided(name):
+            added = layer.added[curve][frames]
+            added[:] = added + values if name in SIGNED else np.maximum(added, values)
+    presence = commitment(cue.strength) * _envelope(times, seconds, gesture.rise, gesture.fall)
+    for name in gesture.pose:
+        layer.drop(OPPOSED.get(name.removesuffix("Left").removesuffix("Right"), ()), frames, presence)
+    if cue.name.startswith(("wink", "eye_roll")):  # a blink of the other eye would hide it
+        stare = commitment(cue.strength) * _envelope(times, seconds, 0.08, 0.08)
+        layer.stare[frames] = np.maximum(layer.stare[frames], stare)
 
 
 def _envelope(times: np.ndarray, seconds: float, rise: float, fall: float) -> np.ndarray:
@@ -88,6 +90,6 @@ def _played(gesture: Gesture, times: np.ndarray, seconds: float, rng: np.random.
         if name.startswith("head"):
             values *= rng.uniform(1 - SIZE_SPREAD, 1 + SIZE_SPREAD, len(values))
         # The zeros outside make it start and end at rest.
-        stroke = PchipInterpolator([-1, *when, repeats, repeats + 1], [0, *values, 0, 0])
+        stroke = scipy.interpolate.PchipInterpolator([-1, *when, repeats, repeats + 1], [0, *values, 0, 0])
         played[name] += stroke(phases.clip(0, repeats))
     return played

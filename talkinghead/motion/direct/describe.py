@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.ndimage import find_objects, gaussian_filter1d, label, median_filter
-from scipy.signal import find_peaks
 
 from talkinghead.core.directing.cues import sided
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.core.take.motion import Motion
-from talkinghead.motion.direct import lip_state as lips
+from talkinghead.motion import lip_state as lips
 from talkinghead.motion.direct.layer import Curves, all_curves
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, HOLDS_CAMERA
 
@@ -142,7 +142,7 @@ def _expressions(curves: Curves) -> Iterator[Found]:
     rest /= np.where(named[:, None], (1 - lasting).clip(0.6, 1), 1)
     winking = np.abs(curves["eyeBlinkLeft"] - curves["eyeBlinkRight"]) > 0.5
     for run, words in _shown(rest, _without(moods | faces, "looks happy", "looks surprised"), BRIEF_SECONDS):
-        if words == "smiles" and len(find_peaks(curves["breath"][run], prominence=0.05)[0]) > 1:
+        if words == "smiles" and len(scipy.signal.find_peaks(curves["breath"][run], prominence=0.05)[0]) > 1:
             words = "laughs"
         if not winking[run].any():
             yield run, words

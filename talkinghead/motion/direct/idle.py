@@ -4,18 +4,20 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.interpolate import CubicSpline, PchipInterpolator
+import scipy
 
+from talkinghead.core.clock import FPS
 from talkinghead.core.directing.cues import GestureCue, sided
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.framerate import FrameRate, parse_fps
 from talkinghead.core.take.motion import Motion
+from talkinghead.motion import reflexes
 from talkinghead.motion.direct.acting import apply_gestures
-from talkinghead.motion.direct.layer import all_curves, softened, turn_eyes
-from talkinghead.motion.reflexes import BREATH_SECONDS, HOLDS_CAMERA
+from talkinghead.motion.direct.layer import softened
 
 BLINK_SECONDS, NOD_SECONDS, SACCADE_SECONDS, BROW_SECONDS = 3.4, 6.0, 1.2, 13.0  # mean time from one to the next
 SWAY = (0.8, 1.2, 0.9, 0.012, 0.006, 0.02)  # the spread of each curve of POSE
+BREATH_DRIFT = 0.35  # seconds by which breathing runs early or late, so that no two breaths are alike
 GAZE_DEG, GLANCE_DEG, GLANCE_SHARE = (1.8, 1.0), (7.0, 2.5), 0.12
 
 
@@ -27,17 +29,23 @@ def idle(seconds: float, *, fps: FrameRate = 25, seed: int = 0) -> Motion:
 
     def drift(step: float) -> np.ndarray:
         knots = step * np.arange(-2, seconds / step + 3)
-        return CubicSpline(knots + step * sway.uniform(-0.2, 0.2, len(knots)), sway.normal(size=len(knots)))(times)
+        knots += step * sway.uniform(-0.2, 0.2, len(knots))
+        return scipy.interpolate.CubicSpline(knots, sway.normal(size=len(knots)))(times)
 
-    curves = all_curves(Motion(rate, {"breath": _breath(times, breath)}))
-    curves |= {name: size * (drift(2.4) + 0.2 * drift(0.7)) for name, size in zip(POSE, SWAY, strict=True)}
-    yaw, pitch = (softened(axis, 0.06, float(rate)) for axis in _gaze(times, eyes).T)
-    turn_eyes(curves, yaw - HOLDS_CAMERA * curves["headYaw"], pitch - HOLDS_CAMERA * curves["headPitch"])
-    lift = (0.05 + 0.04 * drift(3)).clip(0, 1)
-    curves |= dict.fromkeys(sided("browOuterUp"), lift)
+    def sampled(curve: np.ndarray, moments: np.ndarray) -> np.ndarray:
+        return np.interp(moments * FPS, np.arange(len(curve)), curve)
 
-    # None is under way in the first or the last frames, which serve as thumbnails and as the join of a loop.
-    cues = [GestureCue("blink", at=at) for at in _moments(lids, BLINK_SECONDS, seconds - 0.5)]
+    curves = {name: size * (drift(2.4) + 0.2 * drift(0.7)) for name, size in zip(POSE, SWAY, strict=True)}
+    gaze = np.column_stack([softened(axis, 0.06, float(rate)) for axis in _gaze(times, eyes).T])
+    curves |= reflexes.looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
+    curves |= dict.fromkeys(sided("browOuterUp"), (0.05 + 0.04 * drift(3.0)).clip(0, 1))
+    breathing = times + reflexes.BREATH_SECONDS * breath.uniform(1, 2) + BREATH_DRIFT * drift(5.0)
+    curves["breath"] = sampled(reflexes.breath(np.zeros(math.ceil(breathing.max() * FPS) + FPS)), breathing)
+    # Nothing is under way in the first or the last frames, which serve as thumbnails.
+    blinked = np.fromiter(_moments(lids, BLINK_SECONDS, seconds - 0.5), float) * FPS
+    blinks = reflexes.blinks(blinked, math.ceil(seconds * FPS) + 1)
+    curves |= dict.fromkeys(sided("eyeBlink"), sampled(blinks, times))
+    cues = []
     for at in _moments(nods, NOD_SECONDS, seconds - 1.2):
         cues.append(GestureCue("nod", at=at, strength=nods.uniform(0.2, 0.4)))
     for at in _moments(brows, BROW_SECONDS, seconds - 1.2):
@@ -51,16 +59,6 @@ def _moments(rng: np.random.Generator, apart: float, end: float) -> Iterator[flo
     while time < end:
         yield time
         time += max(0.4, rng.gamma(4, apart / 4))
-
-
-def _breath(times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """In quickly, out slowly, and a rest; no two breaths alike."""
-    keys, start = [], -rng.uniform(0, BREATH_SECONDS)
-    while start <= times[-1] + BREATH_SECONDS * 1.2:
-        length = BREATH_SECONDS * rng.uniform(0.85, 1.15)
-        keys += [(start, 0.05), (start + 0.38 * length, rng.uniform(0.6, 0.9)), (start + 0.88 * length, 0.07)]
-        start += length
-    return PchipInterpolator(*np.array(keys).T)(times)
 
 
 def _gaze(times: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,27 +1,26 @@
-"""Resamples the head and the brows around keyframes with the diffusion model.
+"""Draws the head and the brows anew around keyframes, with the diffusion model."""
 
-The denoiser is not trained on keys. At each step its guess at the clean motion is decoded, bent through the keys and
-back to the take on either side, and encoded again, so that the next step works on motion that already obeys them.
-"""
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from scipy.interpolate import CubicSpline
+import scipy
 from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.core.clock import FPS, STEPS_PER_SECOND
 from talkinghead.core.directing.cues import sided
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.geometry import smoothstep
-from talkinghead.motion.autoencoder import LATENTS, STRIDE
-from talkinghead.motion.channels import CHANNELS, TRAITS
-from talkinghead.motion.denoiser import FRESH, TAIL
-from talkinghead.motion.direct import lip_state as lips
+from talkinghead.motion import lip_state as lips
+from talkinghead.motion.channels import CHANNELS, FRESH, LIPS, STRIDE, TAIL
 from talkinghead.motion.direct.pins import Pins, bent, nearness
-from talkinghead.motion.generate import POSE_SMOOTHING
-from talkinghead.motion.sampler import Sampler, speech_tokens
+from talkinghead.motion.reflexes import POSE_SMOOTHING
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
 from talkinghead.speech.listen import prosody
+
+if TYPE_CHECKING:
+    from talkinghead.motion.sampler import Sampler
 
 LEAD, WINDOW = TAIL * STRIDE, FRESH * STRIDE  # frames
 AHEAD = 12  # frames at a window's end that are drawn again by the next, which sees the keys that follow
@@ -53,19 +52,16 @@ def infilled(
         fixed[LEAD + (pins.frames * ratio).round().astype(int), column] = True
     free &= ~fixed
 
-    speech = np.hstack([plan[:, : CHANNELS.index("browInnerUp")], _prosody(motion, places)])
+    speech = np.hstack([plan[:, : len(LIPS)], _prosody(motion, places)])
     drawn, end = plan.copy(), 0
     for start in np.flatnonzero(free.any(1)):
         if start >= end:
             window, end = np.s_[start - LEAD : start + WINDOW], start + WINDOW - AHEAD
-            fresh = _window(sampler, drawn[window], free[window], speech[window], np.random.default_rng([seed, start]))
+            fresh = sampler.guided(drawn[window], free[window], speech[window], np.random.default_rng([seed, start]))
             drawn[start:end] = fresh[LEAD:-AHEAD]
-    change = gaussian_filter1d(drawn - plan, POSE_SMOOTHING, axis=0, mode="nearest")
-    return {
-        name: plain[name]
-        + smoothstep(near[name], 0, 0.5) * CubicSpline(places, change[:, column_of[name]])(range(count))
-        for name in pinned
-    }
+    smooth = gaussian_filter1d(drawn - plan, POSE_SMOOTHING, axis=0, mode="nearest")
+    changes = scipy.interpolate.CubicSpline(places, smooth[:, [column_of[name] for name in pinned]])(range(count))
+    return {name: plain[name] + smoothstep(near[name], 0, 0.5) * changes[:, n] for n, name in enumerate(pinned)}
 
 
 def _prosody(motion: Motion, places: np.ndarray) -> np.ndarray:
@@ -80,27 +76,3 @@ def _prosody(motion: Motion, places: np.ndarray) -> np.ndarray:
             heard[first:last] = PHONEMES.index(label)
     level = LEAST_LEVEL + LEVEL_PER_GAP * lips.gap(motion)[rows].clip(0)
     return prosody(level, np.eye(len(PHONEMES), dtype=np.float32)[heard])
-
-
-@torch.inference_mode()
-def _window(
-    sampler: Sampler, plan: np.ndarray, free: np.ndarray, speech: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """(frames, CHANNELS): the plan, with the model's motion where it is `free`."""
-
-    def tensor(values: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(values).float()[None].to(sampler.device)
-
-    coder, frames = sampler.autoencoder, np.arange(len(plan))
-    condition, tail = speech_tokens(coder, tensor(speech)), coder.encode(tensor(plan))[:, :TAIL]
-    known, no_portrait = tensor(np.arange(TAIL + FRESH)[:, None] < TAIL), tensor(np.full(TRAITS, np.nan))
-    x, guided = tensor(rng.standard_normal((FRESH, LATENTS))), plan.copy()
-    for timestep in sampler.scheduler.timesteps:
-        clean = sampler.denoiser(torch.cat([tail, x], 1), timestep[None].to(x.device), condition, no_portrait, known)
-        guess = coder.decode(torch.cat([tail, clean[:, TAIL:]], 1))[0].cpu().numpy()
-        for column in np.flatnonzero(free.any(0)):
-            bound = ~free[:, column]
-            miss = (plan - guess)[bound, column]
-            guided[:, column] = guess[:, column] + np.interp(frames, frames[bound], miss)
-        x = sampler.scheduler.step(coder.encode(tensor(guided))[:, TAIL:], timestep, x).prev_sample
-    return guided

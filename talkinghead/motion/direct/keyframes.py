@@ -10,11 +10,11 @@ import numpy as np
 from talkinghead.core.directing.cues import KeyCue
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.motion import Motion
+from talkinghead.motion import lip_state as lips
 from talkinghead.motion.channels import BROWS
-from talkinghead.motion.direct import lip_state as lips
-from talkinghead.motion.direct.layer import all_curves, turn_eyes
+from talkinghead.motion.direct.infill import infilled
+from talkinghead.motion.direct.layer import all_curves, hold_camera
 from talkinghead.motion.direct.pins import Pins, bent, nearness, taken_over
-from talkinghead.motion.reflexes import HOLDS_CAMERA
 
 if TYPE_CHECKING:
     from talkinghead.motion.sampler import Sampler
@@ -31,8 +31,6 @@ def apply_keys(motion: Motion, cues: Sequence[KeyCue], sampler: Callable[[], Sam
     # A key moves to its nearest frame, and its effect must still end within a second of it.
     reach = min(REACH_SECONDS * fps, fps - 1)
     if generated := {name: pins for name, pins in pinned.items() if name.startswith(POSE + BROWS)}:
-        from talkinghead.motion.direct.infill import infilled
-
         curves |= infilled(motion, generated, reach, sampler(), seed)
 
     def pin(name: str) -> None:
@@ -48,7 +46,7 @@ def apply_keys(motion: Motion, cues: Sequence[KeyCue], sampler: Callable[[], Sam
     turns = np.stack([curves["headYaw"], curves["headPitch"]]) - motion.matrix(("headYaw", "headPitch")).T
     if looks:  # a key on the eyes is a look, and says for itself where they point
         turns *= 1 - nearness(np.unique(np.concatenate([pinned[name].frames for name in looks])), reach, count)
-    turn_eyes(curves, *(-HOLDS_CAMERA * turns))
+    hold_camera(curves, *turns)
     for name in looks:
         pin(name)
     return Motion(motion.fps, curves, motion.phonemes)

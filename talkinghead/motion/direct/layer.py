@@ -9,7 +9,7 @@ from talkinghead.core.directing.cues import SIDES, sided
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.geometry import smoothstep
-from talkinghead.motion.direct import lip_state as lips
+from talkinghead.motion import lip_state as lips
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, HOLDS_CAMERA
 
 GAZE = ("gazeYaw", "gazePitch")
@@ -21,6 +21,7 @@ IN_SPEECH = 0.6  # of that, since speech has used some of the jaw's travel
 GIVES_WAY = 0.55  # the share of a smile that goes when the lips are fully rounded
 SPOKEN_SPREAD = 0.2  # the most of a smile that speech alone keeps up
 DIMPLES_PER_SMILE = 1.6  # for the same width of mouth
+FURTHEST = {"headPitch": 20, "headYaw": 20, "headRoll": 20, "headX": 0.5, "headY": 0.5, "headZ": 0.5}
 SPREADING = ("mouthSmile", "mouthStretch", "mouthDimple")
 
 Curves = dict[str, np.ndarray]
@@ -55,11 +56,18 @@ def turn_eyes(curves: Curves, across_deg: np.ndarray, down_deg: np.ndarray) -> N
             rising += np.minimum(amount - undone, (1 - rising).clip(0))
 
 
+def hold_camera(curves: Curves, yaw_deg: np.ndarray, pitch_deg: np.ndarray) -> None:
+    """Turns the eyes against a further turn of the head."""
+    turn_eyes(curves, -HOLDS_CAMERA * yaw_deg, -HOLDS_CAMERA * pitch_deg)
+
+
 class Layer:
     """Collects what cues ask for, each in its own frames, and then changes the take once."""
 
     def __init__(self, motion: Motion) -> None:
-        self.motion, frames = motion, motion.frames
+        self.motion, self.fps, frames = motion, float(motion.fps), motion.frames
+        near = maximum_filter1d(lips.talking(motion), lips.width(PAUSE_SECONDS, self.fps))
+        self.speech = softened(near, PAUSE_SECONDS / 2, self.fps)  # how far the lips are left to it
         self.added: Curves = defaultdict(lambda: np.zeros(frames))
         self.dropped: Curves = defaultdict(lambda: np.zeros(frames))  # the share of a held expression that goes
         self.stare = np.zeros(frames)  # the share of the take's own blinks that goes
@@ -69,25 +77,24 @@ class Layer:
             for curve in sided(name):
                 self.dropped[curve][frames] = np.maximum(self.dropped[curve][frames], share)
 
+    def lasting(self, name: str) -> np.ndarray:
+        """The part of a shape that is expression. Lips may stay apart, or a little spread, for a whole phrase."""
+        lasting = held(self.motion.curves.get(name, np.zeros(len(self.speech), np.float32)), self.fps)
+        if name.startswith(SPREADING):
+            return lasting * (1 - self.speech * smoothstep(lasting, 2 * SPOKEN_SPREAD, SPOKEN_SPREAD))
+        return lasting * (1 - self.speech) if name in lips.parting() else lasting
+
     def applied(self) -> Motion:
-        curves, fps = all_curves(self.motion), float(self.motion.fps)
-        gap = lips.gap(self.motion)
-        near = maximum_filter1d(lips.talking(self.motion), lips.width(PAUSE_SECONDS, fps))
-        speech = softened(near, PAUSE_SECONDS / 2, fps)
+        curves, fps = all_curves(self.motion), self.fps
         for name, share in self.dropped.items():
-            lasting = held(curves[name], fps)
-            # Lips may stay apart, or a little spread, for a whole phrase, and that is no expression.
-            if name in lips.parting():
-                lasting = lasting * (1 - speech)
-            elif name.startswith(SPREADING):
-                lasting = lasting * (1 - speech * smoothstep(lasting, 2 * SPOKEN_SPREAD, SPOKEN_SPREAD))
-            curves[name] -= share * lasting
+            curves[name] -= share * self.lasting(name)
+        self.added |= {name: self.added[name].clip(-limit, limit) for name, limit in FURTHEST.items()}
         for side in SIDES:
             blink = curves[f"eyeBlink{side}"]
             blink -= self.stare * (blink - held(blink, fps))
         # An expression parts the lips freely in silence, but in speech only as far as they are apart already.
-        parted = smoothstep(gap, lips.MEETING, WELL_OPEN)
-        room = 1 - speech * (1 - IN_SPEECH * parted)
+        parted = smoothstep(lips.gap(self.motion), lips.MEETING, WELL_OPEN)
+        room = 1 - self.speech * (1 - IN_SPEECH * parted)
         rounded = smoothstep(curves["mouthPucker"] + curves["mouthFunnel"], 0, 0.45)
         for name, amount in self.added.items():
             if name in lips.parting():

@@ -1,8 +1,7 @@
 """Plays emotions over a take: one throughout, or several in turn."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -31,32 +30,23 @@ def apply_emotion(motion: Motion, emotion: EmotionCue) -> Motion:
 
 
 def apply_emotions(motion: Motion, cues: Sequence[EmotionCue]) -> Motion:
-    fps, count = float(motion.fps), motion.frames
-    steps: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(count))
-    replaced = np.zeros(count)
-    for frames, cue in _turns(cues, fps, count):
-        replaced[frames] = commitment(cue.strength)
+    fps, spans = float(motion.fps), []
+    for cue in sorted(cues, key=lambda cue: cue.at):
+        spans.append((slice(min(round(cue.at * fps), motion.frames - 1), cue.until and round(cue.until * fps)), cue))
+    return in_turn(motion, spans)
+
+
+def in_turn(motion: Motion, spans: Sequence[tuple[slice, EmotionCue]]) -> Motion:
+    """The take with each emotion in its frames. Where they overlap, the last in the list rules."""
+    layer, ruling = Layer(motion), np.full(motion.frames, -1)
+    strengths: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(spans) + 1))  # the last is for no emotion
+    for index, (frames, cue) in enumerate(spans):
+        ruling[frames] = index
         for name, value in EMOTIONS[cue.name].pose.items():
-            for curve in sided(name):
-                steps[curve][frames] = value * (commitment(cue.strength) if name == "relax" else cue.strength)
-    layer = Layer(motion)
-    layer.drop(EXPRESSION, np.s_[:], softened(replaced, CHANGE_SECONDS, fps))
-    layer.added.update({name: softened(values, CHANGE_SECONDS, fps) for name, values in steps.items()})
+            strengths[name][index] = value * (commitment(cue.strength) if name == "relax" else cue.strength)
+    for name, values in strengths.items():
+        for curve in sided(name):
+            layer.added[curve] += softened(values[ruling], CHANGE_SECONDS, layer.fps)
+    replaced = np.array([*(commitment(cue.strength) for _, cue in spans), 0])
+    layer.drop(EXPRESSION, np.s_[:], softened(replaced[ruling], CHANGE_SECONDS, layer.fps))
     return layer.applied()
-
-
-def _turns(cues: Sequence[EmotionCue], fps: float, count: int) -> Iterator[tuple[slice, EmotionCue]]:
-    """Runs of frames and the emotion that rules each: of those in force, the last to begin."""
-    ordered = sorted(cues, key=lambda cue: cue.at)
-    starts = [min(round(cue.at * fps), count - 1) for cue in ordered]
-    ends = [count if cue.until is None else round(cue.until * fps) for cue in ordered]
-    edges = sorted({*starts, *ends})
-    begun, in_force = 0, list[int]()
-    for start, end in pairwise(edges):
-        while begun < len(ordered) and starts[begun] <= start:
-            in_force.append(begun)
-            begun += 1
-        while in_force and ends[in_force[-1]] <= start:
-            in_force.pop()
-        if in_force:
-            yield slice(start, end), ordered[in_force[-1]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ def spread(frames: np.ndarray, values: np.ndarray, reach: float, count: int) -> 
     zeros = np.concatenate([before, after, [before[0] - 1, after[-1] + 1]])
     places, heights = np.append(frames, zeros), np.append(values, np.zeros(len(zeros)))
     order = places.argsort()
-    return np.nan_to_num(PchipInterpolator(places[order], heights[order], extrapolate=False)(np.arange(count)))
+    spline = scipy.interpolate.PchipInterpolator(places[order], heights[order], extrapolate=False)
+    return np.nan_to_num(spline(np.arange(count)))
 
 
 def nearness(frames: np.ndarray, reach: float, count: int) -> np.ndarray:
@@ -31,7 +32,9 @@ def nearness(frames: np.ndarray, reach: float, count: int) -> np.ndarray:
 def taken_over(curve: np.ndarray, pins: Pins, reach: float) -> np.ndarray:
     """Around the pins, the curve's own motion gives way to a plain path between them."""
     count = len(curve)
-    path = PchipInterpolator([-1, *pins.frames, count], np.pad(pins.values, 1, "edge"))(np.arange(count))
+    path = scipy.interpolate.PchipInterpolator([-1, *pins.frames, count], np.pad(pins.values, 1, "edge"))(
+        np.arange(count)
+    )
     return curve + nearness(pins.frames, reach, count) * (path - curve)
 
 

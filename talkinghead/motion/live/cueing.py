@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,10 @@ from talkinghead.core.errors import InputError
 from talkinghead.core.take.motion import Motion
 from talkinghead.core.words import Word
 from talkinghead.face.geometry import smoothstep
-from talkinghead.motion.direct.acting import FURTHEST, apply_gestures, seconds_of
-from talkinghead.motion.direct.layer import all_curves, turn_eyes
-from talkinghead.motion.direct.mood import apply_emotions
+from talkinghead.motion.direct.acting import act, seconds_of
+from talkinghead.motion.direct.layer import Layer, all_curves, hold_camera
+from talkinghead.motion.direct.mood import in_turn
 from talkinghead.motion.direct.wording.director import Director, parse_direction
-from talkinghead.motion.reflexes import HOLDS_CAMERA
 
 LiveCues = str | Cue | Mapping[str, Any] | Sequence[Mapping[str, Any] | Cue]
 
@@ -59,14 +58,14 @@ class _Placed:
     start: int  # a frame of the stream
     end: float  # infinite for an emotion that stays
 
+    def frames_from(self, first: int) -> slice:
+        return slice(max(self.start - first, 0), None if self.end == math.inf else int(self.end - first))
+
 
 class Cueing:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._placed: list[_Placed] = []  # by their starts
-
-    def __bool__(self) -> bool:
-        return bool(self._placed)
 
     def add(self, cues: Sequence[Cue], origin: float, unsettled: int) -> None:
         """Their times count from second `origin` of the stream. Frames before `unsettled` can no longer change."""
@@ -87,20 +86,18 @@ class Cueing:
         """The window, which begins at frame `first` of the stream, with the cues played in its `wanted` frames."""
         self._forget(first)
         begun = [one for one in self._placed if one.start < first + window.frames]
-        if emotions := [_shifted(one.cue, one, first) for one in begun if isinstance(one.cue, EmotionCue)]:
-            window = apply_emotions(window, emotions)
+        if emotions := [(one.frames_from(first), one.cue) for one in begun if isinstance(one.cue, EmotionCue)]:
+            window = in_turn(window, emotions)
         playing = [one for one in begun if one.start < wanted.stop and one.end >= wanted.start]
-        acted = window
-        for one in playing:
-            if isinstance(one.cue, GestureCue):
-                acted = self._acted(acted, one.cue, one.start - first, one.start)
-        curves = all_curves(acted)
-        for name, limit in FURTHEST.items():
-            curves[name] = curves[name].clip(window.curves[name] - limit, window.curves[name] + limit)
+        if gestures := [(one.start, one.cue) for one in playing if isinstance(one.cue, GestureCue)]:
+            layer = Layer(window)
+            for start, cue in gestures:
+                act(layer, cue, (start - first) / FPS, self._seed + start)
+            window = layer.applied()
         for one in playing:
             if isinstance(one.cue, KeyCue):
-                _hold(curves, one.cue, one, first + np.arange(window.frames))
-        return Motion(FPS, curves)
+                window = _held(window, one.cue, one, first + np.arange(window.frames))
+        return window
 
     def _forget(self, first: int) -> None:
         lasting = [index for index, one in enumerate(self._placed) if one.end == math.inf and one.start <= first]
@@ -109,15 +106,6 @@ class Cueing:
             for index, one in enumerate(self._placed)
             if one.end > first and not (isinstance(one.cue, EmotionCue) and lasting and index < lasting[-1])
         ]
-
-    def _acted(self, window: Motion, cue: GestureCue, start: int, number: int) -> Motion:
-        """A gesture varies with its time in the take, so the window is stretched back to keep that time the same."""
-        lead, at = window.frames - start, window.frames / FPS
-        curves = {name: np.concatenate([np.full(lead, curve[0]), curve]) for name, curve in window.curves.items()}
-        phonemes = [(begin + lead / FPS, end + lead / FPS, name) for begin, end, name in window.phonemes]
-        cue = replace(cue, at=at, until=cue.until and at + cue.until - cue.at)
-        acted = apply_gestures(Motion(FPS, curves, phonemes), [cue], self._seed + number)
-        return Motion(FPS, {name: curve[lead:] for name, curve in acted.curves.items()}, window.phonemes)
 
 
 def _place(cue: Cue, origin: float, unsettled: int) -> _Placed:
@@ -133,15 +121,12 @@ def _place(cue: Cue, origin: float, unsettled: int) -> _Placed:
     return _Placed(cue, reached - KEY_RISE, max(start + length, reached) + KEY_FALL)
 
 
-def _shifted(cue: EmotionCue, placed: _Placed, first: int) -> EmotionCue:
-    until = None if cue.until is None else min((placed.end - first) / FPS, MAX_TAG_SECONDS)
-    return replace(cue, at=max(placed.start - first, 0) / FPS, until=until)
-
-
-def _hold(curves: dict[str, np.ndarray], cue: KeyCue, placed: _Placed, frames: np.ndarray) -> None:
+def _held(window: Motion, cue: KeyCue, placed: _Placed, frames: np.ndarray) -> Motion:
+    """A take is bent toward a key from its own value there. A stream does not know that yet, so it fades over."""
     rise, fall = smoothstep(frames - placed.start, 0, KEY_RISE), smoothstep(placed.end - frames, 0, KEY_FALL)
-    share = cue.strength * rise * fall
+    curves, share = all_curves(window), cue.strength * rise * fall
     turns = (share * (cue.pose.get(name, curves[name]) - curves[name]) for name in ("headYaw", "headPitch"))
-    turn_eyes(curves, *(-HOLDS_CAMERA * turn for turn in turns))
+    hold_camera(curves, *turns)
     for name, value in cue.pose.items():
         curves[name] += share * (value - curves[name])
+    return Motion(FPS, curves)

@@ -3,9 +3,7 @@
 import numpy as np
 import torch
 
-from talkinghead.motion.autoencoder import STRIDE
-from talkinghead.motion.channels import CHANNELS
-from talkinghead.motion.denoiser import TAIL
+from talkinghead.motion.channels import CHANNELS, STRIDE, TAIL
 from talkinghead.motion.sampler import Sampler, speech_tokens
 
 # In tokens. The denoiser plans further than is used, since motion that it must end at once is cramped.
@@ -31,7 +29,7 @@ class Head:
         sampler = self._sampler
         # The best guess at speech to come is more of the same.
         guessed = np.pad(speech, ((0, (TAIL + PLANNED) * STRIDE - len(speech)), (0, 0)), "reflect")
-        tokens = speech_tokens(sampler.autoencoder, torch.tensor(guessed, dtype=torch.float32)[None].to(sampler.device))
+        tokens = speech_tokens(sampler.autoencoder, sampler.batch(guessed))
         # Noise is keyed to the tokens' numbers, so each plan takes up what the last one had begun.
         latents = sampler.continued(self._latents, tokens, self._styles, (self._seed,), self._token)[:, : TAIL + KEPT]
         self._latents, self._token = latents[:, -TAIL:], self._token + KEPT

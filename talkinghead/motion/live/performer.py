@@ -1,26 +1,24 @@
 """From sound to curves as it arrives, in a take's order: speech, emotion, the scales, then cues."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from talkinghead.core.clock import FPS
-from talkinghead.core.directing.cuefile import parse_emotion
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap, smoothstep
-from talkinghead.motion.channels import BROWS, CHANNELS, LIPS
-from talkinghead.motion.direct import lip_state as reading
-from talkinghead.motion.direct import scales
-from talkinghead.motion.direct.mood import apply_emotion
+from talkinghead.motion import lip_state, reflexes
+from talkinghead.motion.channels import LIPS
+from talkinghead.motion.direct.styling import styled
 from talkinghead.motion.finish_lips import BREATH_GAPS, BREATHING, finished, lip_shapes
-from talkinghead.motion.generate import POSE_SMOOTHING, Animator, Speech, rig_curves
+from talkinghead.motion.generate import URGE, Animator, Speech, rig_curves
 from talkinghead.motion.live.cueing import Cueing
 from talkinghead.motion.live.ear import AHEAD, HOP, STEPS, Ear
 from talkinghead.motion.live.head import Head
-from talkinghead.motion.live.reflexes import Follower, Lids, Lungs, Smile
 from talkinghead.speech.listen import PROSODY, speaking
 from talkinghead.speech.phonemes import intervals
 
@@ -28,17 +26,42 @@ KEPT, COMING = 24, 8  # frames before and after a hop that the rules of lips and
 NOW = slice(KEPT, KEPT + HOP)
 FREEING = 0.6  # of the way between rest and speech that the lips may go in one frame
 RECOVERY = 7  # frames in which the face leaves what it was doing when it was interrupted
-SMOOTHED = [CHANNELS.index(name) for name in BROWS + POSE]
 SHARES = [index for index, name in enumerate(CURVES) if name not in POSE]
+
+
+class Lids:
+    """Blinks where a take would, but only once that is known, which is a little late."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate, self._passed = rate, 0
+        self._since = np.zeros((0, 2))  # the urge and the voice since the last blink was called for
+        self._due = np.zeros(0, int)  # the frames of recent and coming blinks, counted from the next
+
+    def __call__(self, urge: np.ndarray, voice: np.ndarray) -> np.ndarray:
+        self._since = np.vstack([self._since, np.column_stack([urge, voice])])
+        found = reflexes.blink_frames(*self._since.T)
+        for frame in found[found >= reflexes.BLINKS_APART][:1]:
+            # The blinks that a higher rate places before this one come as long after it.
+            for delay in frame - reflexes.at_rate(np.array([0, frame]), self._rate, self._passed):
+                if (np.abs(self._due - delay - reflexes.BLINK_PEAK) > len(reflexes.BLINK)).all():
+                    self._due = np.append(self._due, delay + reflexes.BLINK_PEAK)
+            self._since, self._passed = self._since[frame:], self._passed + 1
+        lids = reflexes.lids(self._due, len(urge))
+        self._due = self._due[self._due > -reflexes.BLINKS_APART] - len(urge)
+        return lids
 
 
 class Performer:
     def __init__(self, animator: Animator, avatar: Avatar | None, options: Options, rate: int) -> None:
-        self._rig, self._options = animator.rig, options
+        self._rig, self._options = animator.rig, replace(options, blink=1)  # a few frames have no rate to scale
         self._gaps = lip_gap(lip_shapes(self._rig))
         self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), options.seed)
-        self._lids, self._lungs, self._smile = Lids(options.blink, options.seed), Lungs(), Smile()
-        self._smooth, self._freed = Follower(POSE_SMOOTHING), 0.0
+        self._lids, self._lungs, self._smile = (
+            Lids(options.blink),
+            reflexes.Lungs(ahead=0),
+            reflexes.Smile(FPS, ahead=0),
+        )
+        self._smooth, self._freed = reflexes.Smoother(reflexes.POSE_SMOOTHING, ahead=0), 0.0
         self.cueing = Cueing(options.seed)
         self.frames = 0  # that are settled
         self._past = Speech(np.zeros((KEPT, len(LIPS) + PROSODY), np.float32), np.zeros(KEPT * STEPS, np.uint8))
@@ -66,13 +89,9 @@ class Performer:
         self._left, self._interrupted = self._last, self.frames
 
     def _spoken(self, speech: Speech) -> np.ndarray:
-        sampled = self._head.next(speech.frames, KEPT, HOP)
-        smooth = np.array([self._smooth(row) for row in sampled[:, SMOOTHED]])
-        moved = dict(zip(CHANNELS, sampled.T, strict=True))
-        moved |= dict(zip(LIPS + BROWS + POSE, np.hstack([self._lips(speech), smooth]).T, strict=True))
-        moved["eyeBlink"] = np.array([self._lids(urge) for urge in moved["blinkUrge"]])
-        breath = np.array([self._lungs(voice) for voice in speech.voice[NOW]])
-        return Motion(FPS, rig_curves(moved) | {"breath": breath}).matrix(CURVES)
+        sampled, voice = self._head.next(speech.frames, KEPT, HOP), speech.voice[NOW]
+        curves = rig_curves(sampled, self._smooth, self._lips(speech), self._lids(sampled[:, URGE], voice))
+        return Motion(FPS, curves | {"breath": self._lungs(voice)}).matrix(CURVES)
 
     def _lips(self, speech: Speech) -> np.ndarray:
         lips = finished(speech.frames[:, : len(LIPS)], np.ones_like(speech.voice), self._rig)[NOW]
@@ -84,25 +103,16 @@ class Performer:
         return lips
 
     def _directed(self, speech: Speech) -> Motion:
-        options = self._options
         # The face is at rest in the frames to come, lest a blink or a vowel under way be taken for an expression.
         curves = dict(zip(CURVES, np.pad(self._plain, ((0, COMING), (0, 0))).T, strict=True))
-        window = Motion(FPS, curves, intervals(speech.phonemes, (KEPT + AHEAD) / FPS))
-        if options.lips != 1:
-            window = scales.scale_lips(window, options.lips)
-        if options.emotion:
-            window = apply_emotion(window, parse_emotion(options.emotion))
-        if options.head != 1:
-            window = scales.scale_head(window, options.head)
-        if self.cueing:
-            window = self.cueing.over(window, self.frames - KEPT, range(self.frames, self.frames + HOP))
-        return window
+        window = styled(Motion(FPS, curves, intervals(speech.phonemes, (KEPT + AHEAD) / FPS)), self._options)
+        return self.cueing.over(window, self.frames - KEPT, range(self.frames, self.frames + HOP))
 
     def _relaxed(self, window: Motion) -> np.ndarray:
         rows, relax = window.matrix(CURVES)[NOW], CURVES.index("relax")
         # Where the lips are free, speech is about to part them.
-        gaps = np.maximum(reading.gap(window)[NOW], self._freed * self._options.lips)
-        rows[:, relax] = np.maximum(rows[:, relax], [self._smile(gap) for gap in gaps])
+        gaps = np.maximum(lip_state.gap(window)[NOW], self._freed * self._options.lips)
+        rows[:, relax] = np.maximum(rows[:, relax], self._smile(gaps))
         return rows
 
     def _recovered(self, rows: np.ndarray) -> np.ndarray:

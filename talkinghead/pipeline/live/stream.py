@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from talkinghead.core.clock import FPS
+from talkinghead.core.directing.cues import Cue
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES
@@ -81,11 +82,15 @@ class Stream:
         Their times count from the end of the sound fed so far.
         """
         notices = list[str]()
-        read = cueing.read(cues, self._director, notices)
+        read = self.read(cues, notices)
         with self._lock:
             self._check_open()
             self._performer.cueing.add(read, self._samples / self.rate, self._performer.frames)
         return notices
+
+    def read(self, cues: cueing.LiveCues, notices: list[str]) -> list[Cue]:
+        """The cues, ready to be played at once. A direction may load a model, while other threads go on feeding."""
+        return cueing.read(cues, self._director, notices)
 
     def interrupt(self) -> None:
         """Stops speaking: sound that has no frames yet becomes silence, and every cue ends but the present emotion."""
@@ -114,7 +119,7 @@ class Stream:
             numbers = range(self._frames, math.floor((end - 1) * self.fps / FPS) + 1)
             if self.fps != FPS:  # as a take is resampled
                 places = [float(number * FPS / self.fps - end) for number in numbers]
-                rows = PchipInterpolator(np.arange(-len(self._recent), 0), self._recent)(places)
+                rows = scipy.interpolate.PchipInterpolator(np.arange(-len(self._recent), 0), self._recent)(places)
             frames += [dict(zip(CURVES, row, strict=True)) for row in rows.tolist()]
             self._frames = numbers.stop
         return frames
