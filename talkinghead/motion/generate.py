@@ -7,9 +7,9 @@ from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from talkinghead.core.clock import FPS, FRAME, STEP
+from talkinghead.core.models.inference import inference
 from talkinghead.core.runtime import in_order
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.motion import Motion
@@ -77,13 +77,12 @@ class Animator:
     def traits_of(self, avatar: Avatar | None) -> np.ndarray | None:
         return traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
 
-    @torch.inference_mode()
     def read(self, sounds: list[np.ndarray], kept: list[slice], skipped: int = 0) -> list[Speech]:
         """The `kept` frames of levelled sounds of one length, counted after `skipped` that only the encoder hears."""
-        torch.get_num_threads()  # until it is asked, a new thread gives its matrix products every core
-        features = self.encoder.batch(sounds)[:, skipped * FRAME // STEP :]
-        posteriors = self.head(features).softmax(-1)
-        outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
+        with inference(self.sampler.device):
+            features = self.encoder.batch(sounds)[:, skipped * FRAME // STEP :]
+            posteriors = self.head(features).softmax(-1)
+            outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
         parts = []
         for keep, sound, lips, heard in zip(kept, sounds, *outputs, strict=True):
             frames = np.hstack([lips, prosody(levels(sound)[skipped:], heard)])

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from talkinghead.core.models.inference import inference
 from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, MotionAutoencoder
 from talkinghead.motion.channels import CHANNELS, FRESH, LIPS, STRIDE, TAIL, TRAITS
 from talkinghead.motion.denoiser import MotionDenoiser, Style
@@ -51,6 +52,9 @@ class Sampler:
     def batch(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, dtype=torch.float32)[None].to(self.device)
 
+    def decoded(self, latents: Tensor) -> np.ndarray:
+        return self.autoencoder.decode(latents)[0].cpu().numpy()
+
     def styles(self, traits: np.ndarray | None) -> list[Style]:
         face = self.batch(np.full(TRAITS, np.nan) if traits is None else traits)
         return [self.denoiser.styled(timestep[None].to(self.device), face) for timestep in self.scheduler.timesteps]
@@ -80,19 +84,19 @@ class Sampler:
         known = torch.cat([speech[:, :TAIL, :LIP_LATENTS], tail[..., LIP_LATENTS:]], -1)  # as in training
         return torch.cat([tail, eased(known, self.window(known, speech, styles, noise))], 1)
 
-    @torch.inference_mode()
     def sample(self, speech: np.ndarray, traits: np.ndarray | None, key: tuple[int, ...]) -> np.ndarray:
         """(frames, CHANNELS) for (frames, LIPS + PROSODY)."""
         # A silent lead-in, thrown away, so that the first frame is made like any other.
         padded = np.pad(speech, ((TAIL * STRIDE, -len(speech) % STRIDE), (0, 0)))
-        tokens = speech_tokens(self.autoencoder, self.batch(padded))
-        latents, parts, styles = self.rest(), [], self.styles(traits)
-        for start in range(0, tokens.shape[1] - TAIL, FRESH):
-            latents = self.continued(latents[:, -TAIL:], tokens[:, start : start + TAIL + FRESH], styles, key, start)
-            parts.append(self.autoencoder.decode(latents)[0, TAIL * STRIDE :].cpu().numpy())
+        with inference(self.device):
+            tokens = speech_tokens(self.autoencoder, self.batch(padded))
+            latents, parts, styles = self.rest(), [], self.styles(traits)
+            for start in range(0, tokens.shape[1] - TAIL, FRESH):
+                heard = tokens[:, start : start + TAIL + FRESH]
+                latents = self.continued(latents[:, -TAIL:], heard, styles, key, start)
+                parts.append(self.decoded(latents)[TAIL * STRIDE :])
         return np.concatenate(parts)[: len(speech)]
 
-    @torch.inference_mode()
     def guided(self, plan: np.ndarray, free: np.ndarray, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One window's (frames, CHANNELS): the plan, with the model's motion where it is `free`.
 
@@ -100,15 +104,15 @@ class Sampler:
         plan on either side, and encoded again, so that the next step works on motion that already obeys it.
         """
         coder, frames, bent = self.autoencoder, np.arange(len(plan)), plan.copy()
-        tail = coder.encode(self.batch(plan))[:, :TAIL]
 
         def guide(clean: Tensor) -> Tensor:
-            guess = coder.decode(torch.cat([tail, clean], 1))[0].cpu().numpy()
+            guess = self.decoded(torch.cat([tail, clean], 1))
             for column in np.flatnonzero(free.any(0)):
                 bound = ~free[:, column]
                 bent[:, column] = guess[:, column] + np.interp(frames, frames[bound], (plan - guess)[bound, column])
             return coder.encode(self.batch(bent))[:, TAIL:]
 
-        noise = self.batch(rng.standard_normal((FRESH, LATENTS)))
-        self.window(tail, speech_tokens(coder, self.batch(speech)), self.styles(None), noise, guide)
+        with inference(self.device):
+            tail, noise = coder.encode(self.batch(plan))[:, :TAIL], self.batch(rng.standard_normal((FRESH, LATENTS)))
+            self.window(tail, speech_tokens(coder, self.batch(speech)), self.styles(None), noise, guide)
         return bent

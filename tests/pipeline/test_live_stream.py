@@ -16,6 +16,7 @@ from talkinghead import InputError, Motion
 from talkinghead.core.directing.cues import GestureCue
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.motion.lip_state import gap
+from talkinghead.motion.reflexes import LONGEST_STARE
 
 RATE = 16_000
 
@@ -117,7 +118,8 @@ def held(value, seen):
         value = list(value.values())
     if isinstance(value, list | tuple | deque | set):
         return len(value) + sum(held(item, seen) for item in value)
-    return held(vars(value), seen) if type(value).__module__.startswith("talkinghead.motion.live") else 0
+    streams = ("talkinghead.pipeline.live", "talkinghead.motion.live", "talkinghead.motion.reflexes")
+    return held(vars(value), seen) if type(value).__module__.startswith(streams) else 0
 
 
 def test_what_a_stream_holds_stops_growing(model, line):
@@ -126,7 +128,8 @@ def test_what_a_stream_holds_stops_growing(model, line):
         stream.cue([{"do": "nod"}, {"emotion": ("happy", "sad")[turn % 2]}, {"pose": {"headYaw": 5}}])
         stream.feed(np.concatenate([line[:5120], silence(2.88)]))
         sizes.append(held(stream, set()))
-    assert sizes[-1] == sizes[-2] > RATE
+    # What it keeps since the last blink varies, and is never more than a long stare's worth.
+    assert sizes[-1] == pytest.approx(sizes[-2], abs=2 * LONGEST_STARE) and sizes[-1] > RATE
 
 
 def test_the_seed_and_the_scales_reach_the_motion(model, line, spoken):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from talkinghead.core.clock import FPS
+from talkinghead.core.directing.clauses import parse_direction
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import Cue, EmotionCue, GestureCue, KeyCue
 from talkinghead.core.directing.tags import MAX_TAG_SECONDS, parse_script, tag_cues
@@ -18,7 +19,7 @@ from talkinghead.face.geometry import smoothstep
 from talkinghead.motion.direct.acting import act, seconds_of
 from talkinghead.motion.direct.layer import Layer, all_curves, hold_camera
 from talkinghead.motion.direct.mood import in_turn
-from talkinghead.motion.direct.wording.director import Director, parse_direction
+from talkinghead.motion.direct.wording.director import Director
 
 LiveCues = str | Cue | Mapping[str, Any] | Sequence[Mapping[str, Any] | Cue]
 
