@@ -14,7 +14,7 @@ from PIL import Image
 from scipy.interpolate import RBFInterpolator
 
 from talkinghead.face import landmarks as lm
-from talkinghead.face.avatar import prepare
+from talkinghead.face.finding import prepare
 from talkinghead.face.geometry import smoothstep
 from talkinghead.media.image import read_image
 

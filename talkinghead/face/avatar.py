@@ -1,19 +1,24 @@
-"""A portrait and the face that was found in it."""
+"""A portrait and the face that was found in it, and how it is written: docs/avatar-format.md describes the file."""
 
+import io
+import json
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from talkinghead.core.errors import InputError
-from talkinghead.core.files.paths import StrPath, check_avatar_output
+from talkinghead.core.files.paths import StrPath, check_avatar_output, replacing
+from talkinghead.core.options import Options
+from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import WIDE_GAPE, eye_span, gape
 
+FORMAT, VERSION = "talkinghead.avatar", 1
+MANIFEST, PORTRAIT, ALPHA = "avatar.json", "portrait.png", "alpha.png"
 MAX_YAW_DEG = 42  # as the mesh sees it: it gives about 32 for a three-quarter view and 47 for a full profile
-MIN_EYE_SPAN_PIXELS = 12
-_MARK_IT = "For a drawing or an animal, mark the eyes and mouth with --landmarks."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +34,23 @@ class Avatar:
 
     def save(self, path: StrPath) -> None:
         """Writes an .avatar file, which `model.prepare` opens. An older file is replaced whole or not at all."""
-        from talkinghead.face.store import write_avatar
-
-        write_avatar(self, check_avatar_output(path))
+        target = check_avatar_output(path)
+        members = {PORTRAIT: _png(self.image)} | ({} if self.alpha is None else {ALPHA: _png(self.alpha)})
+        defaults = Options.parse(**self.defaults).remembered()
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "alpha": self.alpha is not None,
+            "defaults": {name: _stored(name, value, members) for name, value in defaults.items()},
+            "head_outline": None if self.head_outline is None else self.head_outline.tolist(),
+            "points": self.points.tolist(),
+        }
+        with replacing(target) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            # A bare ZipInfo has a fixed date, so the same avatar gives the same bytes.
+            for name, data in ({MANIFEST: json.dumps(manifest).encode()} | members).items():
+                info = zipfile.ZipInfo(name)
+                info.external_attr = 0o644 << 16
+                archive.writestr(info, data)
 
     def cropped(self, left: int, top: int, right: int, bottom: int) -> "Avatar":
         box, corner = np.s_[top:bottom, left:right], np.array([left, top, 0], np.float32)
@@ -64,37 +83,30 @@ def yaw_deg(points: np.ndarray) -> float:
     return float(np.degrees(np.arcsin(across[2] / np.linalg.norm(across))))
 
 
-def find_faces(image: np.ndarray) -> list[np.ndarray]:
-    """The points of each face, from the left."""
-    from talkinghead.face.tracker import FaceFinder
+def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
+    """A default as JSON. One that is too large for that becomes a member."""
+    if isinstance(value, np.ndarray):
+        members[f"{name}.png"] = _png(value)
+        return {"picture": f"{name}.png"}
+    if isinstance(value, Mannerisms):
+        members[f"{name}.safetensors"] = value.to_bytes()
+        return {"mannerisms": f"{name}.safetensors"}
+    return str(value) if isinstance(value, Fraction) else value
 
-    with FaceFinder() as finder:
-        fits = [finder.fit(image, centre, width) for _, centre, width in finder.boxes(image)]
-    return sorted((points for points in fits if points is not None), key=lambda points: points[lm.NOSE_TIP, 0])
+
+def _png(pixels: np.ndarray) -> bytes:
+    data = io.BytesIO()
+    Image.fromarray(pixels).save(data, "PNG", compress_level=3)
+    return data.getvalue()
+
+
+def find_faces(image: np.ndarray) -> list[np.ndarray]:  # until its callers have moved
+    from talkinghead.face import finding
+
+    return finding.find_faces(image)
 
 
 def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
-    """Finds face number `face`, counted from the left, or else the largest. `name` is for messages."""
-    faces = find_faces(image)
-    if not faces:
-        raise InputError(f"{name}: no face found. Use a picture that shows both eyes and the mouth. {_MARK_IT}")
-    if face is not None and face > len(faces):
-        choice = f"from 1 to {len(faces)}" if len(faces) > 1 else "1, or leave it out"
-        raise InputError(f"{name}: there is no face {face}; found {len(faces)}. Set --face {choice}.")
+    from talkinghead.face import finding
 
-    index = int(np.argmax([eye_span(points) for points in faces])) if face is None else face - 1
-    points = faces[index]
-    if abs(yaw_deg(points)) > MAX_YAW_DEG:
-        raise InputError(f"{name}: the face is in profile. Use a front or three-quarter view. {_MARK_IT}")
-    if eye_span(points) < MIN_EYE_SPAN_PIXELS:
-        raise InputError(f"{name}: the face is only a few pixels wide. Use a larger picture.")
-    notices = []
-    if face is None and len(faces) > 1:
-        notices.append(
-            f"{name}: found {len(faces)} faces and took the largest, number {index + 1} from the left. "
-            "Choose another with --face."
-        )
-    if gape(points) > WIDE_GAPE:
-        notices.append(f"{name}: the mouth is wide open, and closing it distorts the face. A calmer one looks better.")
-    others = tuple(other[lm.OVAL, :2] for other in faces if other is not points)
-    return Avatar(image, points, tuple(notices), others=others)
+    return finding.prepare(image, face, name)

@@ -7,7 +7,7 @@ outer corner, and its origin lies between those corners.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from talkinghead.face import landmarks as lm
 
@@ -44,22 +44,24 @@ class Placement:
 
 def rotation_of(pitch_yaw_roll_deg: np.ndarray) -> np.ndarray:
     """R = Rz Rx Ry."""
-    return Rotation.from_euler("ZXY", pitch_yaw_roll_deg[..., [2, 0, 1]], degrees=True).as_matrix()
+    return scipy.spatial.transform.Rotation.from_euler(
+        "ZXY", pitch_yaw_roll_deg[..., [2, 0, 1]], degrees=True
+    ).as_matrix()
 
 
 def angles_deg(rotation: np.ndarray) -> np.ndarray:
     """Pitch, yaw and roll."""
-    return Rotation.from_matrix(rotation).as_euler("ZXY", degrees=True)[..., [1, 2, 0]]
+    return scipy.spatial.transform.Rotation.from_matrix(rotation).as_euler("ZXY", degrees=True)[..., [1, 2, 0]]
 
 
 def attitude_deg(rotation: np.ndarray) -> np.ndarray:
     """Pitch, yaw and roll for R = Rz Ry Rx. In these, a head that is already turned adds a nod about its ears, and a
     turn that keeps its eyes level."""
-    return Rotation.from_matrix(rotation).as_euler("xyz", degrees=True)
+    return scipy.spatial.transform.Rotation.from_matrix(rotation).as_euler("xyz", degrees=True)
 
 
 def from_attitude(attitude_deg: np.ndarray) -> np.ndarray:
-    return Rotation.from_euler("xyz", attitude_deg, degrees=True).as_matrix()
+    return scipy.spatial.transform.Rotation.from_euler("xyz", attitude_deg, degrees=True).as_matrix()
 
 
 def eye_span(points: np.ndarray) -> np.ndarray:

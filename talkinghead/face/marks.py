@@ -5,23 +5,22 @@ import numpy as np
 from talkinghead.core.errors import InputError
 from talkinghead.face import landmarks as lm
 from talkinghead.face import moulding
-from talkinghead.face.aligner import aligned_faces
 from talkinghead.face.avatar import Avatar
+from talkinghead.face.finding import apart_from, choose, oval, survey
 from talkinghead.face.markfile import Marks, MarkSource, is_face_alignment, read_marks
 from talkinghead.face.rig import Rig
 from talkinghead.face.sketch import Sketch
+from talkinghead.face.tracker import FaceFinder
 
 MAX_SIDE = 32_766  # the most that OpenCV's warps take
 AGREES = np.array([0.12, 0.12, 0.15, 0.15, 0.3])  # eye distances between each mark and a mesh that fits the same face
+BOX = 2.4  # the detector's box, in eye distances
 ROUND_EYE = (0.25, 0.7)  # its height in eye distances. Less is a human's iris, and more is the shadow of a socket
 
 
 def _tracked(sketch: Sketch) -> np.ndarray | None:
     """The tracker's mesh, if it sees a human face just where the marks are. It knows lids and lips that they omit."""
-    from talkinghead.face.tracker import FaceFinder
-
-    with FaceFinder() as finder:
-        points = finder.fit(sketch.image, sketch.pixels(sketch.mouth / 2), 2.4 * sketch.distance)
+    points = FaceFinder().fit(sketch.image, sketch.pixels(sketch.mouth / 2), BOX * sketch.distance)
     if points is None:
         return None
     off = np.linalg.norm(sketch.places(moulding.five_of(points)) - sketch.five, axis=1)
@@ -55,18 +54,17 @@ def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None,
     """Takes face number `face` of those marked, counted from the left, or else the largest. `name` is for messages."""
     if max(image.shape[:2]) > MAX_SIDE:
         raise InputError(f"{name}: with --landmarks, the limit is {MAX_SIDE:,} pixels a side. Crop the picture.")
-    source = aligned_faces(image, name) if is_face_alignment(landmarks) else landmarks
-    faces = read_marks(source, (image.shape[1], image.shape[0]))
-    if face is not None and face > len(faces):
-        choice = f"from 1 to {len(faces)}" if len(faces) > 1 else "1, or leave it out"
-        raise InputError(f"{name}: there is no face {face}; the landmarks hold {len(faces)}. Set --face {choice}.")
-    index = int(np.argmax([marks.eye_distance for marks in faces])) if face is None else face - 1
-    notices = []
-    if face is None and len(faces) > 1:
-        notices.append(
-            f"{name}: the landmarks hold {len(faces)} faces; took the largest, number {index + 1} from the left. "
-            "Choose another with --face."
-        )
-    marks = faces[index]
-    points, outline = _fitted(marks, Sketch(image, marks.five), rig)
-    return Avatar(image, points, tuple(notices), head_outline=outline)
+    if is_face_alignment(landmarks):  # until the pipeline does this
+        from talkinghead.face.aligner import aligned_faces
+
+        landmarks = aligned_faces(image, name)
+    faces = read_marks(landmarks, (image.shape[1], image.shape[0]))
+    index, notices = choose([marks.eye_distance for marks in faces], face, name, " in the landmarks")
+    sketch = Sketch(image, faces[index].five)
+    points, outline = _fitted(faces[index], sketch, rig)
+    outlines = [oval(marks.five[:4].mean(0), BOX * marks.eye_distance) for marks in faces]
+    if not sketch.flat:  # a photo may show people whom nobody marked
+        outlines += survey(image)[1]
+    # In float32, as an avatar file holds them, so that it gives the same frames.
+    outline = None if outline is None else outline.astype(np.float32)
+    return Avatar(image, points.astype(np.float32), notices, head_outline=outline, others=apart_from(points, outlines))

@@ -1,9 +1,7 @@
 """Moulds the neutral mesh onto marked points, whatever the face's proportions."""
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator, RBFInterpolator
-from scipy.optimize import least_squares
-from scipy.spatial import ConvexHull
+import scipy
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import FLIP, rotation_of
@@ -32,14 +30,15 @@ def _turned(neutral: np.ndarray, pitch_deg: float, yaw_deg: float) -> np.ndarray
 def _bent(mesh: np.ndarray, pins: Pins) -> np.ndarray:
     held, wanted = list(pins), np.array(list(pins.values()))
     # A linear kernel does not overshoot, which matters when an eye grows to five times its height.
-    bend = RBFInterpolator(mesh[held, :2], wanted - mesh[held, :2], kernel="linear", degree=0, smoothing=1e-4)
+    start = mesh[held, :2]
+    bend = scipy.interpolate.RBFInterpolator(start, wanted - start, kernel="linear", degree=0, smoothing=1e-4)
     bent = np.column_stack([mesh[:, :2] + bend(mesh[:, :2]), mesh[:, 2]])
     bent[held, :2] = wanted
     return bent
 
 
 def _lid_pins(outline: np.ndarray, side: int) -> Pins:
-    hull = outline[ConvexHull(outline).vertices]
+    hull = outline[scipy.spatial.ConvexHull(outline).vertices]
     left, right = hull[:, 0].min(), hull[:, 0].max()
     # Closer together at the corners, where a round eye is steep.
     xs = left + (right - left) * (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 9))).clip(1e-4, 1 - 1e-4)
@@ -56,7 +55,8 @@ def _run_pins(mesh: np.ndarray, run: list[int], pins: Pins) -> Pins:
     """All of a run, on a smooth curve through those of its points that are pinned."""
     along = np.append(0, np.cumsum(np.abs(np.diff(mesh[run, 0])) + 1e-4))
     known = [n for n, point in enumerate(run) if point in pins]
-    return dict(zip(run, PchipInterpolator(along[known], [pins[run[n]] for n in known])(along), strict=True))
+    curve = scipy.interpolate.PchipInterpolator(along[known], [pins[run[n]] for n in known])
+    return dict(zip(run, curve(along), strict=True))
 
 
 def _with_irises(mesh: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -78,7 +78,8 @@ def from_68(neutral: np.ndarray, sketch: Sketch, full: np.ndarray) -> np.ndarray
         seen = _turned(neutral, *angles_deg)[lm.SIXTY_EIGHT, :2]
         return (seen - places)[[0, 1, 15, 16, *range(27, 48)]].ravel()
 
-    mesh = _turned(neutral, *least_squares(misfit, np.zeros(2), bounds=([-25, -40], [25, 40]), diff_step=1e-3).x)
+    best = scipy.optimize.least_squares(misfit, np.zeros(2), bounds=([-25, -40], [25, 40]), diff_step=1e-3)
+    mesh = _turned(neutral, *best.x)
     pins = dict(zip(lm.SIXTY_EIGHT, places, strict=True))
     for run in (*LIDS[0], *LIDS[1], lm.UPPER_OUTER, lm.LOWER_OUTER, lm.UPPER_INNER, lm.LOWER_INNER):
         pins |= _run_pins(mesh, run, pins)

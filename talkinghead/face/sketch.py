@@ -4,7 +4,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from talkinghead.face.geometry import smoothstep
 
@@ -93,7 +93,7 @@ class Sketch:
         # A pupil and an iris are rings too, so the eye is the widest good one. A brow makes it only taller.
         widths = RADII[rings[:, sideways]].mean(1) * (scores > max(LEAST_EDGE[self.flat] - 0.01, 0.7 * scores.max()))
         ring = rings[np.argmax(scores * (widths > 0.85 * widths.max()))]
-        return centre + gaussian_filter1d(RADII[ring], 0.8, mode="wrap")[:, None] * rays
+        return centre + scipy.ndimage.gaussian_filter1d(RADII[ring], 0.8, mode="wrap")[:, None] * rays
 
     def lip_sags(self) -> tuple[float, float]:
         """How far the inner edges of the upper and the lower lip hang below the corners, in widths of the mouth."""

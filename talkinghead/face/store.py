@@ -1,10 +1,8 @@
-"""The .avatar file: a ZIP of one JSON manifest and lossless pictures. docs/avatar-format.md describes it."""
+"""Reads an .avatar file, which may be damaged or come from anyone."""
 
 import io
-import json
 import zipfile
 import zlib
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +11,16 @@ from PIL import Image
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.jsonfile import check_version, parse_json
-from talkinghead.core.files.paths import replacing
 from talkinghead.core.files.text import as_text
 from talkinghead.core.options import FLAGS, Options
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.face import landmarks as lm
-from talkinghead.face.avatar import Avatar
+from talkinghead.face.avatar import ALPHA, FORMAT, MANIFEST, PORTRAIT, VERSION, Avatar
 from talkinghead.face.geometry import eye_span
 from talkinghead.media.image import check_size, too_large
 from talkinghead.media.pixels import pixels_of
 
-FORMAT, VERSION = "talkinghead.avatar", 1
 MAX_MEGABYTES = 1000
-_MANIFEST, _PORTRAIT, _ALPHA = "avatar.json", "portrait.png", "alpha.png"
 _MAX_DIRECTORY_BYTES, _MAX_MANIFEST_BYTES, _MAX_MEMBER_BYTES = 1_000_000, 4_000_000, 600_000_000
 _MAX_GROWTH = 20  # a PNG is compressed already, so a member that inflates to many times the whole file is a bomb
 # zipfile, zlib and Pillow report a damaged file in all of these ways.
@@ -33,22 +28,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, Syntax
 
 
 def write_avatar(avatar: Avatar, path: Path) -> None:
-    members = {_PORTRAIT: _png(avatar.image)} | ({} if avatar.alpha is None else {_ALPHA: _png(avatar.alpha)})
-    defaults = Options.parse(**avatar.defaults).remembered()
-    manifest = {
-        "format": FORMAT,
-        "version": VERSION,
-        "alpha": avatar.alpha is not None,
-        "defaults": {name: _stored(name, value, members) for name, value in defaults.items()},
-        "head_outline": None if avatar.head_outline is None else avatar.head_outline.tolist(),
-        "points": avatar.points.tolist(),
-    }
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        # A bare ZipInfo has a fixed date, so the same avatar gives the same bytes.
-        for name, data in ({_MANIFEST: json.dumps(manifest).encode()} | members).items():
-            info = zipfile.ZipInfo(name)
-            info.external_attr = 0o644 << 16
-            archive.writestr(info, data)
+    avatar.save(path)  # until its callers have moved
 
 
 def read_avatar(path: Path) -> Avatar:
@@ -77,17 +57,6 @@ class _Archive(io.BufferedReader):
         return super().read(size)
 
 
-def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
-    """A default as JSON. One that is too large for that becomes a member."""
-    if isinstance(value, np.ndarray):
-        members[f"{name}.png"] = _png(value)
-        return {"picture": f"{name}.png"}
-    if isinstance(value, Mannerisms):
-        members[f"{name}.safetensors"] = value.to_bytes()
-        return {"mannerisms": f"{name}.safetensors"}
-    return str(value) if isinstance(value, Fraction) else value
-
-
 def _restored(option: str, value: object, members: "_Members") -> object:
     match value:
         case {"picture": str(member)} if option == "background":
@@ -95,12 +64,6 @@ def _restored(option: str, value: object, members: "_Members") -> object:
         case {"mannerisms": str(member)}:
             return Mannerisms.from_bytes(members.read(member, _MAX_MANIFEST_BYTES))
     return value
-
-
-def _png(pixels: np.ndarray) -> bytes:
-    data = io.BytesIO()
-    Image.fromarray(pixels).save(data, "PNG", compress_level=3)
-    return data.getvalue()
 
 
 class _Members:
@@ -136,8 +99,8 @@ class _Members:
 
 def _parse(members: _Members, name: str) -> Avatar:
     manifest = _manifest(members)
-    image = members.picture(_PORTRAIT, "RGB")
-    alpha = members.picture(_ALPHA, "L") if manifest.get("alpha") else None
+    image = members.picture(PORTRAIT, "RGB")
+    alpha = members.picture(ALPHA, "L") if manifest.get("alpha") else None
     if alpha is not None and alpha.shape != image.shape[:2]:
         raise _damaged("its alpha and its portrait differ in size")
     points, outline = _places(manifest, "points", 3, image), None
@@ -163,11 +126,11 @@ def _parse(members: _Members, name: str) -> Avatar:
 
 
 def _manifest(members: _Members) -> dict[str, Any]:
-    data = members.read(_MANIFEST, _MAX_MANIFEST_BYTES) if _MANIFEST in members.names else b"null"
+    data = members.read(MANIFEST, _MAX_MANIFEST_BYTES) if MANIFEST in members.names else b"null"
     try:
         manifest = parse_json("".join(as_text([data], "manifest")), "manifest")
     except InputError as error:
-        raise _damaged(f"{_MANIFEST}: {str(error).split('. ')[0]}") from None
+        raise _damaged(f"{MANIFEST}: {str(error).split('. ')[0]}") from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError("this archive is not an avatar. Give a portrait, or a file from talk prepare.")
     check_version(manifest.get("version", 1), VERSION, "avatar")

@@ -1,68 +1,23 @@
-"""The only module that knows MediaPipe: face boxes, the 478-point mesh, hands and the person's silhouette.
+"""Finds things in pictures: face boxes, the 478-point mesh, hands and the person's silhouette.
 
 Points are in pixels, with pixel centres at whole numbers: x to the right, y down, z away from the camera.
 """
 
-import os
-import sys
-import threading
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import cv2
 import numpy as np
 
-from talkinghead.core.imports import import_without
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import WIDE_GAPE, gape
+from talkinghead.face.networks import FAR_FACES, NEAR_FACES, PALMS, Detector, Mesh, Network, Region
 
 CROP_SIDE = 512
 CROP_FACES = 2.2  # a crop's side, in widths of the detector's box
 TILE_SIDE = 384
 MIN_FACE_PIXELS = 24
-# Portraits score more, and dice less. We compare it ourselves: min_detection_confidence has no effect.
-MIN_SCORE = 0.7
-# These bring matplotlib and the sound card's library, and are five sixths of MediaPipe's import.
-_UNUSED = {"mediapipe.tasks": "mediapipe.tasks.python"} | {
-    name: name for name in ("mediapipe.python.solutions.drawing_styles", "mediapipe.python.solutions.drawing_utils")
-}
-_MUTING = threading.Lock()
-_FIRST_FACE_SEEN = threading.Event()
-
-
-@contextmanager
-def _native_log_muted() -> Iterator[None]:
-    """MediaPipe's C++ logs to descriptor 2 while a graph starts, and has no switch for it."""
-    with _MUTING, open(os.devnull, "w") as null:
-        sys.stderr.flush()
-        saved = os.dup(2)
-        os.dup2(null.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-
-
-def _start(solution: str, name: str, **settings: Any) -> Any:
-    warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")
-    with _native_log_muted():
-        mediapipe = import_without("mediapipe", _UNUSED)
-        graph = getattr(getattr(mediapipe.solutions, solution), name)(**settings)
-        graph.process(np.zeros((32, 32, 3), np.uint8))  # the models load, and log, on the first picture
-    return graph
-
-
-def _mesh_points(mesh: Any, image: np.ndarray) -> list[np.ndarray]:
-    height, width = image.shape[:2]
-    with nullcontext() if _FIRST_FACE_SEEN.is_set() else _native_log_muted():  # a process's first face logs a warning
-        faces = mesh.process(np.ascontiguousarray(image)).multi_face_landmarks or []
-    if faces:
-        _FIRST_FACE_SEEN.set()
-    shares = [np.array([(p.x, p.y, p.z) for p in face.landmark]) for face in faces]
-    return [(share * (width, height, width) - (0.5, 0.5, 0)).astype(np.float32) for share in shares]
+MIN_SCORE = 0.7  # portraits score more, and dice less
+_FAINT_SCORE = 0.3  # enough where a face is known to be, and for a hand, which scores low when it is curled
 
 
 def _square(image: np.ndarray, centre: np.ndarray, side: float, pixels: int) -> tuple[np.ndarray, np.ndarray, float]:
@@ -101,18 +56,13 @@ class FaceFinder:
     """Finds the faces in still pictures. Not for sharing between threads."""
 
     def __init__(self) -> None:
-        self._near, self._far = (_start("face_detection", "FaceDetection", model_selection=n) for n in (0, 1))
-        self._mesh = _start(
-            "face_mesh", "FaceMesh", static_image_mode=True, refine_landmarks=True, max_num_faces=4,
-            min_detection_confidence=0.3,
-        )  # fmt: skip
+        self._near, self._far, self._mesh = Detector(NEAR_FACES), Detector(FAR_FACES), Mesh()
 
     def __enter__(self) -> "FaceFinder":
         return self
 
     def __exit__(self, *_: object) -> None:
-        for graph in (self._near, self._far, self._mesh):
-            graph.close()
+        pass
 
     def boxes(self, image: np.ndarray) -> list[tuple[float, np.ndarray, float]]:
         """The score, centre and width of each face, surest first."""
@@ -124,13 +74,12 @@ class FaceFinder:
             whole = side >= max(size)
             tile, corner, step = _square(small, centre, side, TILE_SIDE)
             for detector in (self._near, self._far) if whole else (self._far,):
-                for face in detector.process(tile).detections or []:
-                    box = face.location_data.relative_bounding_box
-                    middle = np.array([box.xmin + box.width / 2, box.ymin + box.height / 2]) * TILE_SIDE * step + corner
+                for face in detector.detect(tile):
+                    middle = face.centre * step + corner
                     inside = (middle >= 0).all() and (middle < size).all()
                     # Tiles are there for small faces; of a large one they show only a part.
-                    if inside and face.score[0] > MIN_SCORE and (whole or box.width < 0.4):
-                        found.append((face.score[0], middle / shrink, box.width * TILE_SIDE * step / shrink))
+                    if inside and face.score > MIN_SCORE and (whole or face.size[0] < 0.4 * TILE_SIDE):
+                        found.append((face.score, middle / shrink, face.size[0] * step / shrink))
         kept: list[tuple[float, np.ndarray, float]] = []
         for score, middle, width in sorted(found, key=lambda face: -face[0]):
             if all(np.linalg.norm(middle - other) > 0.6 * max(width, wide) for _, other, wide in kept):
@@ -142,7 +91,7 @@ class FaceFinder:
         crop, corner, step = _square(image, centre, CROP_FACES * width, CROP_SIDE)
 
         def nearest(squash: float) -> np.ndarray | None:
-            fits = _mesh_points(self._mesh, cv2.resize(crop, None, fx=1, fy=squash, interpolation=cv2.INTER_AREA))
+            fits = self._fits(cv2.resize(crop, None, fx=1, fy=squash, interpolation=cv2.INTER_AREA))
             fits = [(p + (0.5, 0.5, 0)) * (step, step / squash, step) + (*(corner - 0.5), 0) for p in fits]
             near = [p for p in fits if np.linalg.norm(p[lm.NOSE_TIP, :2] - centre) < 0.6 * width]
             return near[0].astype(np.float32) if near else None
@@ -157,29 +106,40 @@ class FaceFinder:
 
     def fit_portrait(self, image: np.ndarray) -> np.ndarray | None:
         """The mesh of a picture that is cropped to one head."""
-        fits = _mesh_points(self._mesh, image)
-        return fits[0] if fits else None
+        return next(self._fits(image), None)
+
+    def _fits(self, image: np.ndarray) -> Iterator[np.ndarray]:
+        fits = (self._mesh.fit(image, region) for region in self._near.regions(image, 4, _FAINT_SCORE))
+        return (points for points in fits if points is not None)
 
 
 def track(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """The mesh of one face in each frame of a video; NaN where it is lost."""
-    with _start("face_mesh", "FaceMesh", refine_landmarks=True) as mesh:
-        for index, frame in enumerate(frames):
-            if not index:
-                _mesh_points(mesh, frame)  # the first fit starts from a rough box
-            fits = _mesh_points(mesh, frame)
-            yield fits[0] if fits else np.full((lm.COUNT, 3), np.nan, np.float32)
+    detector, mesh, points = Detector(NEAR_FACES), Mesh(), None
+    for index, frame in enumerate(frames):
+        for _ in range(1 if index else 2):  # the first fit starts from a rough box
+            regions = detector.regions(frame, 1) if points is None else [Region.around(points)]
+            points = mesh.fit(frame, regions[0]) if regions else None
+        yield np.full((lm.COUNT, 3), np.nan, np.float32) if points is None else points.copy()
 
 
 def silhouettes(images: Iterable[np.ndarray]) -> list[np.ndarray]:
     """For each picture, how surely each pixel belongs to a person, from 0 to 1."""
-    with _start("selfie_segmentation", "SelfieSegmentation", model_selection=0) as segmenter:
-        return [np.array(segmenter.process(np.ascontiguousarray(image)).segmentation_mask) for image in images]
+    segmenter, masks = Network("silhouette", "mask"), []
+    for image in images:
+        size = image.shape[1::-1]
+        (mask,) = segmenter(image=Region(np.divide(size, 2), size).crop(image, 256, cv2.BORDER_CONSTANT))
+        masks.append(cv2.resize(mask.reshape(256, 256), size))
+    return masks
 
 
 def hands(image: np.ndarray) -> list[np.ndarray]:
     """The (21, 2) joints of each hand, wrist first."""
-    settings = {"static_image_mode": True, "min_detection_confidence": 0.3}  # a curled hand scores low
-    with _start("hands", "Hands", **settings) as finder, _native_log_muted():
-        found = finder.process(np.ascontiguousarray(image)).multi_hand_landmarks or []
-    return [np.array([(p.x, p.y) for p in hand.landmark]) * image.shape[1::-1] - 0.5 for hand in found]
+    if not (regions := Detector(PALMS).regions(image, 2, _FAINT_SCORE)):
+        return []
+    network, side, found = Network("hand", "joints", "presence"), 224, []
+    for region in regions:
+        joints, presence = network(image=region.crop(image, side))
+        if presence.item() > 0.5:
+            found.append(region.to_picture(joints.reshape(-1, 3)[:, :2] / side) - 0.5)
+    return found

@@ -69,7 +69,7 @@ def test_a_mistake_gets_one_line_that_names_it(source, cause):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(b"{,}", "line 1"), (b"\x89PNG\0", "not a text"), (b" " * 1_000_001, "limit")], ids=range(3)
+    ("data", "cause"), [(b"{,}", "line 1"), (b"\x89PNG\0", "not UTF-8"), (b" " * 1_000_001, "limit")], ids=range(3)
 )
 def test_a_file_that_holds_no_points_is_refused(tmp_path, data, cause):
     (tmp_path / "m.json").write_bytes(data)

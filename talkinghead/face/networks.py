@@ -1,0 +1,194 @@
+"""Runs the networks of Google's MediaPipe in OpenCV. They are put into models/ when the package is built.
+
+Crops, anchors and thresholds are as in MediaPipe's own graphs, whose landmarks our weights were trained on. So in
+this file, a pixel's corner is at whole numbers, and not its centre.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from talkinghead.core.errors import InputError
+from talkinghead.face import landmarks as lm
+
+MODELS = Path(__file__).with_name("models")
+_FACE_MARGIN = 1.5  # the mesh's view, in sizes of the face
+
+
+class Network:
+    """Not for sharing between threads."""
+
+    def __init__(self, name: str, *outputs: str) -> None:
+        try:
+            self._net, self._outputs = cv2.dnn.readNetFromONNX(np.fromfile(MODELS / f"{name}.onnx", np.uint8)), outputs
+        except (OSError, cv2.error):
+            cure = "Install talkinghead again; in its project folder, with pip install --editable ."
+            raise InputError(f"{MODELS}: the network {name} is missing or damaged. {cure}") from None
+
+    def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        """Takes (channels, height, width) arrays, and gives each output without its batch."""
+        for name, value in inputs.items():
+            self._net.setInput(np.ascontiguousarray(value[None], np.float32), name)
+        return [output[0].copy() for output in self._net.forward(self._outputs)]
+
+
+def _turn(angle: float) -> np.ndarray:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+
+def _angle(start: np.ndarray, end: np.ndarray) -> float:
+    return float(np.arctan2(end[1] - start[1], end[0] - start[0]))
+
+
+def _overlap(centre: np.ndarray, size: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The intersection over the union of one upright box and each of the others."""
+    low, high = np.maximum(centre - size / 2, centres - sizes / 2), np.minimum(centre + size / 2, centres + sizes / 2)
+    shared = (high - low).clip(0).prod(-1)
+    return shared / (size.prod() + sizes.prod(-1) - shared)
+
+
+class Region:
+    """A rectangle in a picture, turned clockwise by `angle` radians."""
+
+    def __init__(self, centre: np.ndarray, size: Sequence[float] | np.ndarray, angle: float = 0) -> None:
+        self.centre, self.size = centre, np.asarray(size)
+        self._axes = _turn(angle) * self.size
+
+    @classmethod
+    def around(cls, mesh: np.ndarray) -> "Region":
+        """Where to look for that face in the next frame."""
+        low, high = mesh[:, :2].min(0) + 0.5, mesh[:, :2].max(0) + 0.5
+        angle = _angle(mesh[lm.RIGHT_EYE_OUTER], mesh[lm.LEFT_EYE_OUTER])
+        return cls((low + high) / 2, [_FACE_MARGIN * (high - low).max()] * 2, angle)
+
+    def to_picture(self, shares: np.ndarray) -> np.ndarray:
+        """From places that run from 0 to 1 across the region."""
+        return (shares - 0.5) @ self._axes.T + self.centre
+
+    def crop(self, image: np.ndarray, side: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+        """(3, side, side) from 0 to 1."""
+        # MediaPipe samples at 32nds of a pixel. An exact warp moves a portrait's landmarks by up to 0.66 px in 512.
+        steps = np.outer(self._axes.ravel() * 32 / side, np.arange(side)).reshape(2, 2, side)
+        steps[:, 0] += 32 * self.to_picture(np.zeros(2))[:, None]
+        x, y = (np.rint(across + down[:, None]) / 32 for across, down in steps.astype(np.float32))
+        pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
+        return np.ascontiguousarray(pixels.transpose(2, 0, 1)) / np.float32(255)
+
+
+@dataclass(frozen=True)
+class Detection:
+    score: float
+    centre: np.ndarray
+    size: np.ndarray
+    keypoints: np.ndarray
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a detector finds, and how the next network wants it framed."""
+
+    network: str
+    side: int
+    grids: tuple[tuple[int, int], ...]  # the cells along each grid's side, and the anchors in each cell
+    min_score: float = 0.5
+    black: float = -1  # white is 1
+    axis: tuple[int, int] = (0, 1)  # two keypoints,
+    axis_angle: float = 0  # and the direction from one to the other when it is upright
+    margin: float = _FACE_MARGIN
+    lift: float = 0  # of the box's height
+
+
+NEAR_FACES = Target("near_faces", 128, ((16, 2), (8, 6)))
+FAR_FACES = Target("far_faces", 192, ((48, 1),), min_score=0.6)
+PALMS = Target("palms", 192, ((24, 2), (12, 6)), black=0, axis=(0, 2), axis_angle=-np.pi / 2, margin=2.6, lift=0.5)
+
+
+class Detector:
+    def __init__(self, target: Target) -> None:
+        self._target, self._network = target, Network(target.network, "boxes", "logits")
+        grids = [((np.indices((n, n)).T.reshape(-1, 2) + 0.5) / n).repeat(each, 0) for n, each in target.grids]
+        self._anchors = np.concatenate(grids)
+
+    def detect(self, image: np.ndarray, min_score: float | None = None) -> list[Detection]:
+        """Surest first. Boxes that overlap are averaged by their scores."""
+        target, side = self._target, max(image.shape[:2])
+        view = Region(np.divide(image.shape[1::-1], 2), (side, side))
+        pixels = view.crop(image, target.side, cv2.BORDER_CONSTANT) * (1 - target.black) + target.black
+        boxes, logits = self._network(image=pixels)
+        scores = 0.5 + 0.5 * np.tanh(logits[:, 0] / 2)
+        left = np.flatnonzero((scores >= (min_score or target.min_score)) & (boxes[:, 2:4] > 0).all(1))
+        # Each row is a centre, a size and keypoints. All but the size are measured from the row's anchor.
+        rows, scores = boxes.reshape(len(boxes), -1, 2)[left] / target.side, scores[left]
+        sizes, places = rows[:, 1] * side, view.to_picture(rows + self._anchors[left, None])
+        found = []
+        while scores.any():
+            best = scores.argmax()
+            weights = scores * (_overlap(places[best, 0], sizes[best], places[:, 0], sizes) > 0.3)
+            mean, size = np.average(places, 0, weights), np.average(sizes, 0, weights)
+            found.append(Detection(float(scores[best]), mean[0], size, mean[2:]))
+            scores = scores - weights
+        return found
+
+    def regions(self, image: np.ndarray, most: int, min_score: float | None = None) -> list[Region]:
+        """An upright square around each find. Of two that are nearly the same, the later one stays."""
+        target, kept = self._target, list[Region]()
+        for found in self.detect(image, min_score)[:most]:
+            angle = _angle(*found.keypoints[list(target.axis)]) - target.axis_angle
+            centre = found.centre - target.lift * found.size[1] * _turn(angle)[:, 1]
+            new = Region(centre, [target.margin * found.size.max()] * 2, angle)
+            kept = [old for old in kept if _overlap(old.centre, old.size, new.centre, new.size) <= 0.5] + [new]
+        return kept
+
+
+class Mesh:
+    """One network fits the whole face. A second looks again at its features around the lips and each eye."""
+
+    SIDE, STRIDE, PATCH = 192, 4, 16  # the picture's pixels, those in a feature's cell, and the samples along a patch
+
+    def __init__(self) -> None:
+        self._whole = Network("mesh", "points", "presence", "features")
+        self._details = Network("mesh_details", "lips_points", "right_points", "left_points", "right_iris", "left_iris")
+        self._parts = json.loads((MODELS / "mesh_details.json").read_bytes())
+        self._samples = (np.indices((self.PATCH, self.PATCH)).T + 0.5) / self.PATCH
+
+    def fit(self, image: np.ndarray, region: Region) -> np.ndarray | None:
+        """(478, 3), with pixel centres at whole numbers, if there is a face."""
+        skin, presence, features = self._whole(image=region.crop(image, self.SIDE))
+        if presence.item() <= 0:  # a logit
+            return None
+        patches = {name: _patch(skin[:, :2], **part) for name, part in self._parts.items()}
+        places = np.array([patch.to_picture(self._samples) for patch in patches.values()]) / self.STRIDE - 0.5
+        details = self._details(**dict(zip(patches, _sampled(features, places), strict=True)))
+
+        points = np.vstack([skin, np.zeros((lm.COUNT - lm.SKIN_COUNT, 3))])
+        irises = {"right": np.arange(lm.RIGHT_IRIS, lm.LEFT_IRIS), "left": np.arange(lm.LEFT_IRIS, lm.COUNT)}
+        refined = [(name, part["subset"]) for name, part in self._parts.items()] + list(irises.items())
+        for (name, which), detail in zip(refined, details, strict=True):
+            points[which, :2] = patches[name].to_picture(detail / (self.PATCH * self.STRIDE))
+        for name, which in irises.items():
+            points[which, 2] = skin[self._parts[name]["subset"][:16], 2].mean()  # an eye's first 16 are its lids
+        points /= self.SIDE
+        return np.column_stack([region.to_picture(points[:, :2]) - 0.5, points[:, 2] * region.size[0]]).astype("f4")
+
+
+def _patch(points: np.ndarray, subset: list[int], level: list[int], margin: float) -> Region:
+    """The box around the `subset`, turned so that two points are `level`."""
+    angle = _angle(*points[level])
+    upright = points[subset] @ _turn(angle)
+    low, high = upright.min(0), upright.max(0)
+    return Region(_turn(angle) @ (low + high) / 2, margin * (high - low), angle)
+
+
+def _sampled(features: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(patches, channels, height, width) at (patches, height, width, 2) places: bilinear, and zero off the grid."""
+    side = features.shape[-1]
+    corners = places.astype(int).clip(0, side - 2)
+    (x, y), cells = np.moveaxis(places - corners, -1, 0), corners @ (1, side)
+    weights = np.array([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y], np.float32)
+    weights *= ((places >= 0) & (places <= side - 1)).all(-1)
+    around = features.reshape(len(features), -1).take(np.add.outer((0, 1, side, side + 1), cells), axis=1)
+    return np.einsum("ckphw,kphw->pchw", around, weights)
