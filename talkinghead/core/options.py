@@ -249,7 +249,9 @@ class Options:
         tuple[str, ...] | None,
         Flag(parse_parts, "direction", "PARTS", "what --drive moves, of lips,head,eyes,brows (default: all)", False),
     ] = None
-    loop: Annotated[bool, Flag(_loop, "direction", None, "end exactly as it began", False)] = False
+    loop: Annotated[
+        bool, Flag(_loop, "direction", None, "begin and end on the resting face, so that loops join", False)
+    ] = False
     given: frozenset[str] = frozenset()
 
     @property

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from talkinghead.core.clock import RATE
-from talkinghead.core.directing import cuefile
 from talkinghead.core.directing.clauses import parse_direction
 from talkinghead.core.directing.cues import Cue
 from talkinghead.core.options import Options
@@ -21,10 +20,10 @@ from talkinghead.core.take.motion import Motion, Phoneme
 from talkinghead.core.take.parts import PARTS
 from talkinghead.face.avatar import Avatar
 from talkinghead.media.audio import Recording
-from talkinghead.motion.direct import mood, scales
 from talkinghead.motion.direct.apply import apply_cues
 from talkinghead.motion.direct.idle import idle
 from talkinghead.motion.direct.loop import looped
+from talkinghead.motion.direct.styling import styled
 from talkinghead.motion.transfer import matching
 from talkinghead.motion.transfer.merge import merge
 from talkinghead.pipeline.drive import Drive, read_drive
@@ -65,11 +64,11 @@ def perform(
         heard = motion.phonemes
         motion = _transferred(motion, sources, options, drive, notices)
     cues = [*sources.cues, *_directed(director, options, motion.seconds, notices)]
-    motion = _styled(motion, options)
+    motion = styled(motion, options)
     if cues := cues + (sources.spoken.cues if sources.spoken else []):
         motion = apply_cues(motion, cues, sampler=lambda: animator().sampler, seed=options.seed, notices=notices)
     if options.loop:
-        motion = looped(motion)
+        motion = looped(motion, Options.parse(**(avatar.defaults if avatar else {})))
     # Every curve is present, so that callers can add to any of them.
     curves = dict.fromkeys(CURVES, np.zeros(motion.frames)) | motion.curves
     return Performance(Motion(motion.fps, curves, motion.phonemes), sound, sources.spoken, heard)
@@ -101,19 +100,6 @@ def _transferred(motion: Motion, sources: Sources, options: Options, drive: Driv
         parts, own_sound = options.drive_parts, sources.own_sound
         motion = merge(motion, drive.motion, parts, notices, own_sound=own_sound, unseen=drive.unseen)
     return motion
-
-
-def _styled(motion: Motion, options: Options) -> Motion:
-    """The scales of lips and blinks are for motion, so they leave an emotion's smile and lids as they are."""
-    if (options.lips, options.blink, options.head, options.emotion) == (1, 1, 1, None):
-        return motion
-    if options.lips != 1:
-        motion = scales.scale_lips(motion, options.lips)
-    if options.blink != 1:
-        motion = scales.scale_blinks(motion, options.blink)
-    if options.emotion:
-        motion = mood.apply_emotion(motion, cuefile.parse_emotion(options.emotion))
-    return motion if options.head == 1 else scales.scale_head(motion, options.head)
 
 
 def _directed(director: Callable[[], Director], options: Options, seconds: float, notices: list[str]) -> list[Cue]:
