@@ -1,19 +1,17 @@
 """Writes a take in the format that a file's name asks for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_output, replacing
-
-if TYPE_CHECKING:
-    from talkinghead.core.take.motion import Motion
-    from talkinghead.core.words import Word
-    from talkinghead.face.avatar import Avatar
-    from talkinghead.face.rig import Rig
-    from talkinghead.media.audio import Recording
+from talkinghead.core.take.motion import Motion
+from talkinghead.core.words import Word
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.rig import Rig
+from talkinghead.formats import bvh, livelink, rhubarb, srt, wav
+from talkinghead.media.audio import Recording
 
 # The longer of two suffixes that end alike comes first.
 SUFFIXES = (".rhubarb.json", ".json", ".csv", ".tsv", ".glb", ".bvh", ".srt", ".wav")
@@ -37,7 +35,7 @@ class Export:
 
 
 def check_export(path: StrPath, inputs: Iterable[Path] = ()) -> Export:
-    """Refuses an unknown format, a place that cannot be written, and any of `inputs`. It loads nothing slow."""
+    """Refuses an unknown format, a place that cannot be written, and any of `inputs`."""
     name = Path(path).name.lower()
     suffix = next((suffix for suffix in SUFFIXES if name.endswith(suffix)), None)
     if suffix is None:
@@ -48,61 +46,44 @@ def check_export(path: StrPath, inputs: Iterable[Path] = ()) -> Export:
 
 def export(
     path: StrPath,
-    motion: "Motion",
+    motion: Motion,
     *,
-    rig: "Rig",
-    avatar: "Avatar | None" = None,
-    sound: "Recording | None" = None,
-    words: "Sequence[Word] | None" = None,
+    rig: Rig,
+    avatar: Avatar | None = None,
+    sound: Recording | None = None,
+    words: Sequence[Word] | None = None,
+    load_glb: Callable[[], Callable[..., None]] | None = None,
 ) -> Path:
-    """Writes one file, whole or not at all. Only a GLB shows the avatar; without one it has the rig's own face."""
-    target = check_export(path, [sound.path] if sound else [])
-    if target.needs_sound and sound is None:
-        raise InputError(f"{target.path}: there is no speech to export. Give --audio or --text.")
-    if target.needs_words and words is None:
-        raise InputError(f"{target.path}: there are no words to caption. Give --audio or --text.")
+    """Writes one file, whole or not at all. `load_glb` gives `glb.write`, which brings the renderer's compiler."""
+    source = sound.path if sound else None
+    target = check_export(path, [source] if source else [])
+    motion = motion.resample(motion.fps)  # a copy, whose rate, curves and phonemes are checked anew
     try:
         if target.suffix == ".json":
             motion.save(target.path)
-        else:
-            with replacing(target.path) as scratch:
-                _write(scratch, target.suffix, motion, rig, avatar, sound, words or ())
+            return target.path
+        with replacing(target.path) as scratch:
+            match target.suffix:
+                case ".csv":
+                    livelink.write(scratch, motion)
+                case ".tsv":
+                    rhubarb.write_tsv(scratch, motion, rig)
+                case ".rhubarb.json":  # without the sound's folder, which would tell of the user's disk
+                    name = source.name if source else ""
+                    rhubarb.write_json(scratch, motion, rig, "" if name.startswith("talkinghead-") else name)
+                case ".bvh":
+                    bvh.write(scratch, motion)
+                case ".glb":
+                    from talkinghead.formats import glb
+
+                    (load_glb() if load_glb else glb.write)(scratch, motion, rig, avatar)
+                case ".srt" if words is not None:
+                    srt.write(scratch, words, motion.seconds)
+                case ".wav" if sound:
+                    wav.write(scratch, sound)
+                case _:
+                    lack = "is no speech to export" if target.needs_sound else "are no words to caption"
+                    raise InputError(f"{target.path}: there {lack}. Give --audio or --text.")
     except OSError as error:
         raise OSError(f"{target.path}: could not be written ({error.strerror or error}).") from error
     return target.path
-
-
-def _write(
-    path: Path,
-    suffix: str,
-    edited: "Motion",
-    rig: "Rig",
-    avatar: "Avatar | None",
-    sound: "Recording | None",
-    words: "Sequence[Word]",
-) -> None:
-    from talkinghead.formats import bvh, livelink, rhubarb, srt, wav
-
-    motion = edited.resample(edited.fps)  # a copy, whose rate, curves and phonemes are checked anew
-    match suffix:
-        case ".csv":
-            livelink.write(path, motion)
-        case ".tsv":
-            rhubarb.write_tsv(path, motion, rig)
-        case ".rhubarb.json":
-            rhubarb.write_json(path, motion, rig, _name_of(sound))
-        case ".bvh":
-            bvh.write(path, motion)
-        case ".srt":
-            srt.write(path, words, motion.seconds)
-        case ".wav" if sound:
-            wav.write(path, sound)
-        case ".glb":
-            from talkinghead.formats import glb
-
-            glb.write(path, motion, rig, avatar)
-
-
-def _name_of(sound: "Recording | None") -> str:
-    """Without its folder, which would tell of the user's disk. Speech that came as samples has no name."""
-    return "" if sound is None or sound.path.name.startswith("talkinghead-") else sound.path.name

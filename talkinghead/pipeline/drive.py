@@ -1,12 +1,10 @@
 """Reads a performance from a video, a Live Link Face CSV or a stored take."""
 
-from __future__ import annotations
-
 import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from talkinghead.core.clock import FPS
 from talkinghead.core.errors import InputError
@@ -15,19 +13,24 @@ from talkinghead.core.models import weights
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.framerate import FrameRate, parse_fps
 from talkinghead.core.take.motion import Motion
+from talkinghead.face.rig import Rig
+from talkinghead.formats import livelink
 from talkinghead.media import ffmpeg, packets
 from talkinghead.media.clips import MAX_MEGAPIXELS, VideoFile
 from talkinghead.media.image import is_picture
 from talkinghead.motion.transfer.bridge import Gap
-
-if TYPE_CHECKING:
-    from talkinghead.face.rig import Rig
+from talkinghead.motion.transfer.follow import follow
+from talkinghead.motion.transfer.video import gaps, traced_motion
 
 DriveSource: TypeAlias = StrPath | Motion | VideoFile
 
 MAX_HOURS = 2
 MIN_SECONDS = 0.1
 _KINDS = "Give a video of a face, a Live Link Face CSV or a take."
+
+
+class Capture(Motion):
+    """Someone's recorded performance. Unlike a stored take, it holds no avatar's rate, scales or mood."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,8 @@ def open_drive(source: DriveSource, notices: list[str]) -> Motion | VideoFile:
             return Motion.load(path)
         if path.suffix.lower() not in (".csv", ".tsv") and b"timecode" not in start:
             raise InputError(f"{path}: not a video, a CSV or a take, or a corrupt one. {_KINDS}")
-    from talkinghead.formats import livelink
-
-    return livelink.read(path, notices)
+    motion = livelink.read(path, notices)
+    return Capture(motion.fps, motion.curves)
 
 
 def _clip(path: Path, contents: ffmpeg.Contents) -> VideoFile:
@@ -93,7 +95,6 @@ def read_drive(
     notices: list[str],
     *,
     fps: FrameRate = FPS,
-    rig: Rig | None = None,
     progress: Progress | None = None,
     first_seconds: float | None = None,
 ) -> Drive:
@@ -107,11 +108,7 @@ def read_drive(
         return Drive(opened)
     if first_seconds is None:
         check_length(opened)
-    from talkinghead.face.rig import Rig
-    from talkinghead.motion.transfer.follow import follow
-    from talkinghead.motion.transfer.video import gaps, traced_motion
-
-    rig, report = rig or Rig.load(weights.packaged() / "rig"), progress or Progress()
+    rig, report = Rig.load(weights.packaged() / "rig"), progress or Progress()
     limit = min(MAX_HOURS * 3600, first_seconds or math.inf)
     total = math.ceil(min(opened.seconds or 0, limit) * fps)
 

@@ -1,9 +1,7 @@
 """Reads mannerisms from a video, a capture or a take."""
 
-from __future__ import annotations
-
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,12 +14,8 @@ from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import open_audio
 from talkinghead.media.clips import VideoFile
 from talkinghead.motion.transfer.bridge import BRIEF_SECONDS
+from talkinghead.motion.transfer.prosody import heard_prosody, seen_prosody
 from talkinghead.pipeline.drive import DriveSource, open_drive, read_drive
-
-if TYPE_CHECKING:
-    from collections.abc import Generator, Iterator
-
-    from talkinghead.face.rig import Rig
 
 
 def _first(chunks: Generator[np.ndarray], frames: int) -> Iterator[np.ndarray]:
@@ -37,16 +31,14 @@ def _first(chunks: Generator[np.ndarray], frames: int) -> Iterator[np.ndarray]:
 
 
 def read_mannerisms(
-    source: DriveSource | Mannerisms, notices: list[str], *, rig: Rig | None = None, progress: Progress | None = None
+    source: DriveSource | Mannerisms, notices: list[str], *, progress: Progress | None = None
 ) -> Mannerisms:
     """The mannerisms in a video, a Live Link Face CSV, a take, or what `open_drive` gave."""
     if isinstance(source, Mannerisms):
         return source
     opened = open_drive(source, notices)
     name = "mannerisms" if isinstance(source, Motion) else str(source.path if isinstance(source, VideoFile) else source)
-    from talkinghead.motion.transfer.prosody import heard_prosody, seen_prosody
-
-    drive = read_drive(opened, notices, rig=rig, progress=progress, first_seconds=MAX_SECONDS)
+    drive = read_drive(opened, notices, progress=progress, first_seconds=MAX_SECONDS)
     motion = drive.motion.resample(FPS)
     if motion.seconds > MAX_SECONDS:
         notices.append(f"{name}: the mannerisms come from its first {MAX_SECONDS // 60} minutes.")

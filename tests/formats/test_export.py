@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 import wave
 from itertools import pairwise
 
@@ -64,12 +62,6 @@ def test_an_impossible_export_is_refused(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         export(tmp_path / name, SECOND, rig=RIG)
     assert not list(tmp_path.iterdir())
-
-
-def test_checking_and_reading_load_nothing_slow():
-    code = "import sys, talkinghead.formats.export, talkinghead.formats.livelink; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"torch", "cv2", "mediapipe", "scipy"} & set(loaded)
 
 
 def test_a_failed_export_leaves_the_older_file(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from talkinghead.face.marks import marked
 from talkinghead.face.rig import Rig, sides
 from talkinghead.formats.export import export
 from talkinghead.formats.mesh.head import build_head
+from talkinghead.pipeline.loading import glb_writer
 
 RIG = Rig.load(weights.packaged() / "rig")
 
@@ -99,7 +100,7 @@ def test_nothing_pokes_through_the_skin(head, shapes):
 
 def test_the_animation_is_the_takes(tmp_path):
     curves = {"mouthLeft": [0, 2], "headPitch": [0, 20], "headYaw": [0, 30], "headRoll": [0, 40], "headX": [0, 1]}
-    glb = Glb(export(tmp_path / "take.glb", Motion(50, curves), rig=RIG))
+    glb = Glb(export(tmp_path / "take.glb", Motion(50, curves), rig=RIG, load_glb=glb_writer))
     [mesh], [animation] = glb.tree["meshes"], glb.tree["animations"]
     samplers = {
         channel["target"]["path"]: animation["samplers"][channel["sampler"]] for channel in animation["channels"]
@@ -115,7 +116,7 @@ def test_the_animation_is_the_takes(tmp_path):
 
 
 def test_the_skin_wears_the_portrait(tmp_path, avatar):
-    glb = Glb(export(tmp_path / "take.glb", Motion(25, {"jawOpen": [0]}), rig=RIG, avatar=avatar))
+    glb = Glb(export(tmp_path / "take.glb", Motion(25, {"jawOpen": [0]}), rig=RIG, load_glb=glb_writer, avatar=avatar))
     texture = np.array(Image.open(io.BytesIO(glb.view(glb.tree["images"][0]["bufferView"])))).astype(int)
     places = glb.floats(glb.tree["meshes"][0]["primitives"][0]["attributes"]["TEXCOORD_0"])[: lm.SKIN_COUNT]
     u, v = (places * texture.shape[1::-1]).astype(int).T

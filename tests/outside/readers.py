@@ -16,6 +16,7 @@ from talkinghead import Motion
 from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
 from talkinghead.formats.export import export
+from talkinghead.pipeline.loading import glb_writer
 
 RIG = Rig.load(weights.packaged() / "rig")
 VALIDATE = """
@@ -57,14 +58,14 @@ def assert_poses(frames, unit):
 
 @pytest.mark.parametrize("textured", [True, False])
 def test_khronos_finds_no_fault(tmp_path, avatar, textured):
-    path = export(tmp_path / "take.glb", TAKE, rig=RIG, avatar=avatar if textured else None)
+    path = export(tmp_path / "take.glb", TAKE, rig=RIG, load_glb=glb_writer, avatar=avatar if textured else None)
     issues = json.loads(subprocess.run(["node", "-e", VALIDATE, path], check=True, stdout=subprocess.PIPE).stdout)
     assert (issues["numErrors"], issues["numWarnings"]) == (0, 0), issues["messages"]
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 def test_blender_turns_the_head_and_shuts_its_left_eye(tmp_path, avatar, suffix):
-    path = export(tmp_path / "take.glb", TAKE, rig=RIG, avatar=avatar)
+    path = export(tmp_path / "take.glb", TAKE, rig=RIG, load_glb=glb_writer, avatar=avatar)
     if suffix == ".fbx":
         blender(ROOT / "examples" / "to_fbx.py", path, path.with_suffix(suffix), 25)
     report = imported(path.with_suffix(suffix))

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import FACE, LINE, ffmpeg, ffmpeg_children
+from helpers import FACE, LINE, ROOT, ffmpeg, ffmpeg_children
 from PIL import Image
 
 from talkinghead import InputError, Motion
@@ -14,10 +14,11 @@ from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.pipeline import drive
-from talkinghead.pipeline.drive import open_drive, read_drive
+from talkinghead.pipeline.drive import Capture, open_drive, read_drive
 
 RIG = Rig.load(weights.packaged() / "rig")
 FRAMES = 40
+CAPTURE = ROOT / "tests" / "samples" / "formats1" / "export.csv"
 QUICK = ("-preset", "ultrafast", "-crf", 18)
 
 
@@ -185,15 +186,19 @@ def test_a_take_comes_back_bit_for_bit_under_any_name(tmp_path, name, encoding):
     assert found.matrix(list(TAKE.curves)).tobytes() == TAKE.matrix(list(TAKE.curves)).tobytes()
 
 
-def test_a_capture_is_known_by_its_header_and_loads_no_network(tmp_path):
-    names = ",".join(name[0].upper() + name[1:] for name in SHAPES)
-    rows = [
-        f"00:00:00:{n:02}.000,52," + ",".join(str((name == "jawOpen") * n / 20) for name in SHAPES) for n in range(11)
-    ]
-    (tmp_path / "capture.txt").write_text("\n".join([f"Timecode,BlendShapeCount,{names}", *rows]), "utf-16")
+@pytest.mark.weights
+def test_a_capture_is_known_by_its_header_and_loads_nothing_slow(tmp_path):
+    (tmp_path / "capture.txt").write_text(CAPTURE.read_text("ascii"), "utf-16")
     script = (
-        "import sys; from talkinghead.pipeline import drive, mannerisms\n"
+        "import sys; from talkinghead.formats import export; from talkinghead.pipeline import drive, mannerisms\n"
         "assert drive.read_drive(sys.argv[1], []).motion.curves['jawOpen'].max() > 0.4\n"
-        "assert not {'torch', 'cv2', 'mediapipe', 'librosa'} & set(sys.modules)"
+        "assert not {'torch', 'numba', 'librosa', 'scipy.signal'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "capture.txt"], check=True)
+
+
+def test_a_capture_is_told_from_a_take_by_its_content(tmp_path):
+    (tmp_path / "capture.txt").write_bytes(CAPTURE.read_bytes())
+    Motion(50, TAKE.curves).save(tmp_path / "take.csv")
+    assert isinstance(open_drive(tmp_path / "capture.txt", []), Capture)
+    assert not isinstance(open_drive(tmp_path / "take.csv", []), Capture)

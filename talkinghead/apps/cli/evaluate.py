@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talkinghead.apps.cli.arguments import Parser, runtime_of
+from talkinghead.apps.loading import part
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import check_input
+from talkinghead.pipeline.model import load
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -31,14 +33,7 @@ def run(arguments: Sequence[str]) -> None:
     if not os.path.isdir(args.folder):
         raise InputError(f"{args.folder}: no such folder. Give a folder of videos of people talking.")
     images = [check_input(path) for path in args.image]
-
-    from talkinghead.pipeline import load
-
-    model = load(**runtime_of(args))
-
-    from talkinghead.training.evaluate import evaluate
-
-    figures = evaluate(args.folder, model, images=images)
+    figures = part("training.evaluate").evaluate(args.folder, load(**runtime_of(args)), images=images)
     if args.json:
         # JSON has no NaN, which stands for a figure that these videos could not give.
         print(json.dumps({name: float(value) if math.isfinite(value) else None for name, value in figures.items()}))

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
+
+import torch
 
 from talkinghead.apps.cli.arguments import Parser
 from talkinghead.apps.cli.console import say
+from talkinghead.apps.loading import part
 from talkinghead.core import runtime
 from talkinghead.core.errors import InputError
+from talkinghead.core.models.inference import check_device
 from talkinghead.core.options import number
 
 
@@ -17,7 +20,7 @@ def run(arguments: Sequence[str]) -> None:
         "talk train",
         "talk train --data DIR --out DIR [options]",
         "Fine-tune the weights on one person's videos, or train them all on a whole data set.\n"
-        "If it is stopped, the same command carries on.",
+        "If it is stopped, the same command carries on. After a change to the data or the effort, it trains anew.",
     )
     parser.add_argument("--data", metavar="DIR", type=Path, required=True, help="the videos, or the data set")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where the weights go")
@@ -33,16 +36,7 @@ def run(arguments: Sequence[str]) -> None:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{args.out}: cannot be written as a folder. Choose another place.")
 
-    _require_extra()
-    device = runtime.start(device, threads)
-
-    from talkinghead.training.run import train
-
-    train(args.data, args.out, encoder=encoder, device=device, effort=effort)
+    torch.set_num_threads(threads)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # or it lists the blocks that the tutors leave out
+    part("training.run").train(args.data, args.out, encoder=encoder, device=check_device(device), effort=effort)
     say(f"Wrote the weights to {args.out}. Use them with --checkpoints.")
-
-
-def _require_extra() -> None:
-    """Training imports these one step at a time, so a missing one would otherwise show only after long work."""
-    if missing := [name for name in ("pocketsphinx",) if find_spec(name) is None]:
-        raise InputError(f"training needs {', '.join(missing)}. In the checkout, run: pip install '.[train]'")
