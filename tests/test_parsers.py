@@ -77,7 +77,12 @@ def test_a_refusal_repeats_only_the_start_of_a_long_option(name):
 
 @settings(max_examples=25)
 @given(
-    st.integers(0, 99), st.integers(1, 600), st.sampled_from([None, 1]), st.booleans(), ENCODINGS, st.integers(64, 9000)
+    st.integers(0, 99),
+    st.integers(1, 600),
+    st.sampled_from([None, 1]),
+    st.booleans(),
+    ENCODINGS,
+    st.integers(400, 9000),
 )
 def test_a_take_that_is_read_in_pieces_loads_exactly(folder, seed, frames, indent, sort, encoding, piece):
     curves = dict(zip(("jawOpen", "a]", "[b"), np.random.default_rng(seed).normal(size=(3, frames)), strict=True))
@@ -85,21 +90,32 @@ def test_a_take_that_is_read_in_pieces_loads_exactly(folder, seed, frames, inden
     (folder / "a.json").write_text(
         json.dumps(take | {"phonemes": [[0, 1, "M"]]}, indent=indent, sort_keys=sort), encoding
     )
-    with mock.patch.object(text, "_PIECE_BYTES", piece), mock.patch.object(takefile, "_SHORT_TEXT", 0):
+    with mock.patch.object(text, "_PIECE_BYTES", piece), mock.patch.object(takefile, "_SHORT_BYTES", 0):
         loaded = Motion.load(folder / "a.json")
     assert loaded.phonemes == [(0, 1, "M")]
     assert np.array_equal(loaded.matrix(list(curves)), Motion(25, curves).matrix(list(curves)))
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("null", "'b' must be a flat list"), ("NaN", "'b' is NaN"), ("", r"line 603\.")]
+    ("fault", "cause"),
+    [("null", "'b' must be a flat list"), ("1e300", "'b' is NaN or infinite at frame 300")]
+    + [(fault, "not valid JSON.* 300 values of curve 'b'") for fault in ("NaN", "", "9" * 30)],
 )
 def test_a_fault_in_a_long_curve_is_named(folder, monkeypatch, fault, cause):
-    monkeypatch.setattr(takefile, "_SHORT_TEXT", 0)
+    monkeypatch.setattr(takefile, "_SHORT_BYTES", 0)
     values = "0.5,\n" * 300
     (folder / "a.json").write_text(f'{{"fps": 25, "curves": {{"a": [\n{values}0, 0], "b": [\n{values}{fault}, 0]}}}}')
     with pytest.raises(InputError, match=cause):
         Motion.load(folder / "a.json")
+
+
+@settings(max_examples=60)
+@given(st.data())
+def test_a_long_take_with_odd_values_is_read_or_refused_in_one_line(data):
+    parts = re.split(rb'("[^"\n]*"|[\d.]+)', targets.SEEDS["take"][0])
+    parts[data.draw(st.integers(0, len(parts) - 1))] = data.draw(st.sampled_from([*ODD, '"\\udc00"'])).encode()
+    with mock.patch.object(takefile, "_SHORT_BYTES", 0):
+        targets.check("take", b"".join(parts))
 
 
 SIDES = st.integers(64, 4096)

@@ -8,19 +8,22 @@ from typing import Any
 from talkinghead.core.errors import InputError
 
 
-def parse_json(text: str, what: str, *, columns: bool = True) -> Any:
-    """Refuses a key that is given twice. Without `columns`, only the lines of `text` are those of the file."""
+def parse_json(text: str, what: str) -> Any:
+    """Refuses a key that is given twice."""
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except InputError:
         raise
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}" + (f", column {error.colno}" if columns else "")
-        raise InputError(f"not valid JSON ({error.msg}). Fix {place}.") from None
+        raise InputError(f"not valid JSON ({error.msg}). Fix line {error.lineno}, column {error.colno}.") from None
     except RecursionError:
-        raise InputError(f"nested too deeply for a {what}. Check its brackets.") from None
+        raise too_deep(what) from None
     except ValueError:
         raise InputError("a number has thousands of digits. Round it.") from None
+
+
+def too_deep(what: str) -> InputError:
+    return InputError(f"nested too deeply for a {what}. Check its brackets.")
 
 
 def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -18,5 +18,5 @@ def parse_fps(value: FrameRate, name: str = "fps") -> Fraction:
     if not _SPELLING.fullmatch(text) or not MIN_FPS <= Fraction(text) <= MAX_FPS:
         raise InputError(f"{name} must be from {MIN_FPS} to {MAX_FPS}, such as 25 or 30000/1001, not {text[:40]!r}.")
     fps = Fraction(text)
-    # ffmpeg rounds a rate whose terms pass 1,001,000, and the video would then drift from the take.
+    # A video's clock counts in 32 bits, so a rate with large terms would be rounded, and drift from the take.
     return next((rate for rate in _NTSC if abs(rate - fps) < 0.005), fps.limit_denominator(1001))

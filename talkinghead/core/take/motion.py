@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+import scipy
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_input, check_output, naming
@@ -57,16 +58,15 @@ class Motion:
         fps = parse_fps(fps)
         if fps == self.fps:
             return Motion(fps, self.curves, self.phonemes)
-        # Imported here because it is slow to load and the default rate does not need it.
-        from scipy.interpolate import PchipInterpolator
-
         count = self.frames
         places = np.minimum(np.arange(math.ceil(count * fps / self.fps)) * float(self.fps / fps), count - 1)
         # A monotone cubic never overshoots, and keeps more of a one-frame lip closure than straight lines do.
         # The last value is repeated because the pose is held, and because one point is too few for a spline.
         curves = {}
         for name, values in _checked(self.curves).items():
-            spline = PchipInterpolator(np.arange(count + 1), np.append(values, values[-1]).astype(float))
+            spline = scipy.interpolate.PchipInterpolator(
+                np.arange(count + 1), np.append(values, values[-1]).astype(float)
+            )
             curves[name] = spline(places).astype(np.float32)
         return Motion(fps, curves, self.phonemes)
 
@@ -103,14 +103,13 @@ def _checked(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 def _checked_curve(name: str, values: np.ndarray) -> np.ndarray:
     if not isinstance(name, str):
         raise InputError(f"a curve is named {name!r}. Name it with a string.")
-    unusable = InputError(f"curve {name[:60]!r} must be a flat list of numbers, one for each frame.")
     try:
         with np.errstate(over="ignore"):
             curve = np.asarray(values, np.float32)
     except (TypeError, ValueError, OverflowError):
-        raise unusable from None
+        raise takefile.not_numbers(name) from None
     if curve.ndim != 1:
-        raise unusable
+        raise takefile.not_numbers(name)
     if not (finite := np.isfinite(curve)).all():
         raise InputError(f"curve {name[:60]!r} is NaN or infinite at frame {finite.argmin()}. Give it a finite value.")
     return curve
