@@ -3,6 +3,8 @@
 import re
 from numbers import Integral
 
+from PIL import ImageColor
+
 Colour = tuple[int, int, int, int]  # straight sRGB and alpha, from 0 to 255
 
 TRANSPARENT: Colour = (0, 0, 0, 0)
@@ -20,8 +22,6 @@ def parse_colour(value: object) -> Colour | None:
 
 
 def _spelt(text: str) -> tuple[int, ...] | None:
-    from PIL import ImageColor
-
     text = "".join(text.lower().split())
     if text == "transparent":
         return TRANSPARENT

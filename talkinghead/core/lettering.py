@@ -1,15 +1,17 @@
 """Which text a watermark can show, and the font that shows it."""
 
-import functools
 import importlib.util
 import unicodedata
 from pathlib import Path
+
+from PIL import ImageFont, features
 
 from talkinghead.core.errors import InputError
 
 MAX_CHARACTERS = 80
 
 _RIGHT_TO_LEFT = {"R", "AL"}
+_NO_CHARACTER = "\uffff"  # so it is drawn as the box that stands for any missing one
 
 
 def font_file() -> Path:
@@ -27,8 +29,9 @@ def parse_watermark(value: object) -> str:
     text = " ".join(unicodedata.normalize("NFC", value).split())
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"watermark has {len(text)} characters, and the limit is {MAX_CHARACTERS}. Shorten it.")
+    font = ImageFont.truetype(font_file(), 32, layout_engine=ImageFont.Layout.BASIC)
     for character in text:
-        if ord(character) not in _drawable() or unicodedata.category(character) in ("Cc", "Co"):
+        if _glyph(font, character) == _glyph(font, _NO_CHARACTER) or unicodedata.category(character) in ("Cc", "Co"):
             raise InputError(
                 f"watermark: the font has no {character!r} (U+{ord(character):04X}). "
                 "Use Latin, Greek, Cyrillic, Armenian, Georgian, Hebrew or Arabic letters."
@@ -42,15 +45,9 @@ def parse_watermark(value: object) -> str:
     return text
 
 
-@functools.cache
-def _drawable() -> frozenset[int]:
-    from fontTools.ttLib import TTFont
-
-    with TTFont(font_file(), lazy=True) as font:
-        return frozenset(font.getBestCmap())
+def _glyph(font: ImageFont.FreeTypeFont, character: str) -> bytes:
+    return bytes(font.getmask(character))
 
 
 def _can_shape() -> bool:
-    from PIL import features
-
     return bool(features.check("raqm"))
