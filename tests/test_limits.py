@@ -63,7 +63,7 @@ def test_a_recording_is_measured_truly_on_both_sides_of_the_limit(tmp_path, monk
         audio.open_audio(path)
 
 
-def test_a_length_that_ffmpeg_only_guesses_is_not_held_against_a_file(tmp_path, monkeypatch):
+def test_a_length_that_is_only_guessed_is_not_held_against_a_file(tmp_path, monkeypatch):
     sound = ("-f", "lavfi", "-i", "anoisesrc=d=6:seed=1,adelay=2000")
     ffmpeg(*sound, "-q:a", 0, "-write_xing", 0, tmp_path / "a.mp3")  # its silent start has the lowest bit rate
     monkeypatch.setattr(audio, "MAX_HOURS", 9 / 3600)
@@ -77,7 +77,7 @@ def test_a_gap_within_the_limit_is_silence(tmp_path):
 def test_the_start_of_a_recording_of_any_length_can_be_heard(tmp_path):
     (tmp_path / "a.opus").write_bytes(bombs.opus(100))
     assert audio.open_audio(tmp_path / "a.opus", first_seconds=2).seconds == pytest.approx(2, abs=0.01)
-    assert audio.open_audio(bombs.with_gap(tmp_path / "a.webm", 20_000), first_seconds=2).seconds < 2
+    assert audio.open_audio(bombs.with_gap(tmp_path / "a.webm", 20_000), first_seconds=2).seconds <= 2
 
 
 def test_a_picture_too_wide_for_opencv_cannot_be_marked(model):

@@ -2,30 +2,30 @@
 
 from pathlib import Path
 
+import av
 import numpy as np
 
-from talkinghead.media import ffmpeg
+from talkinghead.media import samples
 from talkinghead.media.audio import Recording
-
-_BLOCK_BYTES = 1 << 20
+from talkinghead.media.encoding import writing
 
 
 def write(path: Path, sound: Recording) -> None:
-    decoding = [*ffmpeg.input_arguments(sound.path), "-map", "0:a:0", "-map_metadata", "-1", "-af", sound.timing]
-    # RF64 takes over past 4 GB. Without bitexact, ffmpeg adds a chunk that naive readers play as a click.
-    container = ["-rf64", "auto"] if sound.samples * sound.channels * 4 > 4e9 else []
-    container += ["-fflags", "+bitexact", "-f", "wav", "-y", ffmpeg.url(path)]
-    with ffmpeg.running([*decoding, "-c:a", _narrowest_codec(decoding), *container]) as run:
-        if reason := run.failure():
-            raise OSError(reason)
+    # RF64 takes over past 4 GB. Otherwise its spare chunk is left out, which naive readers play as a click.
+    with writing(path, path, "wav", rf64="auto" if sound.samples * sound.channels * 4 > 4e9 else "never") as file:
+        track = file.add_stream(_narrowest_codec(sound), sound.rate, layout=sound.layout)
+        assert isinstance(track, av.AudioStream)
+        for block in sound.blocks(sound.rate):
+            file.mux(track.encode(samples.frame_of(block, sound.rate, sound.layout)))
+        file.mux(track.encode(None))
 
 
-def _narrowest_codec(decoding: list[str]) -> str:
+def _narrowest_codec(sound: Recording) -> str:
     """More programs read 16 bits than 24, and 24 than floats. Only the samples tell which is enough."""
     depths = [16, 24]
-    with ffmpeg.running([*decoding, "-f", "f32le", "pipe:1"]) as run:
-        while depths and (data := run.stdout.read(_BLOCK_BYTES)):
-            samples = np.frombuffer(data, "<f4", len(data) // 4)
-            within = bool(((samples >= -1) & (samples < 1)).all())
-            depths = [bits for bits in depths if within and not (samples * np.float32(2 ** (bits - 1)) % 1).any()]
-    return f"pcm_s{depths[0]}le" if depths else "pcm_f32le"
+    for block in sound.blocks(sound.rate):
+        within = bool(((block >= -1) & (block < 1)).all())
+        depths = [bits for bits in depths if within and not (block * np.float32(2 ** (bits - 1)) % 1).any()]
+        if not depths:
+            return "pcm_f32le"
+    return f"pcm_s{depths[0]}le"

@@ -1,30 +1,21 @@
 """A user's video, read as it is displayed: upright, with square pixels, and each frame at its own time."""
 
 import math
-import tempfile
 from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import IO
 
+import av
 import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from talkinghead.core.errors import InputError
-from talkinghead.media import ffmpeg
+from talkinghead.media import container
 
 MAX_MEGAPIXELS = 40  # 8K has 35
-AS_PICTURES = ("-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1")
-_TICKS = 90_000  # in a second
-
-
-def pictures(pipe: IO[bytes]) -> Iterator[np.ndarray]:
-    """The RGB frames that ffmpeg writes when it is given AS_PICTURES."""
-    # A PPM is raw pixels behind three lines, of which the second states the size after any rotation.
-    while (header := [pipe.readline() for _ in range(3)])[2]:
-        width, height = map(int, header[1].split())
-        raw = pipe.read(width * height * 3)
-        if len(raw) == width * height * 3:
-            yield np.frombuffer(raw, np.uint8).reshape(height, width, 3)
 
 
 @dataclass(frozen=True)
@@ -37,35 +28,66 @@ class VideoFile:
         self, side: int, gap: float, start: float = 0, count: int | None = None
     ) -> Generator[tuple[float, np.ndarray]]:
         """Seconds from `start` and RGB pixels, at most `side` long, of frames that are at least `gap` seconds apart."""
-        shrink = f"min(1,{side}/max(iw*sar,ih))"
-        filters = (
-            f"select='isnan(prev_selected_t)+gte(t-prev_selected_t,{gap})',"
-            f"scale=w='max(2,iw*sar*{shrink})':h='max(2,ih*{shrink})':flags=area"
-        )
-        with tempfile.TemporaryDirectory(prefix="talkinghead-") as folder:
-            # A pipe of pictures has no room for their times, so ffmpeg logs each before it encodes the frame.
-            log = Path(folder, "times")
-            log.touch()
-            arguments = [
-                *(("-ss", f"{start:.3f}") if start else ()),
-                *("-max_pixels", str(2 * MAX_MEGAPIXELS * 1_000_000)),  # a stream may grow after its first frames
-                *ffmpeg.input_arguments(self.path),
-                *("-map", "0:V:0", "-vf", filters, "-fps_mode", "passthrough", "-enc_time_base", f"1/{_TICKS}"),
-                *(("-frames:v", str(count)) if count else ()),
-                *("-stats_enc_pre", ffmpeg.url(log), "-stats_enc_pre_fmt", "{pts}"),
-                *AS_PICTURES,
-                # In an MPEG stream, ffmpeg puts time zero at the start of the first track that is in use.
-                *(("-map", "0:a:0", "-c", "copy", "-f", "null", "-") if self.has_sound and not count else ()),
-            ]
-            with log.open("rb") as times, ffmpeg.running(arguments) as run:
-                latest = -math.inf
-                for picture in pictures(run.stdout):
-                    # Where the size changes, ffmpeg starts its filters anew, and they let any time through.
-                    if (time := int(times.readline()) / _TICKS) > latest:
-                        latest = time
-                        yield time, picture
-                reason = run.failure()
-                if run.process.returncode < 0:
-                    raise OSError(f"{self.path}: decoding stopped ({reason}).")
-                if reason and not start:  # a header may claim more than there is to seek to
-                    raise InputError(f"{self.path}: the picture cannot be decoded ({reason}). Export it again as MP4.")
+        with closing(timed_frames(self.path, side, gap, start)) as frames:
+            yield from ((time, pixels) for time, _, pixels in islice(frames, count))
+
+    def runs_past(self, seconds: float) -> bool:
+        """Told without decoding."""
+        with container.open_media(self.path) as file:
+            track = container.picture_track(file)
+            times = container.packet_times(file, track) if track else ()
+            return any(start > seconds + container.ROUNDING_SECONDS for start, _ in times)
+
+
+def timed_frames(
+    path: Path, side: float = math.inf, gap: float = 0, start: float = 0
+) -> Generator[tuple[float, float, np.ndarray]]:
+    """What `VideoFile.frames` gives, with the time at which each frame ends after that at which it starts."""
+    latest, display = -math.inf, None
+    try:
+        with container.open_media(path) as file:
+            if (track := container.picture_track(file)) and track.codec_context:
+                clock, tick = container.Clock(file, track), float(track.time_base or 0)
+                for frame in _decoded(file, track, start):
+                    time = clock.place(frame.best_effort_timestamp, frame.duration * tick) - start
+                    if time > latest and time - latest >= gap and (time > -tick or not start):
+                        latest, display = time, display or _Display(track, frame)
+                        yield time, clock.end - start, display.pixels(frame, side)
+    except av.FFmpegError as error:
+        reason = error.strerror
+    else:
+        reason = "it has no whole frame"
+    if display is None and not start:  # a header may claim more than there is to seek to
+        raise InputError(f"{path}: not a video whose picture can be decoded ({reason}). Export it again as MP4.")
+
+
+def _decoded(file: InputContainer, track: av.VideoStream, start: float) -> Iterator[av.VideoFrame]:
+    track.thread_type = "AUTO"
+    track.codec_context.options = {"max_pixels": str(2 * MAX_MEGAPIXELS * 1_000_000)}  # a stream may grow later on
+    if start:
+        with suppress(av.FFmpegError):  # without an index, it is read from the beginning
+            file.seek((file.start_time or 0) + round(start * av.time_base))
+    for packet in file.demux(track):
+        with suppress(av.FFmpegError):  # a player goes on after a damaged frame
+            yield from packet.decode()
+
+
+class _Display:
+    """How a track's frames are stretched, turned and mirrored for showing."""
+
+    def __init__(self, track: av.VideoStream, first: av.VideoFrame) -> None:
+        self._stretch, self._scaler = float(track.sample_aspect_ratio or 1), VideoReformatter()
+        self._size = first.width, first.height
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        # It takes (x, y) to (a x + c y, b x + d y).
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+        self._transposed = abs(b) > abs(a)
+        self._down, self._across = (-1 if step < 0 else 1 for step in ((b, c) if self._transposed else (d, a)))
+
+    def pixels(self, frame: av.VideoFrame, side: float) -> np.ndarray:
+        """All have the first one's size, though a stream may change its own."""
+        width, height = self._size[0] * self._stretch, self._size[1]
+        shrink = min(1, side / max(width, height))
+        width, height = (max(2, int(length * shrink + 1e-6)) for length in (width, height))
+        rgb = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+        return np.ascontiguousarray((rgb.swapaxes(0, 1) if self._transposed else rgb)[:: self._down, :: self._across])

@@ -1,33 +1,38 @@
-"""What every video file shares: frames piped to ffmpeg as they are made, and the label."""
+"""What every video file shares: frames that are encoded while the next ones are made, and the label."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+import errno
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import IO
+from typing import TypeVar
 
+import av
 import numpy as np
+from av.container import OutputContainer
 
-from talkinghead.media import ffmpeg
+from talkinghead.media import container
 from talkinghead.media.audio import Recording
 
 LABEL = "AI-generated video, made with talkinghead"
-_PIPE_BYTES = 1 << 20  # the most that Linux grants by default
+_MOST_WAITING = 8  # frames
+_Frame = TypeVar("_Frame")
 
 
 @dataclass(frozen=True)
 class Frames:
-    """What there is to write. The frames can be read once."""
+    """What there is to write. The frames can be read once, and the sound is cut or padded to their length."""
 
     frames: Iterable[np.ndarray]  # uint8 RGB, or straight RGBA if `alpha`
     size: tuple[int, int]  # an even width and height
     fps: Fraction
     alpha: bool = False
     sound: Recording | None = None
-    seconds: float | None = None  # where the sound is cut
+    seconds: float | None = None
 
     def checked_frames(self) -> Iterator[np.ndarray]:
         shape = (self.size[1], self.size[0], 4 if self.alpha else 3)
@@ -37,44 +42,49 @@ class Frames:
             yield frame
 
 
-def encode(clip: Frames, arguments: Sequence[str], name: Path, *, as_yuv: bool = False) -> None:
-    """Runs ffmpeg with the frames as its first input, followed by `arguments`. `name` is for messages.
-
-    With `as_yuv`, RGB frames reach ffmpeg as yuv420p, by BT.709.
-    """
-    from talkinghead.media.yuv import yuv420p
-
-    frames = (yuv420p(frame).data if as_yuv else frame.tobytes() for frame in clip.checked_frames())
-    source = ["-f", "rawvideo", "-pixel_format", "yuv420p" if as_yuv else "rgba" if clip.alpha else "rgb24"]
-    source += ["-video_size", "{}x{}".format(*clip.size), "-framerate", str(clip.fps), "-i", "pipe:0"]
-    # ffmpeg is stopped before the pool is joined, which frees a write that is waiting on it.
-    with ThreadPoolExecutor(1) as pool, ffmpeg.running([*source, *arguments]) as run:
+@contextmanager
+def writing(path: Path, name: Path, kind: str, **options: str) -> Iterator[OutputContainer]:
+    """A new file, which is the same every time: `bitexact` leaves out random numbers. `name` is for messages."""
+    try:
+        file = av.open(container.url(path), "w", kind, container_options={"fflags": "+bitexact", **options})
         try:
-            _feed(run.stdin, frames, pool)
-        except BrokenPipeError:
-            check_written(name, run.failure() or "ffmpeg stopped early")
-        check_written(name, run.failure())
+            yield file
+            file.close()
+        finally:
+            with suppress(av.FFmpegError):  # it would hide the first error
+                file.close()
+    except av.FFmpegError as error:
+        if error.errno == errno.ENOSPC:
+            raise OSError(f"{name}: the disk is full. Free some space, or write it elsewhere.") from None
+        raise OSError(f"{name}: could not be written ({error.strerror}).") from None
 
 
-def check_written(name: Path, failure: str | None) -> None:
-    if failure and "No space left" in failure:
-        raise OSError(f"{name}: the disk is full. Free some space, or write the video elsewhere.")
-    if failure:
-        raise OSError(f"{name}: the video could not be written ({failure}).")
+def add_picture(
+    file: OutputContainer, clip: Frames, codec: str, pixel_format: str, threads: int, options: dict[str, str]
+) -> av.VideoStream:
+    track = file.add_stream(codec, clip.fps, options, width=clip.size[0], height=clip.size[1], time_base=1 / clip.fps)
+    assert isinstance(track, av.VideoStream)
+    track.pix_fmt, track.thread_count, track.thread_type = pixel_format, threads, "AUTO"
+    return track
 
 
-def _feed(pipe: IO[bytes], frames: Iterable[bytes | memoryview], pool: ThreadPoolExecutor) -> None:
-    """Sends each frame while the next one is being made."""
-    if sys.platform == "linux":
-        import fcntl
+def in_background(write: Callable[[int, _Frame], object], frames: Iterable[_Frame], threads: int = 1) -> None:
+    """Writes each frame, with its number from 0, while the next ones are being made."""
+    failed = threading.Event()
 
-        with suppress(PermissionError):  # the usual 64 KiB also work, with more switches between the two processes
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    sending: Future[int] | None = None
-    for frame in frames:
-        if sending:
-            sending.result()
-        sending = pool.submit(pipe.write, frame)
-    if sending:
-        sending.result()
-    pipe.close()
+    def attempt(number: int, frame: _Frame) -> None:
+        try:
+            if not failed.is_set():  # FFmpeg crashes if it is given more after an error
+                write(number, frame)
+        except BaseException:
+            failed.set()
+            raise
+
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[None]] = deque()
+        for number, frame in enumerate(frames):
+            waiting.append(pool.submit(attempt, number, frame))
+            if len(waiting) > min(threads + 2, _MOST_WAITING):
+                waiting.popleft().result()
+        for written in waiting:
+            written.result()

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.core.errors import InputError
-from talkinghead.media import ffmpeg
-from talkinghead.media.clips import AS_PICTURES, pictures
+from talkinghead.media.clips import timed_frames
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg"}
 
@@ -18,13 +16,11 @@ def find_videos(folder: Path) -> list[Path]:
 
 def read_frames(path: Path, fps: int) -> Iterator[np.ndarray]:
     """RGB frames at a constant rate, the first at the file's time zero."""
-    picture = ["-map", "0:V:0", "-vf", f"fps={fps}:start_time=0", *AS_PICTURES]
-    # In an MPEG stream, ffmpeg puts time zero at the start of the first track that is in use.
-    every_track = ["-map", "0:V:0", "-map", "0:a:0?", "-c", "copy", "-f", "null", "-"]
-    with ffmpeg.running([*ffmpeg.input_arguments(path), *picture, *every_track]) as run:
-        yield from pictures(run.stdout)
-        reason = run.failure()
-        if run.process.returncode < 0:
-            raise OSError(f"{path}: decoding stopped ({reason}).")
-        if reason:
-            raise InputError(f"{path}: not a video that ffmpeg can read. Convert it to MP4, or remove it.")
+    done, shown, last_end = 0, None, 0.0
+    for start, end, pixels in timed_frames(path):
+        while done + 0.5 <= start * fps:
+            done += 1
+            yield pixels if shown is None else shown
+        shown, last_end = pixels, end
+    if shown is not None:
+        yield from [shown] * max(1 - done, int(last_end * fps + 0.5) - done)

@@ -5,7 +5,7 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +14,18 @@ from PIL import Image
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_input
-from talkinghead.media import ffmpeg
+from talkinghead.media import container
 from talkinghead.media.pixels import Picture, to_8_bits
 
 ImageSource = StrPath | Image.Image | np.ndarray
 
 MAX_MEGAPIXELS, MAX_SIDE = 128, 65_535
 # Pillow's other formats include some that run outside programs, and some that claim files which are not pictures.
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
 # Pillow's decoders and libheif report a damaged file in all of these ways.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, IndexError, struct.error)
 _HEADER_BYTES = 1 << 16
 _SPATIAL_EXTENT = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)  # the box that holds a width and a height
-
-pillow_heif.register_heif_opener()
 
 
 def read_image(source: ImageSource, notices: list[str] | None = None) -> np.ndarray:
@@ -65,16 +63,17 @@ def _opened(source: ImageSource, notices: list[str] | None) -> Iterator[Picture]
         raise InputError(f"image must be a path, a PIL image or a NumPy array, not {type(source).__name__}.")
     try:
         with ExitStack() as files:
+            path = None
             if isinstance(source, np.ndarray):
                 image = _from_array(source)
             elif isinstance(source, Image.Image):
                 image = source
             else:
-                image = files.enter_context(closing(Image.open(check_input(source), formats=_FORMATS)))
+                image = files.enter_context(closing(_open(path := check_input(source))))
             check_size(image.size, name)
             image.load()
             check_size(image.size, name)  # a HEIF tells its true size only now
-            yield Picture(image, name, [] if notices is None else notices)
+            yield Picture(image, name, [] if notices is None else notices, path)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -86,6 +85,17 @@ def _opened(source: ImageSource, notices: list[str] | None) -> Iterator[Picture]
         raise InputError(f"{name}: the picture is corrupt ({reason}). Copy or export it again.") from None
 
 
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_FORMATS)
+    except Image.UnidentifiedImageError:
+        # Registering this reader would change Pillow for the whole program.
+        with suppress(SyntaxError):
+            if pillow_heif.is_supported(path):
+                return pillow_heif.HeifImageFile(path)
+        raise
+
+
 def image_name(source: ImageSource) -> str:
     """What messages call the picture."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "image"
@@ -93,7 +103,7 @@ def image_name(source: ImageSource) -> str:
 
 def is_picture(path: Path) -> bool:
     try:
-        with Image.open(path, formats=_FORMATS):
+        with _open(path):
             return True
     except Image.DecompressionBombError:
         return True
@@ -108,7 +118,7 @@ def _unidentified(path: Path) -> InputError:
     if start[4:8] == b"ftyp":
         for extent in _SPATIAL_EXTENT.finditer(start):
             check_size(struct.unpack(">II", extent[1]), str(path))
-    contents = ffmpeg.probe(path)
+    contents = container.probe(path)
     if contents.video and (contents.audio or (contents.seconds or 0) > 0.1):
         return InputError(f"{path}: this is a video, not a picture. Give a still portrait, such as one of its frames.")
     if contents.audio:

@@ -3,13 +3,16 @@
 import io
 import struct
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from talkinghead.core.errors import InputError
+from talkinghead.media import hdr
 
 _BAND_PIXELS = 1 << 20
+_SAMPLE_SIDE = 512
 # For each EXIF orientation, how the upright picture is stored: (rows reversed, columns reversed, then transposed).
 _STORED = {
     2: (False, True, False),
@@ -23,12 +26,15 @@ _STORED = {
 
 
 class Picture:
-    def __init__(self, image: Image.Image, name: str, notices: list[str]) -> None:
+    def __init__(self, image: Image.Image, name: str, notices: list[str], path: Path | None = None) -> None:
+        """`path` is the file that the pixels are sure to be those of."""
         self._image, self._name = image, name
         self._upside_down, self._mirrored, self._transposed = _storage(image)
         self._mode = "CMYK" if image.mode == "CMYK" else "L" if Image.getmodebase(image.mode) == "L" else "RGB"
         self._to_srgb = None
-        if (profile := image.info.get("icc_profile")) and image.mode != "LAB":
+        self._coding = hdr.coding_of(image)
+        self._deep = hdr.deep_codes(path, image) if path and self._coding and self._coding.is_hdr else None
+        if (profile := image.info.get("icc_profile")) and image.mode != "LAB" and not self._coding:
             try:
                 srgb = ImageCms.createProfile("sRGB")
                 self._to_srgb = ImageCms.buildTransform(io.BytesIO(profile), srgb, self._mode, "RGB")
@@ -47,6 +53,7 @@ class Picture:
 
     def bands(self) -> Iterator[tuple[slice, Image.Image, Image.Image | None]]:
         """The rows of each, its RGB and its straight alpha."""
+        peak = self._coding.peak(self._sample()) if self._coding else 1
         for rows, band in _bands(self._image):
             alpha = None
             if band.mode.startswith(("I", "F")):
@@ -55,7 +62,17 @@ class Picture:
                 band = band.convert("LA" if self._mode == "L" else "RGBA")
                 alpha = band.getchannel("A")
             band = band.convert(self._mode)
-            yield rows, self._to_srgb.apply(band) if self._to_srgb else band.convert("RGB"), alpha
+            band = self._to_srgb.apply(band) if self._to_srgb else band.convert("RGB")
+            if self._coding:
+                codes = np.asarray(band) if self._deep is None else self._deep[rows]
+                band = Image.fromarray(self._coding.to_srgb(codes, peak))
+            yield rows, band, alpha
+
+    def _sample(self) -> np.ndarray:
+        """RGB codes from all over the picture."""
+        if self._deep is None:
+            return np.asarray(self._image.resize((_SAMPLE_SIDE,) * 2, Image.Resampling.NEAREST).convert("RGB"))
+        return self._deep[:: 1 + self._image.height // _SAMPLE_SIDE, :: 1 + self._image.width // _SAMPLE_SIDE]
 
 
 def pixels_of(image: Image.Image) -> np.ndarray:

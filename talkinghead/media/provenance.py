@@ -16,7 +16,7 @@ XMP = (
 )
 PNG_KEYWORD = "XML:com.adobe.xmp"
 # WebM has no place for XMP, so the property is a Matroska tag, to which exiftool gives the same name.
-WEBM_ARGUMENTS = ("-metadata", f"DIGITAL_SOURCE_TYPE={SOURCE_TYPE}")
+WEBM_TAGS = {"DIGITAL_SOURCE_TYPE": SOURCE_TYPE}
 # The packet is not cut into GIF's blocks. Wherever a reader lands in the falling ramp, it is led to the end.
 GIF_EXTENSION = b"\x21\xff\x0bXMP DataXMP" + XMP.encode() + b"\x01" + bytes(range(255, -1, -1)) + b"\x00"
 
@@ -30,14 +30,14 @@ def label_mp4(path: Path) -> None:
 
 
 def label_mov(path: Path) -> None:
-    """QuickTime keeps XMP in the index's user data, which ffmpeg writes at the very end of the file."""
+    """QuickTime keeps XMP in the index's user data, which FFmpeg writes at the very end of the file."""
     label = _box(b"XMP_", XMP.encode())
     with path.open("rb+") as file:
         start, end = 0, file.seek(0, os.SEEK_END)
         for wanted in (b"moov", b"udta"):
             *_, (kind, start) = _boxes(file, start, end)
             if kind != wanted:
-                raise OSError("this ffmpeg lays out a MOV in a way that cannot be labelled. Write .webm or .mp4.")
+                raise OSError("this FFmpeg lays out a MOV in a way that cannot be labelled. Write .webm or .mp4.")
             file.seek(start)
             file.write(struct.pack(">I", end - start + len(label)))
             start += 8

@@ -3,9 +3,8 @@
 import os
 import re
 import shutil
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from PIL import Image, PngImagePlugin
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, scratch_name
 from talkinghead.media import provenance
-from talkinghead.media.encoding import LABEL, Frames
+from talkinghead.media.encoding import LABEL, Frames, in_background
 
 _FRAME = re.compile(r"frame_\d{6,}\.png", re.IGNORECASE)
 
@@ -40,14 +39,7 @@ def write_sequence(path: Path, clip: Frames, threads: int) -> None:
     folder = Path(os.path.realpath(path))
     scratch = _make_scratch(folder)
     try:
-        with ThreadPoolExecutor(threads) as pool:
-            pending: deque[Future[None]] = deque()
-            for number, frame in enumerate(clip.checked_frames(), 1):
-                pending.append(pool.submit(_save, frame, scratch / f"frame_{number:06d}.png"))
-                if len(pending) > min(threads, 8):
-                    pending.popleft().result()
-            for saving in pending:
-                saving.result()
+        in_background(partial(_save, scratch), clip.checked_frames(), threads)
         if folder.exists():
             exchange(folder, scratch)
         else:
@@ -65,12 +57,12 @@ def _make_scratch(folder: Path) -> Path:
     return scratch
 
 
-def _save(frame: np.ndarray, path: Path) -> None:
+def _save(folder: Path, number: int, frame: np.ndarray) -> None:
     tags = PngImagePlugin.PngInfo()
     tags.add(b"sRGB", b"\0")
     tags.add_text("Comment", LABEL)
     tags.add_itxt(provenance.PNG_KEYWORD, provenance.XMP)
-    Image.fromarray(frame).save(path, pnginfo=tags, compress_level=1)
+    Image.fromarray(frame).save(folder / f"frame_{number + 1:06d}.png", pnginfo=tags, compress_level=1)
 
 
 def older_frames(folder: Path) -> list[Path]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pillow_heif
 from PIL import Image
 
 from talkinghead import InputError, Motion
@@ -25,11 +26,13 @@ from talkinghead.core.take.mannerisms import COLUMNS, Mannerisms
 from talkinghead.face import markfile, store
 from talkinghead.face.rig import Rig
 from talkinghead.formats import bvh, livelink, rhubarb, srt, timecode
-from talkinghead.media import ffmpeg
+from talkinghead.media import container
 from talkinghead.media.image import read_portrait
 from talkinghead.motion.direct.describe import describe
 from talkinghead.motion.direct.wording import matcher as direction_matcher
 from talkinghead.motion.direct.wording.director import Director, parse_direction
+
+pillow_heif.register_heif_opener()  # to write them
 
 ROOT = Path(__file__).parents[2]
 AVATAR = (ROOT / "tests" / "samples" / "version1.avatar").read_bytes()
@@ -109,7 +112,7 @@ def _members():
 
 def _opened_and_saved(path):
     opened = store.read_avatar(path)
-    store.write_avatar(opened, path)
+    opened.save(path)
     assert np.array_equal(store.read_avatar(path).points, opened.points)
 
 
@@ -131,7 +134,7 @@ def manifest(data):
     """Behind the archive's checksums, which would turn away nearly every change."""
     with suppress(ValueError, TypeError, RecursionError):
         data = json.dumps(MANIFEST | json.loads(data)).encode()
-    with zipfile.ZipFile(path := saved(b""), "w") as archive:
+    with zipfile.ZipFile(path := saved(b"", "input.avatar"), "w") as archive:
         for name, content in (MEMBERS | {"avatar.json": data}).items():
             archive.writestr(name, content)
     _opened_and_saved(path)
@@ -154,8 +157,8 @@ PICTURES = "PNG RGBA,PNG P,PNG I;16,JPEG CMYK,GIF P,TIFF RGB,TIFF LA,WEBP RGBA,B
 
 @target(*(_picture(*pair.split()) for pair in PICTURES.split(",")))
 def picture(data):
-    # Asking ffmpeg what else the file might be would take most of the time.
-    with mock.patch.object(ffmpeg, "probe", lambda path: ffmpeg.Contents(False, False, False, None)):
+    # Asking FFmpeg what else the file might be would take most of the time.
+    with mock.patch.object(container, "probe", lambda path: container.Contents()):
         pixels, alpha = read_portrait(saved(data))
     assert pixels.shape[2] == 3 and (alpha is None or alpha.shape == pixels.shape[:2])
 

@@ -1,15 +1,21 @@
+import io
+import socket
+import struct
+
 import numpy as np
+import psutil
 import pytest
-from helpers import ffmpeg, ffmpeg_children, onset_seconds, tone, write_wav
+from helpers import ffmpeg, onset_seconds, tone, write_wav
 from PIL import Image
+from scipy.io import wavfile
 
 from talkinghead import InputError
 from talkinghead.core.files.paths import check_output
 from talkinghead.media import audio
 from talkinghead.media.audio import open_audio
 from talkinghead.media.clips import VideoFile
+from talkinghead.media.container import probe
 from talkinghead.media.footage import read_frames
-from talkinghead.pipeline.drive import open_drive
 
 
 def heard(source):
@@ -88,12 +94,87 @@ def test_a_single_sample_is_heard():
     assert len(heard((48_000, np.array([0.5])))) == 1
 
 
-def test_a_cut_off_file_is_used_with_a_notice(tmp_path):
-    data = ffmpeg("-f", "lavfi", "-i", "sine=d=2", "-f", "webm", "-")
-    (tmp_path / "a.webm").write_bytes(data[: len(data) // 2])
-    recording = open_audio(tmp_path / "a.webm")
-    assert 0.5 < recording.seconds < 1.5
-    assert "damaged" in recording.notices[0]
+def wav_bytes(samples, rate=16_000, stated=None):
+    wavfile.write(file := io.BytesIO(), rate, np.int16(samples * 32767))
+    data = bytearray(file.getvalue())
+    if stated is not None:
+        data[4:8] = data[40:44] = struct.pack("<I", stated)
+    return bytes(data)
+
+
+@pytest.mark.parametrize("stated", [None, 0, 0x7FFF_FFFF, 0xFFFF_FFFF])
+def test_wavs_joined_end_to_end_are_heard_whole_and_without_their_headers(tmp_path, monkeypatch, stated):
+    monkeypatch.setattr("talkinghead.media.structure._BLOCK_BYTES", 1000)
+    cuts = np.sort([475, *np.random.default_rng(0).integers(0, 16_000, 5)])  # the first header lies across two blocks
+    (tmp_path / "a.wav").write_bytes(b"".join(wav_bytes(part, stated=stated) for part in np.split(tone(1), cuts)))
+    assert heard(tmp_path / "a.wav") == pytest.approx(tone(1), abs=1e-4)
+    assert open_audio(tmp_path / "a.wav").notices == ()
+
+
+def test_joined_wavs_may_differ_in_rate_and_channels(tmp_path):
+    stereo = np.column_stack([tone(1, 44_100, 880)] * 2)
+    (tmp_path / "a.wav").write_bytes(wav_bytes(tone(1)) + wav_bytes(stereo, 44_100))
+    assert [pitch(half) for half in heard(tmp_path / "a.wav").reshape(2, 16_000)] == [440, 880]
+
+
+def test_a_wav_whose_header_covers_only_its_first_piece_is_heard_whole(tmp_path):
+    (tmp_path / "a.wav").write_bytes(wav_bytes(tone(1)[:4000]) + wav_bytes(tone(1)[4000:])[44:])
+    assert heard(tmp_path / "a.wav") == pytest.approx(tone(1), abs=1e-4)
+
+
+@pytest.mark.parametrize("tag", [b"ID3\3\0\0\0\0\0\x40" + bytes(64), b"TAG" + b"a" * 125, b"LIST\4\0\0\0INFO"])
+def test_a_tag_after_a_wav_is_no_sound(tmp_path, tag):
+    (tmp_path / "a.wav").write_bytes(wav_bytes(tone(0.1)) + tag)
+    assert len(heard(tmp_path / "a.wav")) == 1600
+
+
+def test_too_many_joined_wavs_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("talkinghead.media.structure.MAX_WAV_PARTS", 3)
+    (tmp_path / "a.wav").write_bytes(wav_bytes(tone(0.1)) * 4)
+    with pytest.raises(InputError, match="limit of 3 WAVs"):
+        open_audio(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *("a.wav", "-rf64 always a.wav", "a.aiff", "a.flac", "a.mp3", "-q:a 4 a.mp3", "-write_xing 0 a.mp3", "a.aac"),
+        *("-page_duration 200000 a.ogg", "-page_duration 200000 a.opus", "a.webm", "-live 1 a.webm"),
+        "-movflags faststart a.m4a",
+    ],
+)
+def test_a_cut_off_file_is_used_with_a_notice_and_a_whole_one_without(tmp_path, settings):
+    *options, name = settings.split()
+    ffmpeg("-f", "lavfi", "-i", "anoisesrc=d=2:seed=1:r=16000", *options, path := tmp_path / name)
+    assert open_audio(path).notices == ()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5 + 1])
+    recording = open_audio(path)
+    assert 0.4 < recording.seconds < 1.5
+    assert len(recording.notices) == 1 and "damaged" in recording.notices[0]
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize(("marks", "hertz"), [((0, "default"), 880), (("default", 0), 440), ((0, 0), 440)])
+def test_of_several_sound_tracks_the_default_one_is_heard(tmp_path, name, marks, hertz):
+    tracks = ("-f", "lavfi", "-i", "sine=440:d=0.5", "-f", "lavfi", "-i", "sine=880:d=0.5", "-map", 0, "-map", 1)
+    ffmpeg(*tracks, "-ac:1", 2, "-disposition:0", marks[0], "-disposition:1", marks[1], tmp_path / name)
+    assert pitch(heard(tmp_path / name)) == pytest.approx(hertz, abs=3)
+
+
+def test_the_padding_of_an_m4a_is_no_sound(tmp_path):
+    ffmpeg("-i", write_wav(tmp_path / "a.wav", tone(0.4)), tmp_path / "a.m4a")
+    assert open_audio(tmp_path / "a.m4a").samples == 6400
+
+
+def test_a_playlist_is_not_followed_to_a_server(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+        (tmp_path / "a.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n", "utf-8")
+        with pytest.raises(InputError, match="playlist"):
+            open_audio(tmp_path / "a.m3u8")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 @pytest.mark.parametrize("name", ["-a b.wav", 'it\'s "x".wav', "pipe:0", "台詞 %d.wav"])
@@ -147,14 +228,21 @@ def test_a_file_that_shrinks_is_not_padded_with_silence(tmp_path):
         list(recording.chunks())
 
 
-def test_nothing_outlives_an_abandoned_recording():
-    recording = open_audio((16_000, tone(20)))
-    path, chunks = recording.path, recording.chunks()
+def test_an_abandoned_recording_leaves_no_file_open(tmp_path):
+    def is_open():
+        return any(file.path == str(tmp_path / "a.wav") for file in psutil.Process().open_files())
+
+    chunks = open_audio(write_wav(tmp_path / "a.wav", tone(20))).chunks()
     next(chunks)
-    assert ffmpeg_children()
-    del recording, chunks
-    assert not ffmpeg_children()
-    assert not path.exists()
+    assert is_open()
+    del chunks
+    assert not is_open()
+
+
+def test_samples_may_be_changed_once_they_are_opened():
+    recording = open_audio((16_000, samples := tone(0.1)))
+    samples[:] = 0
+    assert np.array_equal(next(recording.chunks()), tone(0.1))
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.ts", "aac"), ("a.mpg", "mp2"), ("a.mp4", "aac")])
@@ -196,16 +284,15 @@ def test_cover_art_does_not_make_a_video(tmp_path, name):
     inputs = ("-i", write_wav(tmp_path / "a.wav", tone(0.5)), "-i", tmp_path / "a.png", "-map", 0, "-map", 1)
     ffmpeg(*inputs, "-c:v", "copy", "-disposition:v", "attached_pic", tmp_path / name)
     assert onset_seconds(heard(tmp_path / name)) < 0.005
-    with pytest.raises(InputError, match="no picture"):
-        open_drive(tmp_path / name, [])
+    assert not probe(tmp_path / name).video
 
 
 @pytest.mark.parametrize("name", ["-i.mp4", "concat:a|b.mp4", "%03d.mp4", "a\nStream #0:1: Audio: b.mp4"])
 def test_a_videos_awkward_name_is_only_a_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=0.2", "a.mp4")
-    clip = open_drive((tmp_path / "a.mp4").rename(name), [])
-    assert (clip.has_sound, len(list(clip.frames(16, 0)))) == (False, 5)
+    path = (tmp_path / "a.mp4").rename(name)
+    assert (probe(path).audio, len(list(read_frames(path, 25)))) == (False, 5)
 
 
 @pytest.mark.parametrize("name", ["a\0b.wav", "\ud800.wav"], ids=["null", "surrogate"])

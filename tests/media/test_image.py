@@ -1,7 +1,11 @@
 import io
 import struct
+import subprocess
+import sys
+import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from helpers import ffmpeg, tone, write_wav
 from hypothesis import given
@@ -181,3 +185,65 @@ def test_half_a_picture_is_refused_in_every_format(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(InputError, match="corrupt"):
         read_image(path)
+
+
+SKIN = np.linspace((226, 177, 160), (90, 56, 37), 64).round().astype(np.uint8)[None].repeat(64, axis=0)
+CURVES = {16: "smpte2084", 18: "arib-std-b67", 13: "iec61966-2-1"}
+
+
+def save_bt2020(path, transfer, light):
+    """From linear sRGB with white at 1. The colours are converted by ffmpeg's zimg, which puts white at 203 nits."""
+    (raw := path.with_suffix(".raw")).write_bytes(light.transpose(2, 0, 1)[[1, 2, 0]].astype("<f4").tobytes())
+    source = ("-f", "rawvideo", "-pix_fmt", "gbrpf32le", "-s", "64x64", "-i", raw)
+    convert = f"zscale=tin=linear:pin=709:min=gbr:rin=full:t={CURVES[transfer]}:p=2020:r=full:npl=203"
+    if transfer == 18:  # zimg would take each channel alone through HLG's gamma
+        scene = light * (203 / 1000) * (light @ (0.2126, 0.7152, 0.0722) * (203 / 1000))[..., None] ** (-1 / 6)
+        raw.write_bytes(scene.transpose(2, 0, 1)[[1, 2, 0]].astype("<f4").tobytes())
+        convert = "zscale=tin=linear:pin=709:min=gbr:rin=full:t=linear:p=2020:r=full"
+        wide = np.frombuffer(ffmpeg(*source, "-vf", convert, "-f", "rawvideo", "-"), "<f4")
+        signal = np.where(wide < 1 / 12, np.sqrt(3 * wide), 0.178833 * np.log(np.abs(12 * wide - 0.284669)) + 0.559911)
+        raw.write_bytes(signal.astype("<f4").tobytes())
+        convert = "null"
+    planes = np.frombuffer(ffmpeg(*source, "-vf", convert, "-f", "rawvideo", "-"), "<f4").reshape(3, 64, 64)
+    codes = np.rint(planes[[2, 0, 1]].transpose(1, 2, 0).clip(0, 1) * 65535).astype("<u2")
+    raw.write_bytes(codes.tobytes())
+    source = ("-f", "rawvideo", "-pix_fmt", "rgb48le", "-s", "64x64", "-i", raw)
+    if path.suffix == ".heic":
+        tags = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
+        picture = pillow_heif.from_bytes("RGB;16", (64, 64), codes.tobytes())
+        picture.save(path, quality=-1, chroma=444, full_range_flag=1, **tags)
+    elif path.suffix == ".avif":
+        tagged = f"scale=out_color_matrix=bt2020,setparams=color_primaries=9:color_trc={transfer}:colorspace=9"
+        ffmpeg(*source, "-vf", tagged, "-pix_fmt", "yuv444p10le", "-crf", 0, "-cpu-used", 8, path)
+    else:
+        data, chunk = ffmpeg(*source, "-c:v", "png", "-f", "image2pipe", "-"), b"cICP" + bytes([9, transfer, 0, 1])
+        path.write_bytes(data[:33] + struct.pack(">I8sI", 4, chunk, zlib.crc32(chunk)) + data[33:])
+    return path
+
+
+def linear(pixels):
+    return ((pixels / 255 + 0.055) / 1.055) ** 2.4
+
+
+@pytest.mark.parametrize("suffix", ["avif", "heic", "png"])
+@pytest.mark.parametrize("transfer", CURVES, ids=CURVES.get)
+def test_hdr_and_wide_gamut_stills_keep_their_skin_tones(tmp_path, suffix, transfer):
+    path = save_bt2020(tmp_path / f"a.{suffix}", transfer, linear(SKIN))
+    assert np.abs(read_image(path).astype(int) - SKIN).max() <= 3
+    with Image.open(path) as opened:
+        assert difference(read_image(opened), SKIN) < 2
+
+
+def test_hdr_highlights_keep_their_detail_and_leave_the_skin_alone(tmp_path):
+    light = linear(SKIN)
+    light[:8] = np.geomspace(1, 5, 64)[:, None]
+    pixels = read_image(save_bt2020(tmp_path / "a.png", 16, light)).astype(int)
+    assert np.abs(pixels[8:] - SKIN[8:]).max() <= 2
+    assert 230 < pixels[0, 0, 0] < pixels[0, 20, 0] < pixels[0, 40, 0] < pixels[0, 63, 0] == 255
+
+
+@pytest.mark.weights
+def test_reading_a_heic_teaches_the_programs_pillow_no_new_format(tmp_path, pixels):
+    Image.fromarray(pixels).save(tmp_path / "a.heic")
+    code = "import sys, PIL.Image, talkinghead.media.image as i; i.read_image(sys.argv[1]); print(*PIL.Image.ID)"
+    assert b"HEIF" not in subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.heic"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import decode_frames, decode_sound, describe, ffmpeg, ffmpeg_children, onset_seconds, tone
+from helpers import decode_frames, decode_sound, describe, ffmpeg, onset_seconds, tone
 from PIL import Image, ImageSequence
 
 from talkinghead import InputError
@@ -51,7 +51,7 @@ def test_colour_and_alpha_come_back_as_they_went_in(tmp_path, name, frames, word
 @pytest.mark.parametrize(("rate", "channels"), [(16_000, 1), (44_100, 4), (96_000, 7)])
 def test_the_sound_starts_with_its_frame(tmp_path, name, codec, rate, channels):
     samples = np.concatenate([np.zeros(rate // 5, np.float32), tone(0.3, rate)])
-    path = write(tmp_path / name, sound=open_audio((rate, np.tile(samples, (channels, 1)))), seconds=0.24)
+    path = write(tmp_path / name, sound=open_audio((rate, np.tile(samples, (channels, 1)))))
     assert f"Audio: {codec}" in describe(path)
     assert onset_seconds(decode_sound(path)) == pytest.approx(0.2, abs=0.003)
     assert len(decode_sound(path)) / 16_000 == pytest.approx(0.24, abs=0.01)
@@ -78,8 +78,7 @@ def test_a_gifs_frames_do_not_pile_up_in_memory(tmp_path):
     def frames():
         for index in range(300):
             if index in (50, 299):
-                (child,) = ffmpeg_children()
-                megabytes.append((child.memory_info().rss + psutil.Process().memory_info().rss) / 1e6)
+                megabytes.append(psutil.Process().memory_info().rss / 1e6)
             yield np.full((256, 256, 3), index % 256, np.uint8)
 
     write(tmp_path / "a.gif", frames(), size=(256, 256))
@@ -123,7 +122,6 @@ def test_an_interruption_leaves_things_as_they_were(tmp_path, name, older):
     with pytest.raises(KeyboardInterrupt):
         write(f"{tmp_path}/{name}", frames())
     assert tree(tmp_path) == before
-    assert not ffmpeg_children()
 
 
 @pytest.mark.parametrize("moves", [2, 8])

@@ -24,7 +24,7 @@ FRAMES = [np.full((64, 64, 3), 40 * step, np.uint8) for step in range(5)]
 
 def write(name, sound=None):
     output = choose_output(name)
-    output.format.write(output.path, Frames(FRAMES, (64, 64), Fraction(25), False, sound, 0.2), 1)
+    output.format.write(output.path, Frames(FRAMES, (64, 64), Fraction(25), False, sound), 1)
     return output.path
 
 

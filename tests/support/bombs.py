@@ -6,11 +6,8 @@ import struct
 import zipfile
 import zlib
 
-import pillow_heif
 from helpers import ROOT, ffmpeg
 from PIL import Image
-
-pillow_heif.register_heif_opener()
 
 PICTURE_KINDS = ("PNG", "JPEG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))

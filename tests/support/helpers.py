@@ -6,8 +6,11 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
+import pillow_heif
 import psutil
 from scipy.io import wavfile
+
+pillow_heif.register_heif_opener()  # so that tests can write HEIC
 
 ROOT = Path(__file__).parents[2]
 FACE = ROOT / "examples" / "face.png"
