@@ -3,20 +3,29 @@
 import hashlib
 import hmac
 import ipaddress
-from urllib.parse import unquote_to_bytes
+from html import escape
+from urllib.parse import parse_qsl, unquote_to_bytes
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import cookie_parser
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HEALTH = "/healthz"
 
 _NO_TOKEN = "This server needs its token. Send Authorization: Bearer TOKEN, or in a browser add ?token=TOKEN."
-_OTHER_HOST = "Without a token, this server answers only as localhost or 127.0.0.1. Use that name, or set --token."
+_OTHER_HOST = "Without a token, this server answers only as localhost or 127.0.0.1. Use one of those names."
 _OTHER_PAGE = "Pages from another origin may not use this server, unless they send its token."
 _POLICY_VIOLATION = 1008
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>talkinghead</title><link rel="icon" href="data:,"><style>
+:root {{ color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }}
+body {{ max-width: 26rem; margin: 15vh auto; padding: 0 1rem }} input, button {{ padding: 0.5rem; font: inherit }}
+</style><h1>talkinghead</h1>{}</html>"""
+_TOKEN_FORM = """<p role="alert">{}</p><form onsubmit="token.value = token.value.trim()">{}
+<label>Token <input name="token" type="password" required autofocus></label> <button>Open</button></form>"""
 
 
 class Guard:
@@ -40,9 +49,7 @@ class Guard:
         elif scope["path"] != HEALTH and (refusal := self._refusal(scope, headers)):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
-            status, reason = refusal
-            challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-            return await JSONResponse({"detail": reason}, status, challenge)(scope, receive, send)
+            return await _refused(scope, *refusal, tried=bool(in_address))(scope, receive, send)
         await self._app(scope, receive, send)
 
     def _refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
@@ -95,6 +102,19 @@ class BodyLimit:
             return message
 
         await self._app(scope, counting, send)
+
+
+def _refused(scope: Scope, status: int, reason: str, tried: bool) -> Response:
+    """A program gets JSON, and a person a page."""
+    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    if scope["method"] != "GET" or "text/html" not in Headers(scope=scope).get("accept", ""):
+        return JSONResponse({"detail": reason}, status, challenge)
+    if status != 401:
+        return HTMLResponse(_PAGE.format(f"<p>{reason}</p>"), status)
+    query = parse_qsl(scope["query_string"].decode(errors="replace"))
+    kept = "".join(f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">' for name, value in query)
+    why = "That is not this server's token." if tried else "This server needs its token."
+    return HTMLResponse(_PAGE.format(_TOKEN_FORM.format(f"{why} Whoever runs it has it.", kept)), status, challenge)
 
 
 def is_loopback(address: str) -> bool:

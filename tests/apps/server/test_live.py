@@ -3,25 +3,26 @@
 import asyncio
 import io
 import json
-import socket
+import runpy
 import struct
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import uvicorn
-from fastapi import FastAPI
 from helpers import LINE, ROOT, decode_sound
 from PIL import Image
+from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
+from whole_server import Server
 
-from talkinghead.apps.server import live
-from talkinghead.apps.server.live import protocol
+from talkinghead.apps.server.live import connection, inbox, protocol
 from talkinghead.apps.server.live.outbox import HELD, Outbox
+from talkinghead.pipeline.live.stream import Stream
 
 PICTURE, CURVES, SOUND = 1, 2, 3
 NAME = "n" * 22
@@ -29,16 +30,14 @@ PATIENCE = 120  # seconds
 
 
 @pytest.fixture(scope="module")
-def server(model):
-    app = FastAPI()
-    app.include_router(live.router(model))
-    running = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
-        thread.start()
-        yield f"127.0.0.1:{listener.getsockname()[1]}"
-        running.should_exit = True
-        thread.join()
+def whole(model, tmp_path_factory):
+    with Server(model, tmp_path_factory) as whole:
+        yield whole
+
+
+@pytest.fixture
+def server(whole):
+    return f"127.0.0.1:{whole.port}"
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +130,24 @@ def test_a_misspelt_cue_is_reported_and_the_stream_goes_on(server, pcm):
     assert "nodd" in error["message"] and not error["fatal"] and frame[0] == CURVES
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_the_face_speaks_on_while_a_direction_waits_for_its_model(server, pcm, monkeypatch, interrupted):
+    loaded, read = threading.Event(), Stream.read
+    monkeypatch.setattr(Stream, "read", lambda self, _, notes: loaded.wait(PATIENCE) and read(self, "[happy]", notes))
+    with connected(server, start(), {"type": "cue", "cues": "beam at me"}, pcm, {"type": "mark"}) as client:
+        try:
+            ready, *before = received(client, "mark")
+            assert len(of_kind(before, CURVES)) > 25
+            if interrupted:
+                send(client, {"type": "interrupt"})
+                received(client, "interrupted")
+        finally:
+            loaded.set()
+        send(client, bytes(len(pcm) * 2), {"type": "end"})
+        smile = of_kind(received(client), CURVES)[-1][1][ready["shares"].index("mouthSmileLeft")] / 255
+    assert (smile > 0.25) != interrupted
+
+
 @pytest.mark.parametrize(
     ("messages", "cause", "code"),
     [
@@ -206,6 +223,18 @@ def test_the_example_agent_speaks_each_sentence(server, portrait):
     assert "nodd" in run.stderr and run.returncode == 0
 
 
+def test_the_example_agent_waits_for_the_server_however_far_ahead_its_text_is(server, monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(inbox, "MAX_WAITING_SECONDS", 2)
+    agent = runpy.run_path(ROOT / "examples" / "agent.py")["Agent"]
+    agent.say.__globals__["AHEAD"] = 2
+    voice = SimpleNamespace(speak=lambda _: SimpleNamespace(audio=(8000, np.zeros(4 * 8000)), cues=[]))
+    (tmp_path / "text").write_text("A long one.\n", encoding="utf-8")
+    with (tmp_path / "text").open("rb") as text, connected(server, start(rate=8000, clock="server")) as client:
+        monkeypatch.setattr(sys, "stdin", text)
+        agent(client, voice).run()
+    assert (capsys.readouterr().out, client.close_code) == ("Said: A long one.\n", 1000)
+
+
 # Notes when each piece of sound is to be heard, and which second of sound is being heard as each frame is drawn.
 SPY = """
 window.log = {peak: 0, errors: []};
@@ -244,7 +273,8 @@ def test_the_page_follows_the_microphone_and_the_bare_view_plays_it_with_sound(s
         Image.new("RGB", (64, 64)).save(tmp_path / "blank.png")
         page.set_input_files("#portrait", tmp_path / "blank.png")
         page.click("#start")
-        assert page.locator("#error:visible").inner_text().startswith("Portrait: no face")
+        error = page.locator("#error:visible").inner_text()
+        assert error.startswith("Portrait: no face") and "--" not in error
 
         page.set_input_files("#portrait", portrait)
         page.select_option("[name=size]", "256")
@@ -263,3 +293,36 @@ def test_the_page_follows_the_microphone_and_the_bare_view_plays_it_with_sound(s
         page.click("#stop")
         page.reload()
         assert page.input_value("#view") == address and not faults
+
+
+def test_the_page_starts_again_straight_after_stop_and_knows_a_stopped_server(whole, browser, portrait, monkeypatch):
+    begun, prepared, open_stream = threading.Event(), threading.Event(), connection.open_stream
+
+    def slowly(*arguments):
+        begun.set()
+        prepared.wait(PATIENCE)
+        return open_stream(*arguments)
+
+    monkeypatch.setattr(connection, "open_stream", slowly)
+    with browser.new_context() as context:
+        context.set_default_timeout(1000 * PATIENCE)
+        page = context.new_page()
+        page.goto(f"{whole.address}/live")
+        page.set_input_files("#portrait", portrait)
+        page.select_option("[name=size]", "256")
+        page.click("#start")
+        assert begun.wait(PATIENCE)
+        page.click("#stop")
+        with page.expect_websocket():
+            page.click("#start")
+        prepared.set()
+        page.wait_for_selector("canvas[data-frame], #error:visible")
+        assert page.text_content("#error") == ""
+
+        page.click("#stop")
+        whole.stop()
+        try:
+            page.click("#start")
+            expect(page.locator("#error")).to_contain_text("The server does not answer.", timeout=1000 * PATIENCE)
+        finally:
+            whole.start()

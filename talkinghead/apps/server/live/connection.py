@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -11,7 +12,8 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from talkinghead.apps.server.live import protocol
 from talkinghead.apps.server.live.broadcast import Broadcast
-from talkinghead.apps.server.live.opening import open_stream
+from talkinghead.apps.server.live.inbox import Inbox
+from talkinghead.apps.server.live.opening import Opened, for_client, open_stream
 from talkinghead.apps.server.live.outbox import Outbox
 from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Refusal, Start
 from talkinghead.core.errors import InputError
@@ -20,8 +22,19 @@ from talkinghead.pipeline import Model
 _FIELDS = {"cue": ("cues",), "mark": ("id",), "interrupt": (), "end": ()}
 _MAX_ID = 200
 _GOODBYE_SECONDS = 5  # for a client that has stopped reading
+_LEAVING_SECONDS = 2  # by which a client's new connection may overtake the close of its old one
 
-Streams = dict[str, Broadcast | None]  # by name; None while it is being opened
+
+@dataclass
+class _Place:
+    """What a stream holds of the server, from its first message until no thread works for it."""
+
+    broadcast: Broadcast | None = None  # None while it is being opened
+    left: asyncio.Event = field(default_factory=asyncio.Event)  # by its client
+    freed: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+Streams = dict[str, _Place]  # by name
 
 
 async def serve(socket: WebSocket, model: Model, streams: Streams) -> None:
@@ -37,7 +50,7 @@ async def serve(socket: WebSocket, model: Model, streams: Streams) -> None:
     except WebSocketDisconnect:
         return
     except InputError as error:
-        code, reason = error.code if isinstance(error, Refusal) else Close.BAD_MESSAGE, str(error)
+        code, reason = error.code if isinstance(error, Refusal) else Close.BAD_MESSAGE, for_client(error)
     except Exception:
         logging.getLogger(__name__).exception("A live stream failed.")
         code, reason = Close.FAULT, "the server failed. Its log has the cause."
@@ -50,22 +63,33 @@ async def serve(socket: WebSocket, model: Model, streams: Streams) -> None:
 
 async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, streams: Streams) -> None:
     start = Start.parse(greeting)
-    if start.name in streams:
-        raise Refusal("a stream of this name is running. End it, or choose another name.", Close.NAME_TAKEN)
+    while holder := streams.get(start.name):
+        try:
+            await asyncio.wait_for(holder.left.wait(), _LEAVING_SECONDS)
+        except TimeoutError:
+            raise Refusal("a stream of this name is running. End it where it was started.", Close.NAME_TAKEN) from None
+        await holder.freed.wait()
     if len(streams) >= MAX_STREAMS:
         raise Refusal(f"this server is at its limit of {MAX_STREAMS} streams. Try again later.", Close.BUSY)
-    streams[start.name] = None
+    place = streams[start.name] = _Place()
+    inbox, opening = Inbox(start.rate), None
+
+    async def run(opened: asyncio.Task[Opened]) -> None:
+        broadcast = place.broadcast = Broadcast(await asyncio.shield(opened), inbox, start.paced)
+        await _until(broadcast.outbox.deliver(socket), broadcast.perform(), broadcast.draw(), broadcast.direct())
+
     try:
         portrait = None if start.curves else await _portrait(socket)
-        broadcast = streams[start.name] = Broadcast(await run_sync(open_stream, model, start, portrait), start.paced)
+        opening = asyncio.create_task(run_sync(open_stream, model, start, portrait))
         del portrait
-        await _until(
-            broadcast.outbox.deliver(socket), _listen(socket, broadcast), broadcast.perform(), broadcast.draw()
-        )
+        await _until(run(opening), _listen(socket, inbox))
     finally:
-        if ended := streams.pop(start.name):
-            for watcher in ended.watchers:
-                watcher.end()
+        place.left.set()
+        for watcher in place.broadcast.watchers if place.broadcast else ():
+            watcher.end()
+        if opening:  # a thread cannot be stopped, so it counts against the limit until it ends
+            await asyncio.gather(opening, return_exceptions=True)
+        streams.pop(start.name).freed.set()
 
 
 async def _portrait(socket: WebSocket) -> bytes:
@@ -76,10 +100,10 @@ async def _portrait(socket: WebSocket) -> bytes:
     return portrait
 
 
-async def _listen(socket: WebSocket, broadcast: Broadcast) -> None:
+async def _listen(socket: WebSocket, inbox: Inbox) -> None:
     while True:
         if isinstance(data := await _receive(socket), bytes):
-            broadcast.inbox.put_sound(data)
+            inbox.put_sound(data)
             continue
         message = protocol.parse_text(data, *_FIELDS)
         protocol.check_fields(message, *_FIELDS[message["type"]])
@@ -88,15 +112,15 @@ async def _listen(socket: WebSocket, broadcast: Broadcast) -> None:
         if type(mark := message.get("id", 0)) not in (str, int) or len(str(mark)) > _MAX_ID:
             raise InputError(f"a mark's id must be a text or a whole number, of up to {_MAX_ID} characters.")
         if message["type"] == "interrupt":
-            broadcast.interrupt()
+            inbox.interrupt()
         else:
-            broadcast.inbox.put_message(message)
+            inbox.put_message(message)
 
 
 async def _watch(socket: WebSocket, greeting: dict[str, Any], streams: Streams) -> None:
     protocol.check_fields(greeting, "version", "name")
-    broadcast = streams.get(protocol.parse_name(greeting.get("name")))
-    if broadcast is None:
+    place = streams.get(protocol.parse_name(greeting.get("name")))
+    if place is None or place.left.is_set() or (broadcast := place.broadcast) is None:
         raise Refusal("no stream of this name is running. Start it, and try again.", Close.NO_STREAM)
     if len(broadcast.watchers) >= MAX_WATCHERS:
         raise Refusal(f"this stream is at its limit of {MAX_WATCHERS} watchers. Try again later.", Close.BUSY)

@@ -41,9 +41,10 @@ class Inbox:
         self._messages.append((self._taken + len(self._sound), message))
         self._changed.set()
 
-    def clear(self) -> None:
+    def interrupt(self) -> None:
         self._sound.clear()
         self._messages.clear()
+        self.put_message({"type": "interrupt"})
 
     def take(self, samples: int) -> bytes | dict[str, Any]:
         """The message that is due, or else up to so much of the sound before the next one."""

@@ -1,16 +1,17 @@
 """Opens the stream that a client asks for. It is slow, so it runs on a thread."""
 
-import tempfile
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
 
 from talkinghead.apps.server.live import protocol
 from talkinghead.apps.server.live.protocol import DEFAULT_SIDE, MAX_FPS, MAX_SIDE, Start
+from talkinghead.apps.server.scratch import private_folder
+from talkinghead.apps.server.wording import without_flags
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import POSE
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from talkinghead.pipeline.live.stream import Stream
 
 JPEG_QUALITY = 88
+_CONTROLS = {"mark the eyes and mouth with --landmarks": "give an .avatar in which the eyes and mouth are marked"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Opened:
     stream: "Stream"  # of curves
     picture: Callable[[Mapping[str, float]], bytes] | None  # draws and encodes a frame, unless curves were asked for
     ready: str  # the message that describes it to clients
+
+
+def for_client(message: object) -> str:
+    return without_flags(str(message), _CONTROLS)
 
 
 def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
@@ -44,7 +50,7 @@ def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
     alpha = options.background is not None and bool(np.asarray(options.background)[..., 3].min() < 255)
     stream = model.stream(avatar, start.rate, curves=True, alpha=alpha, **dict[str, Any](given, size=size))
     facts = {"version": protocol.VERSION, "name": start.name, "rate": start.rate, "fps": float(stream.fps)}
-    facts |= {"notices": stream.notices}
+    facts |= {"notices": list(map(for_client, stream.notices))}
     if avatar is None:
         pose = dict(zip(POSE, protocol.POSE_UNITS, strict=True))
         ready = protocol.text("ready", **facts, output="curves", shares=protocol.SHARES, pose=pose)
@@ -56,8 +62,8 @@ def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
 
 
 def _avatar(model: Model, portrait: bytes, face: int | None) -> "Avatar":
-    with tempfile.TemporaryDirectory(prefix="talkinghead-") as folder:
-        path = Path(folder, "portrait")
+    with private_folder() as folder:
+        path = folder / "portrait"
         path.write_bytes(portrait)
         # Anything else would go to ffmpeg, to be described.
         if not is_picture(path) and not zipfile.is_zipfile(path):
@@ -70,8 +76,6 @@ def _avatar(model: Model, portrait: bytes, face: int | None) -> "Avatar":
 
 
 def _encoded(frame: np.ndarray) -> bytes:
-    import cv2
-
     if frame.shape[2] == 4:
         return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGBA2BGRA))[1].tobytes()
     quality = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)

@@ -5,9 +5,12 @@ import { connect } from "./socket.js";
 
 const MAX_PORTRAIT_BYTES = 15_000_000, MAX_BEHIND_SECONDS = 1.5;
 const BEHIND = "Live, but some sound was skipped because the server fell behind. A smaller size is quicker.";
+const NO_SERVER = "The server does not answer. Check that it runs, and press Start again.";
+const LOST = "The connection was lost. Check that the server runs, and press Start again.";
 const $ = (selector) => document.querySelector(selector);
 const name = streamName();
 let running = null;  // the microphone, its context, the socket and the screen, as far as they have started
+let closed = Promise.resolve();  // of the last socket, whose stream holds the name until then
 
 // Kept between visits, so that the address in OBS stays good.
 function streamName() {
@@ -46,6 +49,10 @@ async function start() {
   show("Waiting for the microphone…");
   try {
     await own.context.audioWorklet.addModule("/live/static/microphone.js");
+  } catch {
+    return running === own && stop(NO_SERVER);
+  }
+  try {
     own.microphone = await navigator.mediaDevices.getUserMedia({ audio: true });
   } catch (error) {
     if (running === own) stop(`The microphone did not open (${error.message}). Allow it, and press Start again.`);
@@ -54,7 +61,8 @@ async function start() {
   if (running !== own) return own.microphone.getTracks().forEach((track) => track.stop());
   own.microphone.getTracks()[0].onended = () => stop("The microphone has gone. Connect it, and press Start again.");
   show("Preparing the portrait…");
-  stream(own, options, portrait);
+  await closed;
+  if (running === own) stream(own, options, portrait);
 }
 
 function stream(own, options, portrait) {
@@ -84,8 +92,9 @@ function stream(own, options, portrait) {
     },
     notice: ({ message }) => show(`Live. ${message}`),
     error: ({ message, fatal }) => (fatal ? stop(message) : show("Live.", message)),
-    close: () => running === own && stop("The connection was lost. Check that the server runs, and press Start again."),
+    close: () => running === own && stop(own.screen ? LOST : NO_SERVER),
   }, portrait);
+  closed = new Promise((resolve) => own.socket.addEventListener("close", resolve));
 }
 
 function cue(cues) {
