@@ -2,14 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from talkinghead.apps import loading
 from talkinghead.apps.cli.arguments import Parser, runtime_of
 from talkinghead.apps.cli.console import say
+from talkinghead.apps.server.app import serve
 from talkinghead.apps.server.jobs.limits import Limits
+from talkinghead.apps.server.scratch import private_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import number, whole_number
+from talkinghead.pipeline import load
 
 _TOKEN_VARIABLE = "TALKINGHEAD_TOKEN"
 _EPILOG = f"""\
@@ -37,6 +42,14 @@ def parser() -> Parser:
     return parser
 
 
+@contextmanager
+def studio_folder() -> Iterator[None]:
+    """Gradio takes these from the environment alone. Its usual folder is shared with every other Gradio program."""
+    with private_folder(os.environ.get("GRADIO_TEMP_DIR") or None) as folder:
+        os.environ.update(GRADIO_TEMP_DIR=str(folder), GRADIO_ANALYTICS_ENABLED="False")
+        yield
+
+
 def run(arguments: Sequence[str]) -> None:
     args = parser().parse(arguments)
     port = whole_number("port", args.port, 0, 65535)
@@ -49,16 +62,14 @@ def run(arguments: Sequence[str]) -> None:
     if token is not None and not re.fullmatch(r"[!-~]+", token := token.strip()):
         raise InputError("the token must be ASCII letters, digits or signs, with no spaces. Try: openssl rand -hex 24")
 
-    from talkinghead.apps.server.app import serve
-    from talkinghead.pipeline import load
-
-    serve(
-        load(**runtime_of(args)),
-        host=args.host,
-        port=port,
-        data=Path(args.data),
-        token=token,
-        limits=limits,
-        studio=not args.no_studio,
-        ready=lambda address: say(f"Serving at {address}{', with a token' if token else ''}. Ctrl-C stops it."),
-    )
+    with nullcontext() if args.no_studio else studio_folder():
+        serve(
+            load(**runtime_of(args)),
+            host=args.host,
+            port=port,
+            data=Path(args.data),
+            token=token,
+            limits=limits,
+            studio=None if args.no_studio else loading.part("apps.studio.app").mount,
+            ready=lambda address: say(f"Serving at {address}{', with a token' if token else ''}. Ctrl-C stops it."),
+        )

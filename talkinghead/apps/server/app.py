@@ -3,7 +3,6 @@
 import errno
 import os
 import socket
-import tempfile
 import webbrowser
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
@@ -16,21 +15,25 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from talkinghead import __version__
+from talkinghead.apps.runner import Runner
 from talkinghead.apps.server import talks
 from talkinghead.apps.server.guard import HEALTH, BodyLimit, Guard, is_loopback
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.queue import Queue
+from talkinghead.apps.server.live import routes as live
 from talkinghead.apps.server.schema import Health
+from talkinghead.apps.server.scratch import private_folder
 from talkinghead.core.errors import InputError
 from talkinghead.pipeline import Model
 
+Mount = Callable[[FastAPI, Model, Runner, float], None]  # the studio's, which needs an extra of its own
+
 _FREE_PORTS = range(7860, 7960)
-_GOODBYE_SECONDS = 2  # for open connections, of which the studio's never end by themselves
+_GOODBYE_SECONDS = 2  # for open connections
 
 
-def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: bool = True) -> FastAPI:
+def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: Mount | None = None) -> FastAPI:
     """The app starts the queue, and closes it at its own end. Without a token, serve it only on loopback."""
-    from talkinghead.apps.server import live
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -62,9 +65,7 @@ def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: 
     app.include_router(talks.router(queue))
     app.include_router(live.router(model), include_in_schema=False)
     if studio:
-        from talkinghead.apps.studio import mount
-
-        mount(app, model, queue.limits.upload_megabytes)
+        studio(app, model, queue.runner, queue.limits.upload_megabytes)
     return app
 
 
@@ -76,7 +77,7 @@ def serve(
     data: Path | None = None,
     token: str | None = None,
     limits: Limits | None = None,
-    studio: bool = True,
+    studio: Mount | None = None,
     open_browser: bool = False,
     ready: Callable[[str], None] | None = None,
 ) -> None:
@@ -86,7 +87,7 @@ def serve(
     """
     with ExitStack() as held:
         listener = held.enter_context(_listen(host, port, guarded=bool(token)))
-        data = data or Path(held.enter_context(tempfile.TemporaryDirectory(prefix="talkinghead-")))
+        data = data or held.enter_context(private_folder())
         queue = held.enter_context(closing(Queue(model, data, limits or Limits())))
         app = create_app(model, queue, token=token, studio=studio)
         name, number = listener.getsockname()[:2]
@@ -102,8 +103,6 @@ def serve(
 
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:
                 queue.interrupt()
-                for link in list(self.server_state.connections):  # or uvicorn ends an open page with a traceback
-                    link.loop.call_soon_threadsafe(link.loop.call_later, _GOODBYE_SECONDS / 2, link.transport.close)
                 super().handle_exit(sig, frame)
 
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GOODBYE_SECONDS)

@@ -1,106 +1,91 @@
-"""What happens when a video is asked for, or cancelled."""
+"""What happens when a video is asked for, cancelled or finished."""
 
-import asyncio
-import logging
-from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
-from functools import partial
 from typing import Any
 
 import gradio as gr
 
 from talkinghead.apps.studio import views
-from talkinghead.apps.studio.downloads import Downloads
 from talkinghead.apps.studio.examples import EXAMPLES
-from talkinghead.apps.studio.layout import Page
-from talkinghead.apps.studio.messages import SPEECH, VIDEO, Mistake
-from talkinghead.apps.studio.order import UNTOUCHED, Order, read_order
-from talkinghead.apps.studio.portrait_actions import IN_TURN, PRIVATE, PortraitActions, Updates
-from talkinghead.apps.studio.uploads import Upload
-from talkinghead.apps.studio.videos import make_video
-from talkinghead.apps.studio.worker import Worker
-from talkinghead.core.progress import Progress
-from talkinghead.pipeline import Model
-
-MAX_WAITING = 16  # videos; later ones wait in Gradio's queue, which has a limit of its own
-_REFRESH_SECONDS = 0.3
-_FAULT = "The video could not be made, through no fault of yours. The server's log has the cause."
+from talkinghead.apps.studio.filling import Filling
+from talkinghead.apps.studio.layout import IN_TURN, PRIVATE, Page, Updates, asset
+from talkinghead.apps.studio.messages import VIDEO, Mistake
+from talkinghead.apps.studio.order import read_order
+from talkinghead.apps.studio.videos import Video
+from talkinghead.apps.studio.visits import Visit, Visits, new_key
 
 
 class Actions:
-    def __init__(self, page: Page, model: Model, worker: Worker, downloads: Downloads) -> None:
-        self._page, self._model, self._worker, self._downloads = page, model, worker, downloads
+    def __init__(self, page: Page, visits: Visits) -> None:
+        self._page, self._visits, self._filling = page, visits, Filling(page, visits)
 
     def connect(self, blocks: gr.Blocks) -> None:
-        page, portrait = self._page, PortraitActions(self._page, self._model)
-        portrait.connect()
-        page.way.change(self._switch, page.way, [*page.panels.values(), page.errors[SPEECH]], **PRIVATE)
-        page.recording.change(self._recording, page.recording, page.listen, **PRIVATE)
-        page.recording.upload(lambda: "", None, page.errors[SPEECH], **PRIVATE)
+        page, filling = self._page, self._filling
+        filling.connect()
+        shown = [page.status, page.screen, page.details, page.recent, page.start, page.cancel, page.more]
+        shown += [*page.examples, *page.errors.values()]
+        everything = list(dict.fromkeys([page.visitor, *filling.outputs, *shown]))
+        blocks.load(self._opened, [page.visitor, page.stored], everything, js=asset("recall.js"), **IN_TURN)
         # The empty step waits its turn, behind a portrait whose face is still being looked for.
         requests = [page.start.click(lambda: None, **IN_TURN)]
+        loading: dict[str, Any] = IN_TURN | {"show_progress": "full", "show_progress_on": page.screen}
         for button, example in zip(page.examples, EXAMPLES, strict=True):
-            filled = [*portrait.outputs, *page.controls.values()]
-            loading: dict[str, Any] = IN_TURN | {"show_progress": "full", "show_progress_on": page.screen}
-            requests.append(button.click(portrait.loader(example), None, [*filled, page.screen], **loading))
-        inputs = {page.choice, *page.controls.values()}
-        outputs = [page.start, page.cancel, page.screen, page.details, page.more, *page.examples, *page.errors.values()]
-        for request in requests:
-            request.success(
-                self._make, inputs, outputs, concurrency_id="make", concurrency_limit=MAX_WAITING, **PRIVATE
+            requests.append(
+                button.click(filling.loader(example), page.form, [*filling.outputs, page.screen], **loading)
             )
-        page.cancel.click(self._cancel, queue=False, **PRIVATE)
-        blocks.unload(self._cancel)
+        for request in requests:
+            request.success(self._make, {page.visitor, *page.form}, shown, **PRIVATE)
+        page.cancel.click(self._cancel, page.visitor, **PRIVATE)
+        page.status.select(self._news, page.visitor, shown, **PRIVATE)
+        page.recent.click(self._chosen, page.visitor, shown, **PRIVATE)
 
-    def _switch(self, way: str) -> Updates:
-        updates: Updates = {panel: gr.update(visible=name == way) for name, panel in self._page.panels.items()}
-        return updates | {self._page.errors[SPEECH]: ""}
+    def _opened(self, visitor: str, stored: str) -> Updates:
+        visit = self._visits.of(visitor := visitor or new_key())
+        updates = self._filling.restored(stored) | {self._page.visitor: visitor} | self._state(visitor)
+        if videos := visit.videos:
+            updates |= self._playing(visit, videos[-1], autoplay=False)
+        return updates if visit.told else updates | self._news(visitor)
 
-    def _recording(self, payload: object) -> str:
-        return views.listener(Upload.of(payload))
-
-    async def _cancel(self, request: gr.Request) -> None:
-        self._worker.cancel(request.session_hash)
-
-    async def _make(self, given: Updates, request: gr.Request) -> AsyncIterator[Updates]:
-        page = self._page
+    def _make(self, given: Updates) -> Updates:
+        visitor, values = given[self._page.visitor], self._page.values(given)
         try:
-            values = {name: given[control] for name, control in page.controls.items()}
-            order = await asyncio.to_thread(read_order, given[page.choice], values)
+            if not visitor:
+                raise Mistake(VIDEO, "The page has not finished loading. Reload it.")
+            self._visits.start(visitor, read_order(self._visits.portrait(values["portrait"]), values))
         except Mistake as mistake:
-            yield self._errors(mistake)
-            return
-        task = self._worker.start(request.session_hash, partial(self._render, order))
+            return self._page.telling(mistake)
+        return self._page.telling(None) | self._news(visitor)
+
+    def _cancel(self, visitor: str) -> None:
+        if task := self._visits.of(visitor).working:
+            task.cancel()
+
+    def _news(self, visitor: str) -> Updates:
+        """A try that fails leaves the video before it on the screen."""
+        # The state comes first: should the try end just now, the page sees an old version and asks again.
+        visit, updates = self._visits.of(visitor), self._state(visitor)
+        if visit.working or not visit.tries:
+            return updates
+        visit.told = True
         try:
-            yield (self._errors(None) | self._buttons(busy=True) | {page.screen: views.working(None), page.details: ""})
-            while not task.future.done():
-                await asyncio.sleep(_REFRESH_SECONDS)
-                yield {page.screen: views.working(task)}
-        finally:
-            task.cancel()  # Gradio closes this generator when the visitor has gone.
-        try:
-            outcome = task.future.result()
+            video = visit.tries[-1].future.result()
         except CancelledError:
-            outcome = {page.screen: views.empty("Cancelled.")}
+            return self._state(visitor, "Cancelled.")
         except Mistake as mistake:
-            outcome = self._errors(mistake) | {page.screen: views.empty()}
-        except Exception:
-            logging.getLogger(__name__).exception("The studio could not make a video.")
-            outcome = self._errors(Mistake(VIDEO, _FAULT)) | {page.screen: views.empty()}
-        yield outcome | self._buttons(busy=False)
+            return updates | self._page.telling(mistake)
+        return updates | self._playing(visit, video, autoplay=True) if video.path.exists() else updates
 
-    def _render(self, order: Order, progress: Progress) -> Updates:
-        video = make_video(self._model, order, progress)
-        self._downloads.add(video)
-        return {self._page.screen: views.player(video), self._page.details: views.details(video)}
+    def _chosen(self, visitor: str, event: gr.EventData) -> Updates:
+        visit = self._visits.of(visitor)
+        chosen = [video for video in visit.videos if video.key == event.key]
+        return self._playing(visit, chosen[0], autoplay=True) if chosen else {self._page.recent: ""}
 
-    def _errors(self, mistake: Mistake | None) -> Updates:
-        updates: Updates = dict.fromkeys(self._page.errors.values(), "")
-        if mistake:
-            updates[self._page.errors[mistake.place]] = views.error(str(mistake))
-            updates |= {self._page.more: gr.update(open=True)} if mistake.place in UNTOUCHED else {}
-        return updates
+    def _state(self, visitor: str, note: str = "") -> Updates:
+        page, news = self._page, views.news(self._visits, visitor)
+        updates: Updates = {button: gr.update(interactive=not news["text"]) for button in page.examples}
+        updates |= {page.start: gr.update(visible=not news["text"]), page.cancel: gr.update(visible=bool(news["text"]))}
+        return updates | {page.status: views.status(visitor, news, note)}
 
-    def _buttons(self, busy: bool) -> Updates:
-        updates: Updates = {button: gr.update(interactive=not busy) for button in self._page.examples}
-        return updates | {self._page.start: gr.update(visible=not busy), self._page.cancel: gr.update(visible=busy)}
+    def _playing(self, visit: Visit, video: Video, autoplay: bool) -> Updates:
+        page, recent = self._page, views.recent(visit.videos, video)
+        return {page.screen: views.player(video, autoplay), page.details: views.details(video), page.recent: recent}

@@ -1,7 +1,6 @@
 """Puts the studio's parts together on a server."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -9,40 +8,39 @@ import gradio as gr
 from fastapi import FastAPI
 from starlette.middleware import Middleware
 
-from talkinghead.apps.server.jobs.limits import Limits
-from talkinghead.apps.studio import scratch
+from talkinghead.apps.runner import Runner
 from talkinghead.apps.studio.actions import Actions
-from talkinghead.apps.studio.downloads import Downloads
 from talkinghead.apps.studio.endpoint import add_endpoint
 from talkinghead.apps.studio.examples import thumbnails
 from talkinghead.apps.studio.guard import UploadsOnly
 from talkinghead.apps.studio.layout import Page, asset
-from talkinghead.apps.studio.worker import Worker
+from talkinghead.apps.studio.routes import router
+from talkinghead.apps.studio.visits import Visits
 from talkinghead.pipeline import Model
 
 _MAX_QUEUED_EVENTS = 64
 _SWEEP_SECONDS = 600
 
 
-def mount(app: FastAPI, model: Model, upload_megabytes: float = Limits.upload_megabytes) -> None:
-    """Serves the studio at "/". Call it last, since it answers every path that no earlier route takes."""
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    scratch.folder()  # Gradio's components note the folder when they are made.
-    worker, downloads = Worker(), Downloads(model)
+def mount(app: FastAPI, model: Model, runner: Runner, upload_megabytes: float) -> None:
+    """Serves the studio at "/". Call it last, since it answers every path that no earlier route takes.
+
+    GRADIO_TEMP_DIR must name a folder that nothing else uses: the studio serves it, and deletes what is old in it.
+    """
+    visits = Visits(model, runner)
     with gr.Blocks(title="talkinghead studio", analytics_enabled=False, fill_width=True) as blocks:
-        Actions(Page(), model, worker, downloads).connect(blocks)
-        add_endpoint(model, worker)
+        Actions(Page(), visits).connect(blocks)
+        add_endpoint(model, runner)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(_keep_sweeping())
+        sweeping = asyncio.create_task(_keep_sweeping(visits))
         try:
             yield
         finally:
             sweeping.cancel()
-            worker.cancel_all()
 
-    app.include_router(downloads.router)
+    app.include_router(router(visits))
     gr.mount_gradio_app(
         app,
         blocks.queue(max_size=_MAX_QUEUED_EVENTS),
@@ -74,7 +72,7 @@ def _theme() -> gr.themes.Base:
     )
 
 
-async def _keep_sweeping() -> None:
+async def _keep_sweeping(visits: Visits) -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        await asyncio.to_thread(scratch.sweep)
+        await asyncio.to_thread(visits.sweep)

@@ -2,46 +2,41 @@
 
 import shutil
 from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
 
 import gradio as gr
 
-from talkinghead.apps.studio import scratch
+from talkinghead.apps.runner import Runner
 from talkinghead.apps.studio.layout import ASPECTS, BACKGROUNDS
 from talkinghead.apps.studio.messages import for_page
-from talkinghead.apps.studio.videos import video_suffix
-from talkinghead.apps.studio.worker import Worker
+from talkinghead.apps.studio.uploads import Upload, new_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files, Job
 from talkinghead.core.options import ORIGINAL, Options
 from talkinghead.pipeline import Model, run_job
+from talkinghead.pipeline.job import video_suffix
 
 
-def add_endpoint(model: Model, worker: Worker) -> None:
+def add_endpoint(model: Model, runner: Runner) -> None:
     """Call it inside a `gr.Blocks`. The names and defaults of the arguments are a promise."""
 
     def make_video(
-        image: str | None,
-        audio: str | None,
-        aspect: str | None,
-        fit: str | None,
-        background: str | None,
-        request: gr.Request,
+        image: str | None, audio: str | None, aspect: str | None, fit: str | None, background: str | None
     ) -> tuple[dict[str, object] | None, str]:
         if not image or not audio:
             return None, "Add a recording of the speech." if image else "Add a portrait."
-        folder, files = scratch.new_folder(), Files(image=Path(image), audio=Path(audio))
+        folder, files = new_folder(), Files(image=Path(image), audio=Path(audio))
         try:
             # As an option, the background can only be a colour, so a client cannot name a file here.
             options = Options.parse(aspect=aspect, fit=fit, background=background or None)
             output = folder / f"talkinghead{video_suffix(options)}"
-            task = worker.start(request.session_hash, lambda told: run_job(model, Job(files, options, output), told))
-            result = task.future.result()
+            result = runner.submit(partial(run_job, model, Job(files, options, output))).future.result()
         except (InputError, OSError, CancelledError) as error:
             shutil.rmtree(folder, ignore_errors=True)
-            return None, for_page(error, []) or "Cancelled."
+            return None, for_page(error) or "Cancelled."
         lines = [f"Done: {result.seconds:.1f} s at {result.width}x{result.height}.", *result.notices]
-        return gr.FileData(path=str(output), orig_name=output.name).model_dump(), for_page("\n".join(lines), [])
+        return Upload(output, output.name).payload, "\n".join(map(for_page, lines))
 
     with gr.Column(visible=False):
         inputs = [

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from talkinghead.apps.studio.messages import for_page
+from talkinghead.apps.studio.messages import for_page, notices_for_page
 from talkinghead.apps.studio.uploads import Upload
 from talkinghead.core.errors import InputError
 from talkinghead.face import markfile
+from talkinghead.face.avatar import find_faces
 from talkinghead.pipeline import Model
 from talkinghead.pipeline.inputs import Portrait
 
@@ -55,7 +56,7 @@ def open_portrait(model: Model, upload: Upload, landmarks: Path | None = None) -
         return _tried(model, replace(choice, marks=tuple((points[key][0], points[key][1]) for key in markfile.POINTS)))
     if portrait.prepared:
         return _tried(model, choice)
-    boxes = _find(portrait.pixels)
+    boxes = tuple(map(_box, find_faces(portrait.pixels)))  # in the order in which --face counts them
     return _tried(model, replace(choice, boxes=boxes)) if boxes else replace(choice, marks=())
 
 
@@ -94,7 +95,7 @@ def _tried(model: Model, choice: Choice) -> Choice:
         _from_the_left(choice),
         face=_box(avatar.points),
         defaults=tuple(avatar.defaults.items()),
-        notices=tuple(for_page(notice, [choice.upload]) for notice in avatar.notices if "--face" not in notice),
+        notices=notices_for_page(avatar.notices, [choice.upload]),
         error="",
     )
 
@@ -104,13 +105,6 @@ def _from_the_left(choice: Choice) -> Choice:
     if not choice.marks:
         return choice
     return replace(choice, marks=(*sorted(choice.marks[:2]), *sorted(choice.marks[2:4]), choice.marks[4]))
-
-
-def _find(pixels: np.ndarray) -> tuple[Box, ...]:
-    """In the order in which --face counts them."""
-    from talkinghead.face.avatar import find_faces
-
-    return tuple(map(_box, find_faces(pixels)))
 
 
 def _box(points: np.ndarray) -> Box:

@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from talkinghead.apps.studio import scratch
+from talkinghead.apps.studio.uploads import folder
 
 MAX_EVENT_MEGABYTES = 16
 # What the page and Gradio's clients use. Its other routes proxy URLs, store sessions, or run an ffmpeg from the PATH.
@@ -17,7 +17,7 @@ _ROUTES = re.compile(
     r"|/gradio_api/(info/?|openapi\.json|app_id|upload|upload_progress|cancel|reset/?|startup-events"
     r"|(queue|heartbeat|call|run|api)/.+|file=(?P<file>.+))"
 )
-_ONLY_UPLOADS = "The studio opens only files that were uploaded to it, and never a URL or a path."
+_ONLY_UPLOADS = "The studio opens only files uploaded since its server last started, and never a URL or a path."
 
 
 class _Refused(Exception):
@@ -73,4 +73,4 @@ def _check_file(value: dict[str, object]) -> None:
 
 
 def _is_upload(path: str) -> bool:
-    return "\0" not in path and Path(path).is_absolute() and Path(path).resolve().is_relative_to(scratch.folder())
+    return "\0" not in path and Path(path).is_absolute() and Path(path).resolve().is_relative_to(folder())

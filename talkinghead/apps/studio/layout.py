@@ -8,16 +8,22 @@ from gradio.components import Component
 
 from talkinghead.apps.studio import views
 from talkinghead.apps.studio.examples import EXAMPLES
-from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO
-from talkinghead.apps.studio.order import DRIVE, RECORD, TYPE, UNTOUCHED, UPLOAD
+from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO, Mistake
+from talkinghead.apps.studio.order import DRIVE, ITS_PICTURE, RECORD, TYPE, UNTOUCHED, UPLOAD, Values
 from talkinghead.core import options
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.options import ORIGINAL
 from talkinghead.core.take.parts import PARTS
 from talkinghead.core.voice_names import VOICES
 
+Updates = dict[Any, Any]  # by component
+
+# Gradio's own processing would open and rewrite uploads.
+PRIVATE: dict[str, Any] = {"preprocess": False, "postprocess": False, "queue": False}
+PRIVATE |= {"api_visibility": "private", "show_progress": "hidden"}
+# These events share one queue, so that a click never overtakes the one before it.
+IN_TURN: dict[str, Any] = PRIVATE | {"queue": True, "concurrency_id": "portrait", "concurrency_limit": 1}
 WEBCAM = "Webcam"
-STRENGTH = 1
 ASPECTS = {"9:16": "reels and stories", "4:5": "feeds", "1:1": "square", "16:9": "wide"}
 BACKGROUNDS = {"transparent": "Transparent", "white": "White", "black": "Black", "#00b140": "Green screen"}
 _AS_IT_IS = ("As in the portrait", ORIGINAL)
@@ -33,8 +39,13 @@ def asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _html(value: str = "", script: str | None = None, **settings: Any) -> gr.HTML:
-    return gr.HTML(value, js_on_load=script and asset(script), apply_default_css=False, **settings)
+def backgrounds(remembered: str = ORIGINAL) -> list[tuple[str, str]]:
+    colours = [_AS_IT_IS, *((label, colour) for colour, label in BACKGROUNDS.items())]
+    return colours + [(ITS_PICTURE, ITS_PICTURE)] * (remembered == ITS_PICTURE)
+
+
+def _html(value: str = "", *scripts: str, **settings: Any) -> gr.HTML:
+    return gr.HTML(value, js_on_load="".join(map(asset, scripts)) or None, apply_default_css=False, **settings)
 
 
 def _step(number: int, title: str, hint: str) -> None:
@@ -50,7 +61,6 @@ class Page:
     """Make it inside a `gr.Blocks`."""
 
     def __init__(self) -> None:
-        self.choice = gr.State()
         self.controls: dict[str, Component] = {}  # by the names that `read_order` knows
         self.errors: dict[str, gr.HTML] = {}  # by the places that a `Mistake` names
         self.panels: dict[str, gr.Column] = {}  # by the ways to give the speech
@@ -58,6 +68,7 @@ class Page:
         with gr.Row(elem_id="examples"):
             _html('<span class="hint">Try one:</span>')
             self.examples = [gr.Button(one.label, elem_id=f"example-{index}") for index, one in enumerate(EXAMPLES)]
+            self.undo = gr.Button("Put my inputs back", visible=False, elem_id="undo")
         with gr.Row(elem_id="steps"):
             with gr.Column(elem_id=PORTRAIT, elem_classes="card", min_width=300):
                 self._portrait()
@@ -67,10 +78,26 @@ class Page:
                 self._video()
         with gr.Accordion("More options: emotion, direction, shape, background", open=False, elem_id="more") as more:
             self._options()
-        self.more, self.details = more, _html(script="details.js", elem_id="details")
+        self.more, self.details = more, _html("", "details.js", elem_id="details")
+        with gr.Column(elem_id="kept"):
+            # The keys of the visitor and the portrait, what the browser had stored, and what examples have replaced.
+            self.visitor, self.controls["portrait"], self.stored, self.controls["earlier"] = (
+                gr.Textbox("", show_label=False) for _ in range(4)
+            )
+        self.form = set(self.controls.values())
+
+    def values(self, given: Updates) -> Values:
+        return {name: given[control] for name, control in self.controls.items() if control in given}
+
+    def telling(self, mistake: Mistake | None) -> Updates:
+        updates: Updates = dict.fromkeys(self.errors.values(), "")
+        if mistake:
+            updates[self.errors[mistake.place]] = views.error(str(mistake))
+            updates |= {self.more: gr.update(open=True)} if mistake.place in UNTOUCHED else {}
+        return updates
 
     def _error(self, place: str) -> None:
-        self.errors[place] = _html(script="reveal.js", elem_id=f"{place}-error", elem_classes="error-slot")
+        self.errors[place] = _html("", "reveal.js", elem_id=f"{place}-error", elem_classes="error-slot")
 
     def _portrait(self) -> None:
         _step(1, "Portrait", "A photo or a drawing that faces you.")
@@ -86,7 +113,7 @@ class Page:
                 height=300,
                 visible=False,
             )
-        self.picker = _html(script="picker.js", elem_id="picker")
+        self.picker = _html("", "picker.js", elem_id="picker")
         self._error(PORTRAIT)
 
     def _speech(self) -> None:
@@ -115,7 +142,9 @@ class Page:
         self.start = gr.Button("Make the video", variant="primary")
         self.cancel = gr.Button("Cancel", visible=False)
         self._error(VIDEO)
-        self.screen = _html(views.empty(), script="reveal.js", elem_id="screen")
+        self.status = _html("", "reveal.js", "status.js", elem_id="status")
+        self.screen = _html(views.EMPTY, "reveal.js", elem_id="screen")
+        self.recent = _html("", "picker.js", elem_id="recent")
 
     def _option(self, name: str, kind: type[Component], label: str, **settings: Any) -> None:
         self.controls[name] = kind(value=UNTOUCHED[name], label=label, **settings)
@@ -131,7 +160,7 @@ class Page:
         with gr.Row():
             with gr.Column(min_width=240):
                 self._menu("emotion", "Emotion", [_AS_IT_IS, *((name.capitalize(), name) for name in EMOTIONS)])
-                self.controls["strength"] = gr.Slider(0, 1, STRENGTH, step=0.05, label="Its strength", buttons=[])
+                self._scale("strength", "Its strength", 1)
                 self._option("direction", gr.Textbox, "Direction", placeholder="smile, nod at 2s, then look away")
             with gr.Column(min_width=240):
                 self._scale("lips", "Lip motion", options.MAX_LIPS)
@@ -139,12 +168,12 @@ class Page:
                 self._scale("blink", "Blinks", options.MAX_BLINK)
                 self._option("loop", gr.Checkbox, "End as it began, for a loop")
             with gr.Column(min_width=240):
-                self._menu("aspect", "Aspect", [_AS_IT_IS, *((f"{key} {use}", key) for key, use in ASPECTS.items())])
+                shapes = [_AS_IT_IS, *((f"{key} {use}", key) for key, use in ASPECTS.items())]
+                self._menu("aspect", "Aspect", shapes, typed=True)
                 self._menu("fit", "Fit", [("Crop around the face", "crop"), ("Pad the sides", "pad")])
                 self._menu("size", "Longer side in pixels", [_AS_IT_IS, "512", "720", "1080", "1920"], typed=True)
-                self._menu("fps", "Frames a second", ["24", "25", "30", "50", "60"])
+                self._menu("fps", "Frames a second", ["24", "25", "30", "50", "60"], typed=True)
             with gr.Column(min_width=240):
-                colours = [_AS_IT_IS, *((label, colour) for colour, label in BACKGROUNDS.items())]
-                self._menu("background", "Background colour", colours, typed=True)
+                self._menu("background", "Background colour", backgrounds(), typed=True)
                 self._option("watermark", gr.Textbox, "Watermark", placeholder="A visible label", max_lines=1)
                 self._option("seed", gr.Textbox, "Seed", info="Another gives other nods and blinks.", max_lines=1)

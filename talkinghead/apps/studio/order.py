@@ -2,22 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from talkinghead.apps.studio.examples import is_example
 from talkinghead.apps.studio.faces import Choice
-from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, Mistake
+from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, Mistake, for_page
 from talkinghead.apps.studio.uploads import Upload
+from talkinghead.core.colour import TRANSPARENT
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import DEFAULT_FPS, ORIGINAL, Options
 from talkinghead.core.take.parts import PARTS
-from talkinghead.core.voice_names import VOICES
+from talkinghead.core.voice_names import DEFAULT_VOICE, VOICES
 from talkinghead.speech.voices import check_installed
 
+Values = dict[str, Any]  # the controls' own, by name, as the browser sends them
+
 UPLOAD, RECORD, TYPE, DRIVE = "Upload", "Record", "Type", "Video"
-# How each option's control starts. One that is left so is not given, and yields to what an avatar remembers.
-UNTOUCHED: dict[str, Any] = {
+FILES = ("audio", "microphone", "drive")
+ITS_PICTURE = "The avatar's picture"
+_SHORT_NAMES = {full: short for short, full in VOICES.items()}
+# How the options' controls start.
+UNTOUCHED: Values = {
+    "voice": _SHORT_NAMES[DEFAULT_VOICE],
     "emotion": ORIGINAL,
+    "strength": 1,
     "direction": "",
     "lips": 1,
     "head": 1,
@@ -56,8 +65,31 @@ class Order:
         return {flag: upload for flag, upload in given.items() if upload}
 
 
-def read_order(choice: Choice | None, values: Mapping[str, Any]) -> Order:
-    """`values` are the controls' own, by name, as the browser sent them."""
+def untouched(choice: Choice | None) -> Values:
+    """The controls as they stand for this portrait: at what an avatar remembers, and else at the usual defaults."""
+    values = dict(UNTOUCHED)
+    for name, value in choice.defaults if choice else ():
+        match name, value:
+            case "emotion", str(emotion):
+                values[name], _, strength = emotion.partition(":")
+                values["strength"] = float(strength or 1)
+            case "voice", str(voice):
+                values[name] = _SHORT_NAMES.get(voice, values[name])
+            case "background", tuple(colour):
+                values[name] = "transparent" if colour == TRANSPARENT else f"#{bytes(colour).hex().removesuffix('ff')}"
+            case "background", _:
+                values[name] = ITS_PICTURE
+            case "size", (width, height):
+                values[name] = f"{width}x{height}"
+            case "aspect", Fraction(numerator=width, denominator=height):
+                values[name] = f"{width}:{height}"
+            case _ if name in values:
+                values[name] = value if isinstance(value, float) else str(value)
+    return values
+
+
+def read_order(choice: Choice | None, values: Values) -> Order:
+    """An option is given only if its control differs from what the portrait would bring by itself."""
     if choice is None:
         raise Mistake(PORTRAIT, "Add a portrait.")
     if choice.face is None:
@@ -67,19 +99,31 @@ def read_order(choice: Choice | None, values: Mapping[str, Any]) -> Order:
         upload, words = _speech(way, values)
         Options.parse(**words)
     except InputError as error:
-        raise Mistake(SPEECH, str(error)) from None
+        raise Mistake(SPEECH, for_page(error)) from None
     words |= {"face": str(choice.number)} if choice.number else {}
-    for name, untouched in UNTOUCHED.items():
-        if (word := "" if values[name] is None else str(values[name]).strip()) not in ("", str(untouched)):
-            words[name] = f"{word}:{values['strength']}" if name == "emotion" else word
+    usual = _words(untouched(choice))
+    for name, word in _words(values).items():
+        if word != usual[name]:
+            words[name] = word
             try:
                 Options.parse(**words)
             except InputError as error:
-                raise Mistake(name, str(error)) from None
+                raise Mistake(name, for_page(error)) from None
     return Order(choice, None, upload, words) if way == DRIVE else Order(choice, upload, None, words)
 
 
-def _speech(way: str, values: Mapping[str, Any]) -> tuple[Upload | None, dict[str, str]]:
+def _words(values: Values) -> dict[str, str]:
+    """A blank control stands for the usual default."""
+    words = {}
+    for name, usual in UNTOUCHED.items():
+        word = f"{values[name]:g}" if isinstance(values[name], float) else str(values[name]).strip()
+        words[name] = str(usual) if values[name] is None or not word else word
+    words["watermark"] = words["watermark"] or ORIGINAL
+    words["emotion"] += "" if words["emotion"] == ORIGINAL else f":{words['strength']}"
+    return {name: word for name, word in words.items() if name not in ("voice", "strength")}
+
+
+def _speech(way: str, values: Values) -> tuple[Upload | None, dict[str, str]]:
     if way == TYPE:
         check_installed()
         if not (text := str(values["text"] or "").strip()):

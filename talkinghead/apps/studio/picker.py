@@ -18,13 +18,17 @@ def picker(choice: Choice) -> str:
     width, height = choice.size
     marking = choice.marks is not None and len(choice.marks) < len(_STEPS)
     action = ' data-action="mark"' if marking else ""
-    notices = "".join(f'<p class="hint">{escape(notice)}</p>' for notice in choice.notices)
     buttons = "".join(f'<button class="chip" data-action="{name}">{label}</button>' for name, label in _buttons(choice))
     return (
         f'<div class="picture" style="--shape: {width / height:.4f}"{action}>'
         f'<img src="{choice.preview}" alt="{escape(choice.upload.name)}" draggable="false">{_overlay(choice)}</div>'
-        f'<p class="caption" role="status">{_caption(choice)}</p>{notices}<div class="chips">{buttons}</div>'
+        f'<p class="caption" role="status">{_caption(choice)}</p>{hints(choice.notices)}'
+        f'<div class="chips">{buttons}</div>'
     )
+
+
+def hints(notices: tuple[str, ...]) -> str:
+    return "".join(f'<p class="hint">{escape(notice)}</p>' for notice in notices)
 
 
 def _overlay(choice: Choice) -> str:

@@ -1,29 +1,29 @@
 """Makes an order's video, and each of its exports when that is asked for."""
 
 import json
+import logging
+import os
 import secrets
 import shutil
 import threading
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from talkinghead.apps.studio import scratch
 from talkinghead.apps.studio.command import LANDMARKS, command_line
 from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO, Mistake, for_page
 from talkinghead.apps.studio.order import Order
+from talkinghead.apps.studio.uploads import new_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files, Job
-from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.motion import Motion
 from talkinghead.formats.export import SUFFIXES, Export
 from talkinghead.media import ffmpeg
 from talkinghead.pipeline import Model, Result, run_job
+from talkinghead.pipeline.job import video_suffix
 
-
-def video_suffix(options: Options) -> str:
-    """Of the two formats that browsers play, only WebM can be seen through."""
-    return ".webm" if isinstance(options.background, tuple) and options.background[3] < 255 else ".mp4"
+_FAULT = "The video could not be made, through no fault of yours. The server's log has the cause."
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,10 @@ class Video:
     @property
     def recording(self) -> Path | None:
         """The upload whose sound the video has."""
-        audio, drive = self.order.audio, self.order.drive
-        return audio.path if audio else drive.path if drive and ffmpeg.probe(drive.path).audio else None
+        upload = self.order.audio or self.order.drive
+        if upload and upload.path.exists() and (self.order.audio or ffmpeg.probe(upload.path).audio):
+            return upload.path
+        return None
 
     @property
     def sound(self) -> Path | None:
@@ -66,22 +68,28 @@ class Video:
 
 
 def make_video(model: Model, order: Order, progress: Progress) -> Video:
-    folder, options = scratch.new_folder(), order.options
+    folder, options = new_folder(), order.options
     paths = {flag: upload.path for flag, upload in order.uploads.items()}
     output = folder / f"video{video_suffix(options.over(dict(order.choice.defaults)))}"
     # The rest can be made later from the take. A text's sound and the times of its words are at hand only now.
     exports = [folder / f"take{suffix}" for suffix in ((".json", ".wav", ".srt") if options.text else (".json",))]
     try:
+        for path in paths.values():  # exports need them, so they are kept for as long as the video
+            os.utime(path.parent)
         if order.choice.marks:
             paths["landmarks"] = folder / LANDMARKS
             paths["landmarks"].write_text(json.dumps(order.choice.landmarks) + "\n", encoding="utf-8")
         result = run_job(model, Job(Files(**paths), options, output, tuple(exports)), progress)
-    except BaseException as error:
-        shutil.rmtree(folder, ignore_errors=True)
-        if isinstance(error, InputError | OSError):
-            raise Mistake(_place(str(error), order), for_page(error, order.uploads.values())) from None
-        raise
-    return Video(order, output, result, command_line(order, output.suffix, model._checkpoints))
+        return Video(order, output, result, command_line(order, output.suffix, model._checkpoints))
+    except CancelledError:
+        mistake = Mistake(VIDEO, "Cancelled.")
+    except (InputError, OSError) as error:
+        mistake = Mistake(_place(str(error), order), for_page(error, order.uploads.values()))
+    except Exception:
+        logging.getLogger(__name__).exception("The studio could not make a video.")
+        mistake = Mistake(VIDEO, _FAULT)
+    shutil.rmtree(folder, ignore_errors=True)
+    raise mistake  # It is kept for hours, and here it has no context that holds the job's memory.
 
 
 def export(model: Model, video: Video, suffix: str) -> Path:

@@ -1,16 +1,20 @@
 """The HTML of the video and of all that is shown with it. Whatever a visitor wrote or named is escaped here."""
 
 from html import escape
+from typing import Any
 from urllib.parse import quote
 
 from talkinghead.apps.studio.command import output_stem
-from talkinghead.apps.studio.downloads import url
-from talkinghead.apps.studio.messages import for_page
+from talkinghead.apps.studio.messages import notices_for_page
+from talkinghead.apps.studio.picker import hints
 from talkinghead.apps.studio.plot import plot
 from talkinghead.apps.studio.uploads import Upload
 from talkinghead.apps.studio.videos import Video
-from talkinghead.apps.studio.worker import Task
+from talkinghead.apps.studio.visits import Visits
 
+PREFIX = "/studio"
+MAX_RECENT = 20
+EMPTY = '<div class="screen waiting"><span class="play"></span><p>Your video will play here.</p></div>'
 EXPORTS = {
     ".srt": "Captions",
     ".wav": "Speech",
@@ -23,6 +27,11 @@ EXPORTS = {
 }
 
 
+def url(video: Video, name: str) -> str:
+    """`name` is "video", an export's suffix, or one of the video's inputs."""
+    return f"{PREFIX}/{video.key}/{quote(name, safe='')}"
+
+
 def error(text: str) -> str:
     return f'<p class="mistake" role="alert">{escape(text)}</p>' if text else ""
 
@@ -33,30 +42,47 @@ def listener(recording: Upload | None) -> str:
     return f'<audio src="/gradio_api/file={quote(str(recording.path))}" controls preload="metadata"></audio>'
 
 
-def empty(text: str = "Your video will play here.") -> str:
-    return f'<div class="screen waiting"><span class="play"></span><p role="status">{text}</p></div>'
+def news(visits: Visits, visitor: str) -> dict[str, Any]:
+    """What the page keeps asking for. It has a text only while a video is being made."""
+    visit = visits.of(visitor)
+    version, text = visit.version, ""
+    if task := visit.working:
+        text = "Getting ready"
+        if task.cancelled:
+            text = "Stopping"
+        elif ahead := visits.runner.ahead_of(task):
+            text = f"Waiting for {'another video' if ahead == 1 else f'{ahead} other videos'} to finish"
+        elif state := task.state:
+            text = f"{state[0]} {state[1] / max(state[2], 1):.0%}"
+    return {"run": visits.run, "version": version, "text": text, "share": task.share if task else 0}
 
 
-def working(task: Task | None) -> str:
-    text, value = "Getting ready", ""
-    if task and task.cancelled.is_set():
-        text = "Stopping"
-    elif task and not (task.future.running() or task.future.done()):
-        text = "Waiting for another video to finish"
-    elif task and (state := task.state):
-        share = state[1] / max(state[2], 1)
-        text, value = f"{escape(state[0])} {share:.0%}", f' value="{share:.3f}"'
-    return f'<div class="screen waiting"><p>{text}</p><progress aria-label="Progress"{value}></progress></div>'
-
-
-def player(video: Video) -> str:
-    result, source = video.result, url(video, "video")
-    notices = (for_page(notice, video.order.uploads.values()) for notice in result.notices if "--face" not in notice)
+def status(visitor: str, state: dict[str, Any], note: str) -> str:
+    bar = '<progress aria-label="Progress"></progress>' if state["text"] else ""
     return (
-        f'<div class="screen"><video src="{source}" controls autoplay playsinline></video></div>'
+        f'<div data-visitor="{quote(visitor, safe="")}" data-run="{state["run"]}" data-version="{state["version"]}">'
+        f"<p>{escape(state['text'] or note)}</p>{bar}</div>"
+    )
+
+
+def recent(videos: list[Video], shown: Video) -> str:
+    chips = [
+        f'<button class="chip" data-action="play" data-key="{video.key}"{" aria-current=true" * (video is shown)}>'
+        f"{number}. {escape(output_stem(video.order)[:40])} <small>{video.result.seconds:.1f} s</small></button>"
+        for number, video in enumerate(videos, 1)
+    ]
+    return f'<p class="hint">Your videos</p><div class="chips">{"".join(chips[-MAX_RECENT:])}</div>' * (len(chips) > 1)
+
+
+def player(video: Video, autoplay: bool) -> str:
+    result, source = video.result, url(video, "video")
+    return (
+        # With its size stated, it has its place before it has loaded, so that the page scrolls far enough.
+        f'<div class="screen"><video src="{source}" width="{result.width}" height="{result.height}" controls '
+        f"playsinline{' autoplay' * autoplay}></video></div>"
         f'<a class="save" href="{source}" download="{escape(output_stem(video.order) + video.path.suffix)}">'
         f"Download the video <small>{result.width}\N{MULTIPLICATION SIGN}{result.height}, {result.seconds:.1f} s"
-        "</small></a>" + "".join(f'<p class="hint">{escape(notice)}</p>' for notice in notices)
+        "</small></a>" + hints(notices_for_page(result.notices, video.order.uploads.values()))
     )
 
 

@@ -3,15 +3,18 @@ import re
 import socket
 
 import pytest
-from api_helpers import Client, serving
+from api_helpers import Client
+from playwright.sync_api import expect
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
+from whole_server import Server
 
 from talkinghead.apps.cli.main import dispatch, exit_status
 from talkinghead.apps.server.guard import Guard
+from talkinghead.apps.studio.app import mount
 
 TOKEN = "open+sesame/="
 HOME = "http://localhost:8000"
@@ -69,7 +72,7 @@ def test_without_a_token_other_pages_and_other_names_are_refused():
 
 @pytest.fixture(scope="module")
 def whole(model, tmp_path_factory):
-    with serving(model, tmp_path_factory.mktemp("data"), TOKEN, studio=True) as client:
+    with Server(model, tmp_path_factory, TOKEN, studio=mount) as server, Client(server.address) as client:
         yield client
 
 
@@ -84,6 +87,20 @@ def test_the_token_guards_all_but_the_health_check_and_is_not_logged(whole, capl
         assert (visitor.get("/v1/talks").status_code, visitor.put("/v1/talks/x").status_code) == (405, 405)
     served = [record.getMessage() for record in caplog.records if record.name == "uvicorn.access"]
     assert served and not any("sesame" in line for line in served)
+
+
+def test_a_page_that_needs_the_token_has_a_field_for_it(whole, browser):
+    with browser.new_context() as context:
+        context.set_default_timeout(120_000)
+        page = context.new_page()
+        page.goto(f'{whole.base_url}/live?name="><i>')
+        for token, complaint in (("wrong", "needs its token"), (f" {TOKEN} ", "not this server's token")):
+            expect(page.get_by_role("alert")).to_contain_text(complaint, timeout=30_000)
+            page.get_by_label("Token").fill(token)
+            page.get_by_role("button", name="Open").click()
+        page.wait_for_selector("#start")
+        assert page.evaluate("new URLSearchParams(location.search).get('name')") == '"><i>'
+        assert page.goto(f"{whole.base_url}/docs").ok
 
 
 def test_the_docs_page_makes_a_job_and_loads_nothing_from_elsewhere(whole, browser):

@@ -3,11 +3,10 @@
 import os
 import shlex
 import time
-from concurrent.futures import CancelledError
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from threading import Event
+from unittest import mock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -19,20 +18,26 @@ from PIL import Image
 
 from talkinghead import Motion
 from talkinghead.apps.cli import page, speak
-from talkinghead.apps.server import app as server
-from talkinghead.apps.studio import faces, picker, plot, scratch, views
+from talkinghead.apps.studio import faces, picker, plot, uploads, views
 from talkinghead.apps.studio.command import command_line
-from talkinghead.apps.studio.messages import Mistake
-from talkinghead.apps.studio.order import DRIVE, TYPE, UNTOUCHED, Order, read_order
+from talkinghead.apps.studio.messages import Mistake, for_page
+from talkinghead.apps.studio.order import DRIVE, TYPE, UNTOUCHED, Order, read_order, untouched
 from talkinghead.apps.studio.uploads import Upload
 from talkinghead.apps.studio.videos import export, make_video
-from talkinghead.apps.studio.worker import Worker
 from talkinghead.core.models import weights
+from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.parts import PARTS
 
-TYPED = UNTOUCHED | {"way": TYPE, "text": "Hello.", "voice": "ljspeech", "strength": 0.7}
+SAID = {"way": TYPE, "text": "Hello."}
+TYPED = UNTOUCHED | SAID
 TEXTS = st.text(st.sampled_from("-= \n'\"$`\\;*é#a"), min_size=1)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def folder(tmp_path_factory):
+    with mock.patch.dict(os.environ, GRADIO_TEMP_DIR=str(tmp_path_factory.mktemp("studio"))):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +75,7 @@ def test_a_bad_value_is_refused_at_its_place(choice, values, place):
 def test_a_text_is_spoken_by_an_avatar_with_what_it_remembers(model, portrait, tmp_path):
     model.prepare(portrait, size=64, background="transparent").save(tmp_path / "host.avatar")
     choice = faces.open_portrait(model, Upload.copy_of(tmp_path / "host.avatar"))
-    video = make_video(model, read_order(choice, TYPED), Progress())
+    video = make_video(model, read_order(choice, untouched(choice) | SAID), Progress())
     frames = decode_frames(video.path, alpha=True)
     assert (frames.shape[1:], frames[0, 0, 0, 3]) == ((64, 64, 4), 0)
     assert video.command == "talk --image host.avatar --text Hello. --voice ljspeech --output host_text.webm"
@@ -117,29 +122,54 @@ def test_the_plot_has_a_point_for_each_frame_at_any_length(fps):
         assert {len(line.get("points").split()) for line in lines} == {frames}
 
 
-def test_a_video_that_is_cancelled_while_it_waits_never_starts():
-    worker, release, started = Worker(), Event(), []
-    first = worker.start("one", lambda _: release.wait())
-    second = worker.start("another", started.append)
-    worker.cancel("another")
-    release.set()
-    assert first.future.result()
-    with pytest.raises(CancelledError):
-        second.future.result()
-    assert not started
+@given(
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "emotion": st.sampled_from(["sad", "happy:0.35"]),
+            "lips": st.floats(0, 2),
+            "head": st.floats(0, 3),
+            "blink": st.floats(0, 3),
+            "seed": st.integers(0, 2**63 - 1),
+            "aspect": st.just("2:3"),
+            "fit": st.just("pad"),
+            "size": st.sampled_from([100, "200x300"]),
+            "background": st.sampled_from(["transparent", "#0000ff", "#0000ff80", np.zeros((2, 2, 4), np.uint8)]),
+            "fps": st.sampled_from([30, "30000/1001"]),
+            "watermark": st.just("AI"),
+        },
+    )
+)
+def test_all_that_an_avatar_remembers_holds_until_its_control_is_put_back(choice, remembered):
+    defaults = Options.parse(**remembered).remembered()
+    choice = replace(choice, defaults=tuple(defaults.items()))
+    assert set(read_order(choice, untouched(choice) | SAID).words) == {"text", "voice"}
+    reset, usual = read_order(choice, UNTOUCHED | SAID).options.over(defaults), Options()
+    for name in defaults:
+        assert getattr(reset, name) == pytest.approx(getattr(usual, name), abs=1e-5)
+
+
+def test_the_voice_that_an_avatar_remembers_is_the_one_chosen(choice):
+    assert untouched(replace(choice, defaults=(("voice", "en_US-john-medium"),)))["voice"] == "john"
+
+
+def test_a_files_name_is_not_taken_for_advice():
+    upload = Upload(uploads.folder() / "a" / "x.png", "Me. Use --fit pad now.png")
+    message = f"{upload.path}: cut off. Use --fit pad, or another shape."
+    assert for_page(message, [upload]) == f"{upload.name}: cut off. Set Fit to Pad the sides, or another shape."
 
 
 def test_files_are_deleted_after_a_day(portrait):
     old, new = Upload.copy_of(portrait).path, Upload.copy_of(portrait).path
     os.utime(old.parent, (0, time.time() - 25 * 3600))
-    scratch.sweep()
+    uploads.sweep()
     assert (old.parent.exists(), new.exists()) == (False, True)
 
 
 def test_app_py_serves_this_computer_only_at_the_port_that_gradio_would_take(monkeypatch):
     asked = {}
-    monkeypatch.setattr(server, "serve", lambda model, **settings: asked.update(settings))
-    monkeypatch.setenv("GRADIO_SERVER_PORT", "7999")
+    monkeypatch.setattr(page, "serve", lambda model, **settings: asked.update(settings))
+    monkeypatch.setattr(os, "environ", os.environ | {"GRADIO_SERVER_PORT": "7999"})
     page.run(["--device", "cpu", "--threads", "1"])
     assert asked["port"] == 7999
     assert "host" not in asked

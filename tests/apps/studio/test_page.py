@@ -7,44 +7,38 @@ import shutil
 import socket
 import subprocess
 import threading
-import time
 from contextlib import chdir
 
 import httpx
 import numpy as np
 import pytest
-import uvicorn
 from gradio_client import Client, handle_file
-from helpers import FFMPEG, LINE, ROOT, decode_frames, decode_sound, ffmpeg_children, write_wav
+from helpers import FFMPEG, LINE, ROOT, decode_frames, decode_sound, write_wav
 from PIL import Image
 from playwright.sync_api import expect
+from whole_server import Server
 
-from talkinghead import pipeline
+from talkinghead import Motion, pipeline
 from talkinghead.apps.cli import speak
-from talkinghead.apps.server.app import create_app
-from talkinghead.apps.server.jobs.limits import Limits
-from talkinghead.apps.server.jobs.queue import Queue
-from talkinghead.apps.studio import scratch
+from talkinghead.apps.studio import uploads, videos
+from talkinghead.apps.studio.app import mount
 from talkinghead.formats.export import SUFFIXES
 
-PATIENCE_MS = 180_000
+PATIENCE_MS, SOON_MS = 180_000, 20_000
 TOKEN = "open-sesame"
 SIGNED = {"Authorization": f"Bearer {TOKEN}"}
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def address(model, tmp_path_factory):
-    app = create_app(model, Queue(model, tmp_path_factory.mktemp("jobs"), Limits(upload_megabytes=5)), token=TOKEN)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        while not server.started and thread.is_alive():
-            time.sleep(0.05)
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+def server(model, tmp_path_factory):
+    with Server(model, tmp_path_factory, token=TOKEN, studio=mount, upload_megabytes=5) as server:
+        yield server
+
+
+@pytest.fixture
+def address(server):
+    return server.address
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +51,7 @@ def ffmpeg_without_ffprobe(request, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(folder))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def context(browser):
     context = browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
@@ -72,11 +66,16 @@ def page(context, address):
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.goto(f"{address}/?token={TOKEN}")
+    settle(page)
     yield page
     page.close()
     assert requests
     assert [url for url in requests if not url.removeprefix("blob:").startswith((f"{address}/", "data:"))] == []
     assert faults == []
+
+
+def settle(page):
+    expect(page.locator("#status [data-visitor]")).to_be_attached()
 
 
 def press(page, name):
@@ -147,7 +146,7 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
     page.get_by_role("option", name="Happy").click()
     page.get_by_label("Watermark").fill('<b>"AI" `id`')
     page.get_by_label("End as it began").check()
-    captions = set(scratch.folder().glob("*/*.srt"))
+    captions = set(uploads.folder().glob("*/*.srt"))
     command = make(page)
 
     assert shlex.split(command)[1] == f"--image={picture.name}"
@@ -161,7 +160,7 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
 
     links = page.locator("#details a[download]").evaluate_all("links => links.map(link => link.href)")
     assert sorted(link.rpartition("/")[2] for link in links) == sorted(SUFFIXES)
-    assert set(scratch.folder().glob("*/*.srt")) == captions
+    assert set(uploads.folder().glob("*/*.srt")) == captions
     assert "hello" in download(page, "Captions", tmp_path).read_text().lower()
     assert all(httpx.get(link, headers=SIGNED, timeout=None).raise_for_status().content for link in links)
 
@@ -212,14 +211,12 @@ def test_errors_stand_beside_their_inputs_and_cancel_stops_the_work(page, portra
     page.get_by_label("Seed").fill("1")
     page.get_by_label("Longer side").fill("1920")
     page.keyboard.press("Enter")
-    before = set(scratch.folder().iterdir())
+    before = set(uploads.folder().iterdir())
     press(page, "Make the video")
-    expect(page.locator("#screen")).to_contain_text("Rendering")
-    assert ffmpeg_children()
+    expect(page.locator("#status")).to_contain_text("Rendering")
     press(page, "Cancel")
-    expect(page.locator("#screen")).to_have_text("Cancelled.")
-    assert not ffmpeg_children()
-    assert set(scratch.folder().iterdir()) == before
+    expect(page.locator("#status")).to_have_text("Cancelled.")
+    assert set(uploads.folder().iterdir()) == before
     expect(page.get_by_role("button", name="Make the video")).to_be_visible()
 
 
@@ -239,12 +236,105 @@ def test_the_webcam_and_the_microphone_make_a_video(page, tmp_path):
     assert np.abs(decode_sound(download(page, "microphone.wav", tmp_path))).max() > 0.05
 
 
-def test_an_example_plays_after_one_click_and_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
+def test_an_example_plays_in_full_view_on_a_phone_and_gives_the_inputs_back(page, portrait, speech):
+    page.set_viewport_size({"width": 360, "height": 640})
+    upload(page, "portrait", portrait)
+    press(page, "Mark it myself")
+    page.locator("#picker .picture[data-action]").click()
+    expect(page.locator("#picker .point")).to_have_count(1)
+    way(page, "speech", "Type")
+    page.get_by_label("Words to speak").fill("My own words.")
     press(page, "A drawing")
     assert played(page).startswith("talk --image drawing.png --audio line.wav --landmarks landmarks.json")
-    expect(page.locator("#screen video")).to_be_in_viewport()
+    expect(page.locator("#screen video")).to_be_in_viewport(ratio=1, timeout=SOON_MS)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    page.reload()
+    press(page, "Put my inputs back")
+    expect(page.locator("#picker img")).to_have_attribute("alt", "face.png")
+    expect(page.locator("#picker .point")).to_have_count(1)
+    expect(page.get_by_label("Words to speak")).to_have_value("My own words.")
+    expect(page.locator("#undo")).to_be_hidden()
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds each video back, at its start, until the test lets it go."""
+    gate, run_job = threading.Semaphore(0), videos.run_job
+    monkeypatch.setattr(videos, "run_job", lambda *job: gate.acquire(timeout=PATIENCE_MS / 1000) and run_job(*job))
+    return gate
+
+
+def test_work_and_videos_outlast_reloads_lost_connections_and_failures(page, server, gate, portrait, speech, tmp_path):
+    video, status = page.locator("#screen video"), page.locator("#status")
+    upload(page, "portrait", portrait)
+    upload(page, "audio", shutil.copy(speech, tmp_path / "my $line.wav"))
+    unfold_options(page)
+    page.get_by_label("Seed").fill("7")
+    press(page, "Make the video")
+    expect(status).to_have_text("Getting ready")
+    page.reload()
+    expect(status).to_have_text("Getting ready")
+    page.context.set_offline(True)
+    expect(status).to_contain_text("The server does not answer")
+    gate.release()
+    page.context.set_offline(False)
+    command = played(page)
+    assert command.startswith("talk --image face.png --audio 'my $line.wav' --seed 7")
+    first = video.get_attribute("src")
+
+    page.get_by_role("link", name="Live", exact=True).click()
+    page.wait_for_url("**/live")
+    page.go_back()
+    expect(video).to_have_attribute("src", first)
+    expect(page.locator("#picker")).to_contain_text("Face found.")
+    gate.release()
+    press(page, "Make the video")
+    expect(video).not_to_have_attribute("src", first)
+    assert played(page) == command
+    page.locator("#recent .chip").first.click()
+    expect(video).to_have_attribute("src", first)
+
+    way(page, "speech", "Video")
+    upload(page, "drive", speech)
+    expect(page.locator("#drive .file-preview")).to_be_visible()
+    gate.release()
+    press(page, "Make the video")
+    expect(page.locator("#speech .mistake")).to_contain_text("recording with no picture, so it belongs under Upload.")
+    expect(video).to_have_attribute("src", first)
+
+    with page.context.browser.new_context() as stranger:
+        (other := stranger.new_page()).goto(f"{server.address}/?token={TOKEN}")
+        settle(other)
+        assert other.locator("#screen video, #picker img, #recent .chip, #listen audio").count() == 0
+
+
+def test_after_a_restart_the_page_says_what_is_gone_and_keeps_the_rest(page, server, portrait, speech):
+    upload(page, "portrait", portrait)
+    expect(page.locator("#picker")).to_contain_text("Face found.")
+    upload(page, "audio", speech)
+    way(page, "speech", "Type")
+    page.get_by_label("Words to speak").fill("My own words.")
+    server.stop()
+    expect(page.locator("#status")).to_contain_text("The server does not answer")
+    server.start()
+    expect(page.locator("#portrait .mistake")).to_have_text(f"{uploads.RESTARTED} Add the portrait again.")
+    expect(page.locator("#speech .mistake")).to_have_text(f"{uploads.RESTARTED} Add line.wav again.")
+    expect(page.get_by_label("Words to speak")).to_have_value("My own words.")
+
+
+def test_the_controls_show_what_an_avatar_remembers_and_can_undo_it(page, model, portrait, speech, tmp_path):
+    model.prepare(portrait, head=0, lips=0.33, size=64, aspect="2:3", watermark="AI").save(tmp_path / "host.avatar")
+    upload(page, "portrait", tmp_path / "host.avatar")
+    expect(page.locator("#picker")).to_contain_text("This avatar remembers")
+    upload(page, "audio", speech)
+    unfold_options(page)
+    for label, value in {"number input for Head motion": "0", "Aspect": "2:3", "Watermark": "AI"}.items():
+        expect(page.get_by_label(label)).to_have_value(value, timeout=SOON_MS)
+    page.get_by_label("number input for Head motion").fill("1")
+    page.get_by_label("Watermark").fill("")
+    assert "line.wav --head 1 --watermark original --output" in make(page)
+    assert np.ptp(Motion.load(download(page, "Take", tmp_path)).curves["headYaw"]) > 0.2
 
 
 @pytest.fixture

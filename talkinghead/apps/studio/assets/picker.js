@@ -6,6 +6,7 @@ element.addEventListener("click", (event) => {
   const share = (offset, length) => Math.min(Math.max(offset / length, 0), 1);
   trigger("click", {
     action: target.dataset.action,
+    key: target.dataset.key ?? null,
     number: target.dataset.number ?? null,
     x: share(event.clientX - box.left, box.width),
     y: share(event.clientY - box.top, box.height),
