@@ -11,7 +11,7 @@ _EXTRAS = {
     "apps.cli.page": ("studio", "the studio"),
     "apps.studio.app": ("studio", "the studio, which --no-studio leaves out,"),
     "apps.batch.cluster": ("cluster", "--cluster"),
-    "apps.cli.train": ("train", "training"),
+    "training.run": ("train", "training"),
 }
 
 

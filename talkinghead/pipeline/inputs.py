@@ -15,11 +15,15 @@ from talkinghead.core.colour import parse_colour
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_input
 from talkinghead.core.options import Options, is_original
-from talkinghead.face.avatar import Avatar, prepare
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.finding import prepare
+from talkinghead.face.markfile import is_face_alignment
 from talkinghead.face.marks import marked
 from talkinghead.face.rig import Rig
 from talkinghead.face.store import read_avatar
 from talkinghead.media.image import ImageSource, image_name, is_picture, read_portrait, read_rgba
+from talkinghead.pipeline.loading import face_aligner
+from talkinghead.render.matte.people import without_others
 
 PortraitSource = ImageSource | Avatar
 LandmarksSource = StrPath | Mapping | Sequence | np.ndarray
@@ -41,6 +45,13 @@ def with_background(options: Options, source: BackgroundSource | None, notices: 
     if not isinstance(source, tuple) and (names_file or isinstance(source, os.PathLike | Image.Image | np.ndarray)):
         source = read_rgba(source, notices)
     return options.giving(background=source)
+
+
+class _OneOfSeveral(Avatar):
+    """A face in a group photo. Videos show the whole photo, but its file, which may be passed on, only this person."""
+
+    def save(self, path: StrPath) -> None:
+        Avatar.save(without_others(self), path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,22 +81,18 @@ class Portrait:
 
     def avatar(self, rig: Rig, face: int | None, landmarks: LandmarksSource | None) -> Avatar:
         """A prepared avatar keeps its face, unless `face` or `landmarks` chooses one anew."""
+        if is_face_alignment(landmarks):
+            landmarks = face_aligner()(self.pixels, self.name)
         if landmarks is not None:
-            found = _marked(self.pixels, landmarks, rig, face, self.name)
+            found = marked(self.pixels, landmarks, rig, face, self.name)
         elif self.prepared is None or face is not None:
-            found = prepare(self.pixels, face, self.name)
+            found = prepare(self.pixels, face, self.name, of_avatar=self.prepared is not None)
         else:
             return self.prepared
+        found = _OneOfSeveral(**vars(found)) if found.others else found
         return replace(found, alpha=self.alpha, notices=(*self.notices, *found.notices), defaults=self.defaults)
 
 
 def _holds_avatar(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) == _ZIP_SIGNATURE or (path.suffix.lower() == ".avatar" and not is_picture(path))
-
-
-def _marked(pixels: np.ndarray, landmarks: LandmarksSource, rig: Rig, face: int | None, name: str) -> Avatar:
-    avatar = marked(pixels, landmarks, rig, face, name)
-    # As an avatar file holds them, so that it gives the same frames.
-    outline = None if avatar.head_outline is None else avatar.head_outline.astype(np.float32)
-    return replace(avatar, points=avatar.points.astype(np.float32), head_outline=outline)

@@ -184,7 +184,11 @@ def run_prepare(
             Image.fromarray(draw(avatar)).save(outputs.add(picture), quality=92)
         if not only_looking:
             avatar.save(outputs.add(path, named=output is not None))
-    return Prepared(None if only_looking else outputs.renamed.get(path, path), picture, list(avatar.notices))
+    notices = list(avatar.notices)
+    if avatar.others and not only_looking:
+        notices.append(f"{image}: the other people were painted out of the avatar. Another --face needs the photo.")
+        progress.notice(notices[-1])
+    return Prepared(None if only_looking else outputs.renamed.get(path, path), picture, notices)
 
 
 def default_output(files: Files, options: Options) -> Path:

@@ -77,6 +77,13 @@ class Loader:
         return self._once(("voice", name or DEFAULT_VOICE), lambda: Voice(name or DEFAULT_VOICE, self._threads))
 
 
+def face_aligner() -> Callable[..., list]:
+    with needing("face-alignment", "--landmarks face-alignment"):
+        from talkinghead.face.aligner import aligned_faces
+
+    return aligned_faces
+
+
 def glb_writer() -> Callable[..., None]:
     from talkinghead.formats.glb import write
 

@@ -34,7 +34,7 @@ from talkinghead.pipeline.inputs import (
     PortraitSource,
     with_background,
 )
-from talkinghead.pipeline.loading import Loader, stream_class
+from talkinghead.pipeline.loading import Loader, glb_writer, stream_class
 from talkinghead.pipeline.performance import Performance, perform
 from talkinghead.pipeline.result import Result, losses, write_video
 from talkinghead.pipeline.sources import Sources, SpeechSource, open_speech, with_mannerisms, with_voice
@@ -240,7 +240,8 @@ class Model:
         if made.sound and not made.spoken and any(target.needs_words for target in targets):
             words = heard_words(made.sound, made.heard, load.animator(), load.transcriber(), notices)
         for target in targets:
-            export(outputs.add(target.path), made.motion, rig=load.rig(), avatar=avatar, sound=made.sound, words=words)
+            place, rig = outputs.add(target.path), load.rig()
+            export(place, made.motion, rig=rig, avatar=avatar, sound=made.sound, words=words, load_glb=glb_writer)
 
 
 def load(

@@ -69,7 +69,7 @@ def write_video(
         motion = motion.resample(output.format.max_fps)
     alpha = shot.see_through and output.format.alpha
     with closing(_counted(shot.frames(renderer, motion, alpha), motion.frames, progress)) as frames:
-        output.format.write(output.path, Frames(frames, shot.size, motion.fps, alpha, sound, motion.seconds), threads)
+        output.format.write(output.path, Frames(frames, shot.size, motion.fps, alpha, sound), threads)
     return replace(Result.of(motion), output=output.path, width=shot.size[0], height=shot.size[1])
 
 

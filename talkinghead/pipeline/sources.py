@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeAlias
 
 from talkinghead.core.directing.cuefile import read_cues
@@ -17,7 +15,7 @@ from talkinghead.core.progress import Progress
 from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import AudioSource, Recording, open_audio
 from talkinghead.media.clips import VideoFile
-from talkinghead.pipeline.drive import DriveSource, check_length, open_drive
+from talkinghead.pipeline.drive import Capture, DriveSource, check_length, open_drive
 from talkinghead.pipeline.mannerisms import read_mannerisms
 from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.voices import check_installed, parse_voice
@@ -58,7 +56,7 @@ class Sources:
         drive = None if files.drive is None else open_drive(files.drive, notices)
         if drive is not None:
             check_length(drive)
-        if isinstance(drive, Motion) and not _is_capture(files.drive):
+        if isinstance(drive, Motion) and not isinstance(drive, Capture):
             notices += drive.notices
             # A stored take already holds its avatar's scales and mood, and must render as it did.
             kept = {name: value for name, value in defaults.items() if options.drive_parts or name not in _IN_A_TAKE}
@@ -87,7 +85,3 @@ class Sources:
 
     def speaking(self, spoken: Spoken) -> Sources:
         return replace(self, spoken=spoken, sound=open_speech(spoken))
-
-
-def _is_capture(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".csv", ".tsv")

@@ -104,9 +104,15 @@ def test_render_tells_of_unknown_curves_and_unequal_lengths(model, avatar, speec
 
 
 def test_render_without_audio_is_silent(model, avatar, tmp_path):
-    report = describe(model.render(avatar, STILL, tmp_path / "a.mp4").output)
-    assert "Video: h264" in report
-    assert "Audio:" not in report
+    sound = decode_sound(model.render(avatar, STILL, tmp_path / "a.mp4").output)
+    assert len(sound) and not sound.any()
+
+
+@pytest.mark.parametrize("name", ["capture.csv", "capture.txt"])
+def test_a_capture_takes_the_avatars_emotion_and_the_usual_rate_whatever_its_name(model, avatar, tmp_path, name):
+    exported = model.export(Motion(60, {"jawOpen": np.linspace(0, 0.2, 60)}), tmp_path / "a.csv").exports[0]
+    take = model.animate(model.prepare(avatar, emotion="happy"), drive=exported.rename(tmp_path / name))
+    assert take.fps == 25 and take.curves["mouthSmileLeft"].max() > 0.3
 
 
 def test_threads_that_share_a_new_model_get_what_each_would_alone(model, portrait, speech):

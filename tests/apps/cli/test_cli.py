@@ -227,6 +227,8 @@ def test_evaluate_prints_a_table_or_strict_json(folder, monkeypatch, capsys):
 
 def test_a_missing_train_extra_is_named_before_training_starts(folder, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "pocketsphinx", None)
+    for name in [name for name in sys.modules if name.startswith("talkinghead.training.")]:
+        monkeypatch.delitem(sys.modules, name)
     assert talk("train", "--data", ".", "--out", "out") == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "[train]" in line
