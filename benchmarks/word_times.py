@@ -12,11 +12,14 @@ from pathlib import Path
 import numpy as np
 from pocketsphinx import Decoder
 
+import talkinghead
 from talkinghead.core import runtime
 from talkinghead.core.clock import RATE
 from talkinghead.core.directing.tags import parse_script
 from talkinghead.core.words import Word
 from talkinghead.media.audio import AudioSource, open_audio
+from talkinghead.speech.transcribe import Transcriber
+from talkinghead.speech.voice import Voice
 
 # Braces hold what is written, and then what the aligner is to listen for.
 SENTENCES = (
@@ -65,8 +68,6 @@ def spans(words: list[Word]) -> np.ndarray:
 
 
 def measure_text(decoder: Decoder, voices: list[str]) -> None:
-    from talkinghead.speech.voice import Voice
-
     for name in voices:
         voice, errors = Voice(name), []
         for sentence in SENTENCES:
@@ -79,9 +80,6 @@ def measure_text(decoder: Decoder, voices: list[str]) -> None:
 
 
 def measure_captions(decoder: Decoder, paths: list[str], encoder: Path | None) -> None:
-    import talkinghead
-    from talkinghead.speech.transcribe import Transcriber
-
     model, transcriber = talkinghead.load(device="cpu", threads=1), Transcriber(encoder)
     errors, wrong, total = [], 0, 0
     for path in paths:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
+from talkinghead.core.directing.tags import Script
 from talkinghead.core.errors import InputError
+from talkinghead.speech import signs
 
 MAX_SOUNDS = 350  # in one breath: the network's cost grows with the square of the length
 # The languages of Piper's voices that are not written in Latin letters.
@@ -20,17 +22,22 @@ _DOTTED = re.compile(r"\W*(\w\.){2,}")
 _MONEY = re.compile(r"([$£€])(\d+(?:,\d{3})*)(?:\.(\d\d))?(?![.,]?\d|\w)")
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 _SCALES = ("thousand", "million", "billion", "trillion")
-_FIRST_PICTOGRAPH = "\u2600"
+_LINE_MARK = re.compile(r"[-*+•]|>+|#+")  # of a list, a quotation or a heading
 
 
-def spoken_forms(words: Sequence[str], language: str) -> list[str]:
+def spoken_forms(script: Script, language: str, phonemes: Callable[[str], Sequence[str]]) -> list[str]:
     """What the phonemiser is given for each word. It would read out emoji and asterisks, and stop after "Dr."."""
-    forms = []
-    for word in words:
+    for word in script.words:
         if language not in _OTHER_SCRIPTS and _is_foreign(word):
             raise InputError(f"text: this voice cannot read {word[:40]!r}. Give --voice one for that language.")
-        form = "".join(letter for letter in word if not _is_picture(letter))
-        form = re.sub(r"[*_`~]+", " ", form).replace("[", "(").replace("]", ")").strip()
+
+    def is_mute(sign: str) -> bool:
+        return sum(map(is_sound, phonemes(f"2 {sign} 3"))) <= sum(map(is_sound, phonemes("2 3"))) + 1
+
+    words = ["," if n in script.lines and _LINE_MARK.fullmatch(word) else word for n, word in enumerate(script.words)]
+    forms = []
+    for form in signs.in_words("\n".join(words), language, is_mute).split("\n"):
+        form = " ".join(form.replace("[", "(").replace("]", ")").split())
         form = re.sub(r"\.{2,}|…|--+|^[-\u2013]$", ", ", form).strip()
         forms.append(form[:-1] if _SHORT_FORM.fullmatch(form) else form)
     if language == "en":
@@ -103,10 +110,6 @@ def owners(together: Sequence[str], apart: Sequence[Sequence[str]]) -> np.ndarra
 def _amount(match: re.Match[str]) -> str:
     cents = f" {int(match[3])}" if match[3] and int(match[3]) else ""
     return f"{match[2]} {_CURRENCIES[match[1]]}{'' if match[2] == '1' else 's'}{cents}"
-
-
-def _is_picture(letter: str) -> bool:
-    return letter >= _FIRST_PICTOGRAPH and unicodedata.category(letter) in ("So", "Sk", "Co", "Cn")
 
 
 def _is_foreign(word: str) -> bool:

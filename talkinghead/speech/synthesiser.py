@@ -1,13 +1,18 @@
 """A Piper network, altered in memory so that it takes its noise from us and tells each phoneme's length."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
+from onnx import TensorProto, helper
 
 from talkinghead.core.errors import InputError
+from talkinghead.core.models.onnx_runtime import onnxruntime
+
+# isort: split
+from piper import PiperConfig, PiperVoice  # it imports ONNX Runtime, so it comes after ours
 
 NOISE = 262_139  # numbers that a sentence draws on, round and round; a prime, so that no two channels keep in step
 MAX_SETTINGS_BYTES = 1 << 20
@@ -17,13 +22,6 @@ class Synthesiser:
     """Safe to share between threads."""
 
     def __init__(self, model: Path, settings: Path, threads: int) -> None:
-        # onnxruntime reads this once, as it loads.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnx
-        import onnxruntime
-        from piper import PiperConfig, PiperVoice
-
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 4
         # Each sentence has another length, and the arena would keep a block for every one.
@@ -80,8 +78,6 @@ def _expose_lengths(graph: Any) -> str:
 
 def _feed_noise(graph: Any) -> list[str]:
     """Turns each random node into an input, since onnxruntime can seed a session but not a run."""
-    from onnx import TensorProto, helper
-
     names = []
     for index in reversed([n for n, node in enumerate(graph.node) if node.op_type == "RandomNormalLike"]):
         like, result, name = graph.node[index].input[0], graph.node[index].output[0], f"noise{index}"

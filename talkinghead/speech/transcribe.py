@@ -20,6 +20,8 @@ WINDOW, RETRIED = 1100, 200  # the most that is read at once, and the least that
 LAG = 2  # attention turns to a token this long before it is heard
 AT_PAUSE, AFTER_PUNCTUATION = 10.0, 4.0  # what a word gains by starting as a pause ends, in units of attention
 LANGUAGE_MEMORY = 0.3  # what earlier speech counts for, so that a short last stretch keeps to its language
+# What a reading needs in order to overrule "no speech". Speakers say 3 to 6 tokens a second.
+TOKENS_PER_SECOND, SURE_LIKELIHOOD, MADE_UP_TOKENS = 2, -0.5, 6
 
 
 class Transcriber:
@@ -32,29 +34,27 @@ class Transcriber:
         """`audio` is consecutive pieces of 16 kHz mono, and `phonemes` are those of a take made from it."""
         voiced = _voiced(phonemes)
         words: list[Word] = []
-        unclear: list[float] = []
+        unclear: list[np.ndarray] = []
         expected: np.ndarray | float = 0.0
         for window in _with_sound(_windows(voiced), audio):
             waiting = [window]
             while waiting:
                 steps, sound = waiting.pop()
-                reading = self._whisper.read(levelled(sound.ravel()), expected)
-                doubtful = reading.looped or reading.likelihood < whisper.MIN_LIKELIHOOD
-                if reading.no_speech > whisper.MAX_NO_SPEECH or not voiced[steps].any():
+                if not voiced[steps].any():
                     continue
-                if not doubtful:
-                    words += self._words(reading, steps, voiced[steps])
+                reading = self._whisper.read(levelled(sound.ravel()), expected)
+                if _is_trusted(reading, voiced[steps]) and (found := self._words(reading, steps, voiced[steps])):
+                    words += found
                     expected = LANGUAGE_MEMORY * (expected + np.maximum(reading.languages, -10))
                 elif len(steps) > RETRIED:
                     cut = _quietest(voiced[steps], len(steps) // 3, 2 * len(steps) // 3)
                     waiting += [(steps[cut:], sound[cut:]), (steps[:cut], sound[:cut])]
                 else:
-                    unclear.append(steps[0] / STEPS_PER_SECOND)
+                    unclear.append(steps[[0, -1]] / STEPS_PER_SECOND)
         if not words:
             notices.append("no words were heard in the recording, so the captions are empty.")
         elif unclear:
-            places = ", ".join(f"{seconds:.0f} s" for seconds in unclear[:5]) + (" and later" if unclear[5:] else "")
-            notices.append(f"the words at {places} could not be made out, and have no captions.")
+            notices.append(f"no words could be made out {_spans(unclear)}, so there are no captions there.")
         return words
 
     def _words(self, reading: whisper.Reading, steps: np.ndarray, voiced: np.ndarray) -> list[Word]:
@@ -97,6 +97,27 @@ class Transcriber:
             texts[-1], first = texts[-1] + piece, after
         kept = [index for index, text in enumerate(texts) if any(map(str.isalnum, text))]
         return [texts[index].strip() for index in kept], [firsts[index] for index in kept]
+
+
+def _is_trusted(reading: whisper.Reading, voiced: np.ndarray) -> bool:
+    """Whisper may report no speech where noise or music lies over it, and then read it well.
+
+    What it makes up for a sound that really has no words is short and unsure: "you", or "Thanks for watching".
+    """
+    if reading.looped or reading.likelihood < whisper.MIN_LIKELIHOOD:
+        return False
+    full = len(reading.tokens) >= TOKENS_PER_SECOND * voiced.sum() / STEPS_PER_SECOND
+    sure = reading.likelihood >= SURE_LIKELIHOOD or len(reading.tokens) > MADE_UP_TOKENS
+    return reading.no_speech <= whisper.MAX_NO_SPEECH or (full and sure)
+
+
+def _spans(times: list[np.ndarray]) -> str:
+    """The first few, from rows of start and end. Those that touch are one."""
+    starts, ends = np.transpose(times)
+    apart = starts[1:] - ends[:-1] > 1
+    joined = zip(starts[np.append(True, apart)], ends[np.append(apart, True)], strict=True)
+    spans = [f"from {start:.0f} to {np.ceil(end):.0f} s" for start, end in joined]
+    return ", ".join(spans[:5]) + (" and later" if spans[5:] else "")
 
 
 def _voiced(phonemes: Sequence[Phoneme]) -> np.ndarray:

@@ -16,7 +16,7 @@ from talkinghead.core.words import Word
 from talkinghead.speech import reading
 from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.synthesiser import Synthesiser
-from talkinghead.speech.voices import check_installed, voice_files
+from talkinghead.speech.voices import voice_files
 
 LEAD, BETWEEN_SENTENCES, BETWEEN_PARAGRAPHS, TAIL = 0.3, 0.2, 0.6, 0.4  # seconds of silence
 LAST_EMOTION_SECONDS = 1.0  # for an emotion after the last word to show
@@ -29,7 +29,6 @@ class Voice:
     """A Piper voice, by name or as the `Path` of an .onnx file. Safe to share between threads."""
 
     def __init__(self, voice: str | Path = DEFAULT_VOICE, threads: int = 1) -> None:
-        check_installed()
         self._synthesiser = Synthesiser(*voice_files(voice), threads)
         self.rate = self._synthesiser.rate
 
@@ -59,7 +58,7 @@ class Voice:
 
     def _sentences(self, script: Script, seed: int) -> Iterator[tuple[range, np.ndarray, np.ndarray]]:
         """Each sentence's words, its sound, and a row for each word with its start and end."""
-        forms = reading.spoken_forms(script.words, self._synthesiser.language)
+        forms = reading.spoken_forms(script, self._synthesiser.language, self._synthesiser.phonemes)
         alone = {form: self._synthesiser.phonemes(form) for form in set(forms)}
         sizes = [sum(map(reading.is_sound, alone[form])) for form in forms]
         if not any(sizes):

@@ -1,7 +1,5 @@
 """The whole of Whisper, for one stretch of speech: its words, and when each token is heard."""
 
-import json
-import os
 import threading
 import zlib
 from dataclasses import dataclass
@@ -10,7 +8,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from scipy.ndimage import median_filter
+from tokenizers import Tokenizer
+from transformers import (
+    GenerationConfig,
+    GenerationMixin,
+    WhisperConfig,
+    WhisperFeatureExtractor,
+    WhisperForConditionalGeneration,
+)
 
 from talkinghead.core.clock import RATE, STEP
 from talkinghead.core.errors import InputError
@@ -19,6 +26,7 @@ from talkinghead.core.models import hub
 REPOSITORY = "openai/whisper-base"
 FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 TOKENS_PER_SECOND, MAX_TOKENS = 14, 440
+PROMPT = 4  # tokens before the text: the start, the language, the task and "no timestamps"
 # Whisper's own signs of a failed reading.
 MAX_COMPRESSION, MIN_LIKELIHOOD, MAX_NO_SPEECH = 2.4, -1.0, 0.6
 
@@ -26,9 +34,9 @@ MAX_COMPRESSION, MIN_LIKELIHOOD, MAX_NO_SPEECH = 2.4, -1.0, 0.6
 @dataclass(frozen=True)
 class Reading:
     tokens: list[int]
-    attention: np.ndarray  # (tokens + 1, steps): where each token is heard, and then the end
+    attention: np.ndarray  # (tokens, steps): where each token is heard
     languages: np.ndarray  # the log-probability of each
-    no_speech: float
+    no_speech: float  # the chance of none, as Whisper guesses before it has read a word
     likelihood: float  # the mean log-probability of a token
     looped: bool
 
@@ -45,74 +53,56 @@ def find_folder(encoder: Path | None) -> Path:
 
 class Whisper:
     def __init__(self, folder: Path, device: str) -> None:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from tokenizers import Tokenizer
-        from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration, logging
-
-        logging.disable_progress_bar()
         try:
-            model: Any = WhisperForConditionalGeneration.from_pretrained(
-                folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
+            config = WhisperConfig.from_json_file(folder / "config.json")
+            # from_pretrained draws a progress bar, which can only be turned off for the whole process.
+            with torch.device("meta"):
+                model: Any = WhisperForConditionalGeneration(config)
+            weights = load_file(folder / "model.safetensors")
+            model.load_state_dict(
+                {"proj_out.weight": weights["model.decoder.embed_tokens.weight"]} | weights, assign=True
             )
+            self._model = model.to(device, torch.float32).eval()
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            settings = json.loads((folder / "generation_config.json").read_bytes())
-            self._heads, self._languages = settings["alignment_heads"], sorted(settings["lang_to_id"].values())
-            self._task = [settings["task_to_id"]["transcribe"], settings["no_timestamps_token_id"]]
-            self._start, self._end = settings["decoder_start_token_id"], settings["eos_token_id"]
-            # These are the signs with which Whisper would write of "(music)" and other noises.
-            self._barred = [token for token in settings["suppress_tokens"] if token < self._end]
+            settings: Any = GenerationConfig.from_pretrained(folder, local_files_only=True)
+            self._heads, self._languages = settings.alignment_heads, sorted(settings.lang_to_id.values())
+            self._task = [settings.task_to_id["transcribe"], settings.no_timestamps_token_id]
+            settings.suppress_tokens += range(settings.eos_token_id + 1, model.config.vocab_size)  # all but text
+            model.generation_config = settings
         except Exception as error:  # the tokenizer's library raises nothing narrower
             raise InputError(f"{folder}: not a whole multilingual Whisper model. Copy its files again.") from error
-        self._model, self._device = model.to(device).eval(), device
         self._features = WhisperFeatureExtractor(model.config.num_mel_bins)
-        self._lock = threading.Lock()  # the hooks would hear another thread's tokens
+        self._lock = threading.Lock()  # a reading changes how the model attends
 
     @torch.inference_mode()
     def read(self, sound: np.ndarray, expected: np.ndarray | float = 0.0) -> Reading:
         """At most 30 s. `expected` is added to the log-probabilities of the languages."""
-        mel = self._features(sound, sampling_rate=RATE, return_tensors="pt").input_features.to(self._device)
+        model, settings = self._model, self._model.generation_config
+        mel = self._features(sound, sampling_rate=RATE, return_tensors="pt").input_features.to(model.device)
+        limit = min(MAX_TOKENS, 10 + TOKENS_PER_SECOND * len(sound) // RATE)
         with self._lock:
-            heard = self._model.model.encoder(mel).last_hidden_state
-            first, cache = self._next(heard, [self._start], None)
+            model.set_attn_implementation("sdpa")
+            heard = model.get_encoder()(mel)
+            start = [settings.decoder_start_token_id]
+            first = model(encoder_outputs=heard, decoder_input_ids=torch.tensor([start]).to(model.device)).logits[0, 0]
             languages = first[self._languages].log_softmax(0).cpu().numpy()
-            prompt = [self._start, self._languages[int(np.argmax(languages + expected))], *self._task]
-            limit = min(MAX_TOKENS, 10 + TOKENS_PER_SECOND * len(sound) // RATE)
-            tokens: list[int] = []
-            total = 0.0
-            while len(tokens) < limit:
-                scores, cache = self._next(heard, tokens[-1:] or prompt[1:], cache)
-                scores[self._barred] = -torch.inf
-                best = scores[: self._end + 1].log_softmax(0).max(0)
-                total += float(best.values)
-                if best.indices == self._end:
-                    break
-                tokens.append(int(best.indices))
-            attention = self._attention(heard, prompt + tokens, -(-len(sound) // STEP))[len(prompt) - 1 :]
+            prompt = torch.tensor([[*start, self._languages[np.argmax(languages + expected)], *self._task]])
+            # Whisper's own generate adds only what is for longer recordings, and prints a warning at its first call.
+            ids: Any = GenerationMixin.generate(
+                model, encoder_outputs=heard, decoder_input_ids=prompt.to(model.device), max_length=limit
+            )
+            # Asked for the tokens' times, generate would keep the encoder's maps of attention too: 400 MB.
+            model.set_attn_implementation("eager")
+            again = model(encoder_outputs=heard, decoder_input_ids=ids[:, :-1], output_attentions=True)
+        written, steps = ids[0, PROMPT:], -(-len(sound) // STEP)
+        scores = again.logits[0, PROMPT - 1 :, : settings.eos_token_id + 1].log_softmax(1)
+        is_text, likelihood = written != settings.eos_token_id, scores.gather(1, written[:, None]).mean()
+        tokens = written[is_text].tolist()
         text = self.tokenizer.decode(tokens).encode()
-        looped = len(tokens) == limit or len(text) > MAX_COMPRESSION * len(zlib.compress(text))
-        no_speech = float(first.softmax(0)[self._task[1] - 1])  # its token comes just before "no timestamps"
-        return Reading(tokens, attention, languages, no_speech, total / (len(tokens) + 1), looped)
-
-    def _next(self, heard: torch.Tensor, tokens: list[int], cache: Any) -> tuple[torch.Tensor, Any]:
-        ids = torch.tensor([tokens], device=self._device)
-        output = self._model.model.decoder(ids, encoder_hidden_states=heard, cache=cache, use_cache=True)
-        return self._model.proj_out(output.last_hidden_state[0, -1]), output.cache
-
-    def _attention(self, heard: torch.Tensor, tokens: list[int], steps: int) -> np.ndarray:
-        """From the heads that follow time. transformers would keep every head's map, the encoder's too: 400 MB."""
-        layers = [layer.encoder_attn for layer in self._model.model.decoder.layers]
-        queries: list[torch.Tensor] = []
-        hooks = [layer.q_proj.register_forward_hook(lambda _, __, out: queries.append(out[0])) for layer in layers]
-        try:
-            self._next(heard, tokens, None)
-        finally:
-            for hook in hooks:
-                hook.remove()
-        maps = []
-        for number, head in self._heads:
-            width = layers[number].head_dim
-            own = slice(head * width, (head + 1) * width)
-            keys = layers[number].k_proj(heard[0, :steps])[:, own]
-            weights = (queries[number][:, own] @ keys.T / width**0.5).softmax(1).cpu().numpy()
-            maps.append(median_filter((weights - weights.mean(0)) / (weights.std(0) + 1e-9), (1, 3)))
-        return np.mean(maps, 0)
+        looped = bool(is_text[-1]) or len(text) > MAX_COMPRESSION * len(zlib.compress(text))
+        maps = torch.stack([again.cross_attentions[layer][0, head, :, :steps] for layer, head in self._heads])
+        maps = maps / maps.sum(2, keepdim=True)
+        maps = (maps - maps.mean(1, keepdim=True)) / (maps.std(1, correction=0, keepdim=True) + 1e-9)
+        attention = median_filter(maps[:, PROMPT - 1 :][:, is_text].cpu().numpy(), (1, 1, 3)).mean(0)
+        no_speech = first.softmax(0)[settings.no_timestamps_token_id - 1]  # its token comes just before that one
+        return Reading(tokens, attention, languages, float(no_speech), float(likelihood), looped)

@@ -4,26 +4,29 @@ import torch
 from helpers import LINE, decode_sound
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import WhisperFeatureExtractor, WhisperModel
 
 from talkinghead import InputError
 from talkinghead.core.clock import FRAME, RATE
+from talkinghead.core.models.hub import REVISIONS
 from talkinghead.speech.alphabet import PHONEMES
 from talkinghead.speech.encoder import REPOSITORY, SpeechEncoder, find_weights, levelled
 from talkinghead.speech.listen import OVERLAP, WINDOW, speaking, windows
 from talkinghead.speech.phonemes import intervals
 
 
+@pytest.mark.weights
 def test_the_encoder_gives_what_transformers_does():
-    from transformers import WhisperFeatureExtractor, WhisperModel
-
     sound = np.resize(decode_sound(LINE), 30 * RATE)
     mel = WhisperFeatureExtractor()(sound, sampling_rate=RATE, return_tensors="pt").input_features
+    encoder = WhisperModel.from_pretrained(REPOSITORY, revision=REVISIONS[REPOSITORY]).encoder
     with torch.no_grad():
-        states = WhisperModel.from_pretrained(REPOSITORY).encoder(mel, output_hidden_states=True).hidden_states
+        states = encoder(mel, output_hidden_states=True).hidden_states
     expected = torch.cat([torch.nn.functional.layer_norm(state[0], (384,)) for state in states[2:4]], -1)
     assert (SpeechEncoder()(sound) - expected).abs().max() < 0.01
 
 
+@pytest.mark.weights
 def test_the_encoder_loads_from_a_folder(tmp_path):
     (tmp_path / "model.safetensors").symlink_to(find_weights(None))
     sound = decode_sound(LINE)[:RATE]

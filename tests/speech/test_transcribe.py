@@ -1,4 +1,7 @@
+import re
 import tracemalloc
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from talkinghead import InputError
 from talkinghead.core.clock import RATE, STEP
 from talkinghead.speech import transcribe
 from talkinghead.speech.transcribe import Transcriber
+from talkinghead.speech.whisper import Reading, Whisper
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +35,36 @@ def test_words_have_their_times_across_a_long_silence(model, transcriber):
     assert words["photograph"].end < 3.7
 
 
+@pytest.mark.weights
+def test_speech_is_captioned_though_whisper_reports_none(transcriber, monkeypatch):
+    read = Whisper.read
+    monkeypatch.setattr(Whisper, "read", lambda *given: replace(read(*given), no_speech=0.9))
+    words = transcriber.transcribe([decode_sound(LINE)], [(0.3, 3.5, "AA"), (3.9, 6.2, "AA")], notices := [])
+    assert len(words) == 18 and words[-1].text == "mind."
+    assert not notices
+
+
+def test_a_stretch_without_captions_is_named_and_the_rest_of_its_window_is_kept(monkeypatch):
+    def read(sound, _):
+        """Any noise makes it miss the speech beside it."""
+        steps = len(sound) // STEP
+        if np.abs(np.diff(sound)).max() > 0.3:
+            return Reading([1], np.ones((1, steps)), np.zeros(2), 0.9, -0.8, False)
+        return Reading([1] * 9, np.eye(9).repeat(steps, 1)[:, ::9], np.zeros(2), 0.0, -0.1, False)
+
+    whisper = SimpleNamespace(read=read, tokenizer=SimpleNamespace(decode=lambda tokens: " word" * len(tokens)))
+    monkeypatch.setattr(transcribe.whisper, "find_folder", lambda _: None)
+    monkeypatch.setattr(transcribe.whisper, "Whisper", lambda *_: whisper)
+    sound = tone(20, hertz=220).astype(np.float32)
+    sound[8 * RATE : 12 * RATE] = np.random.default_rng(0).normal(0, sound.std(), 4 * RATE)
+    words = Transcriber().transcribe([sound], [(0, 19.5, "AA")], notices := [])
+    assert words[0].start < 1 and words[-1].end > 19
+    assert not [word for word in words if 8 < word.start < 12]
+    ((start, end),) = re.findall(r"from (\d+) to (\d+) s", *notices)
+    assert 4 <= int(start) <= 8 and 12 <= int(end) <= 16
+
+
+@pytest.mark.weights
 @pytest.mark.parametrize("phonemes", [[], [(0.5, 2.5, "AA")]], ids=["no phonemes", "false phonemes"])
 def test_nothing_is_heard_in_a_chord(transcriber, phonemes):
     notices = []

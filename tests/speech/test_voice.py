@@ -1,3 +1,4 @@
+import unicodedata
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from talkinghead import InputError
 from talkinghead.core.directing.tags import parse_script
+from talkinghead.core.voice_names import DEFAULT_VOICE
 from talkinghead.speech import reading, voices
 from talkinghead.speech.voice import Voice
 
@@ -27,12 +29,14 @@ def loudness(spoken, start, end):
     return samples[round(start * rate) : round(end * rate)].std()
 
 
+@pytest.mark.weights
 def test_the_seed_decides_the_sound(voice, plain):
     again, other = (voice.speak(parse_script("Yes, I can see it."), seed) for seed in (0, 1))
     assert np.array_equal(again.audio[1], plain.audio[1])
     assert not np.array_equal(other.audio[1], plain.audio[1])
 
 
+@pytest.mark.weights
 def test_tags_start_with_their_words_and_leave_the_sound_alone(voice, plain):
     tagged = voice.speak(parse_script("[Sad:0.5] Yes [blink], I [look left 0.5s]can see it."))
     assert np.array_equal(tagged.audio[1], plain.audio[1])
@@ -46,6 +50,7 @@ def test_tags_start_with_their_words_and_leave_the_sound_alone(voice, plain):
     assert tagged.cues[2].until == pytest.approx(can.start + 0.5)
 
 
+@pytest.mark.weights
 def test_a_pause_is_silence_of_its_length_and_a_last_gesture_has_time(voice, plain):
     paused = voice.speak(parse_script("Yes, [nod] [pause 1s] I can see it. [sigh]"))
     shifts = [after.start - before.start for before, after in zip(plain.words, paused.words, strict=True)]
@@ -56,6 +61,7 @@ def test_a_pause_is_silence_of_its_length_and_a_last_gesture_has_time(voice, pla
     assert paused.seconds >= paused.cues[1].at + 2.4
 
 
+@pytest.mark.weights
 def test_words_keep_their_written_form_and_their_true_times(voice):
     spoken = voice.speak(parse_script("Dr. Li had 777 — in the [[old]] box. Go!"))
     assert [word.text for word in spoken.words] == ["Dr.", "Li", "had", "777 —", "in", "the", "[old]", "box.", "Go!"]
@@ -64,6 +70,56 @@ def test_words_keep_their_written_form_and_their_true_times(voice):
     assert all(before.end <= after.start for before, after in pairwise(spoken.words))
     assert min(loudness(spoken, word.start, word.end) for word in spoken.words) > 0.02
     assert loudness(spoken, spoken.words[-2].end + 0.1, spoken.words[-1].start) < 0.01
+
+
+@pytest.mark.weights
+def test_a_product_sounds_as_its_words_do(voice):
+    signed, spelt = (voice.speak(parse_script(text)) for text in ("2*3", "2 times 3"))
+    assert np.array_equal(signed.audio[1], spelt.audio[1])
+    assert [word.text for word in signed.words] == ["2*3"]
+
+
+@pytest.mark.weights
+def test_no_mathematical_sign_between_numbers_is_left_out(voice):
+    signs = [sign for sign in map(chr, range(0x2300)) if unicodedata.category(sign) == "Sm"]
+    phonemes = voice._synthesiser.phonemes
+    plain = sum(map(reading.is_sound, phonemes("2 3")))
+    for sign in [*signs, *"*^·\u2715\u2795"]:
+        try:
+            forms = reading.spoken_forms(parse_script(f"2{sign}3"), "en", phonemes)
+        except InputError as error:
+            assert "Write it in words" in str(error) and not sign.isascii()
+        else:
+            assert sum(map(reading.is_sound, phonemes(*forms))) > plain, sign
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("(2+3)*4 * 5*x", "(2+3) times 4 times 5 times x"),
+        ("**2*3** is *so* _very_ `good`", "2 times 3 is so very good"),
+        ("2^8, 2**8, x² or 2⁻¹", "2 to the power of 8, 2 to the power of 8, x squared or 2 to the power of \u22121"),
+        ("1 < 2, a>b and <5%", "1 less than 2, a greater than b and less than 5%"),
+        ("5 - 3, or 3-5=x", "5 \u2212 3, or 3 \u2212 5=x"),
+        ("3\u20135 days or 5~7, call 555-1234", "3 to 5 days or 5 to 7, call 555-1234"),
+        ("~1_000 at \u20135", "about 1000 at minus 5"),
+        ("a 5* hotel, free* \U0001f600", "a 5 star hotel, free"),
+        ("# Buy 5\n* 3 eggs\n- 2 figs\n> soon", ", Buy 5 , 3 eggs , 2 figs , soon"),
+    ],
+)
+def test_signs_are_said_and_markup_is_not(text, said):
+    script = parse_script(text)
+    forms = reading.spoken_forms(
+        script, "en", lambda text: text.replace("\u2212", "minus").replace("=", "is").replace("+", "plus")
+    )
+    assert len(forms) == len(script.words)
+    assert " ".join(forms).split() == said.split()
+
+
+@given(st.text("12ax*_`~^<>=|-.( \n", max_size=20), st.sampled_from(["en", "de"]))
+def test_every_word_keeps_its_own_form(text, language):
+    script = parse_script(f"1{text}")
+    assert len(reading.spoken_forms(script, language, lambda text: "a" * len(text))) == len(script.words)
 
 
 def test_sounds_that_run_together_go_to_their_own_words():
@@ -109,6 +165,7 @@ def test_a_bad_text_is_refused(text, message):
         parse_script(text)
 
 
+@pytest.mark.weights
 def test_a_script_that_the_voice_cannot_read_is_refused(voice):
     with pytest.raises(InputError, match="cannot read"):
         voice.speak(parse_script("Hello 你好"))
@@ -122,8 +179,9 @@ def test_a_name_is_never_a_path(tmp_path):
             Voice(name)
 
 
+@pytest.mark.weights
 def test_a_local_voice_speaks_and_a_damaged_one_is_refused(tmp_path, plain):
-    model, settings = voices.voice_files(voices.DEFAULT_VOICE)
+    model, settings = voices.voice_files(DEFAULT_VOICE)
     mine = tmp_path / "mine.onnx"
     mine.write_bytes(model.read_bytes()[:1000])
     with pytest.raises(InputError, match="beside"):
@@ -137,4 +195,4 @@ def test_a_local_voice_speaks_and_a_damaged_one_is_refused(tmp_path, plain):
 def test_without_piper_the_message_names_the_extra(monkeypatch):
     monkeypatch.setattr(voices, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"\.\[text\]"):
-        Voice()
+        voices.check_installed()

@@ -39,7 +39,8 @@ class Tag:
 @dataclass(frozen=True)
 class Script:
     words: tuple[str, ...]  # as written, with their punctuation
-    paragraphs: frozenset[int]  # the words that follow a blank line
+    lines: frozenset[int]  # the words that start a line
+    paragraphs: frozenset[int]  # those that follow a blank one
     tags: tuple[Tag, ...]
 
     @property
@@ -65,9 +66,9 @@ def parse_script(text: str) -> Script:
         while place < len(tokens) and _first_letter(tokens[place]) < offset:
             place += 1
         tags[index] = replace(tags[index], place=place, trails=place > 0 and offset < tokens[place - 1].end())
-    gaps = ((n, plain[tokens[n - 1].end() : tokens[n].start()]) for n in range(1, len(tokens)))
-    paragraphs = frozenset(n for n, gap in gaps if gap.count("\n") > 1)
-    script = Script(tuple(token[0] for token in tokens), paragraphs, tuple(tags))
+    breaks = {n: plain.count("\n", tokens[n - 1].end(), tokens[n].start()) for n in range(1, len(tokens))}
+    lines, paragraphs = (frozenset(n for n in breaks if breaks[n] >= least) for least in (1, 2))
+    script = Script(tuple(token[0] for token in tokens), lines | {0}, paragraphs, tuple(tags))
     if sum(script.pauses.values()) > MAX_PAUSED_SECONDS:
         raise InputError(f"text: the pauses add up to more than {MAX_PAUSED_SECONDS} s. Shorten them.")
     return script
