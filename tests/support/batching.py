@@ -45,8 +45,9 @@ def statuses(out):
 
 
 def files_in(out):
-    """Apart from the lock, which some systems delete."""
-    return {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file() and path.name != "lock"}
+    """Apart from the batch's own."""
+    names = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
+    return names - {".talkinghead-batch/lock", ".talkinghead-batch/report.digest"}
 
 
 def wait_for(condition, seconds=180):

@@ -1,14 +1,15 @@
-"""The columns of a job list, which are the flags of `talk`."""
+"""What a job list is made of: rows, and columns that are the flags of `talk`."""
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 
+from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files
 from talkinghead.core.names import folded, shown
 from talkinghead.core.options import FLAGS
 
-INPUTS = tuple(field.name for field in fields(Files))
+INPUTS = tuple(file.name for file in fields(Files))
 OPTIONS = tuple(name for name in FLAGS if name not in INPUTS)
 COLUMNS = (*INPUTS, *OPTIONS, "output", "export")
 MAX_NAME = 100  # characters. The report repeats a name in every row
@@ -17,6 +18,21 @@ _SPELLINGS = {folded(name): name for name in COLUMNS}
 _OF_THE_BATCH = ("device", "threads", "checkpoints", "encoder", "workers", "cluster")
 _OTHER_WORDS = {"out": "output", "portrait": "image", "photo": "image", "picture": "image", "script": "text"}
 _MAX_COMPARED = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet shows it; in JSON Lines, the line
+    cells: dict[str, str] = field(default_factory=dict)  # by column, without the empty ones
+    others: dict[str, object] = field(default_factory=dict)  # the user's own columns
+    fault: str | None = None  # why the row cannot be read
+
+
+def check_version(found: object, known: int, what: str) -> None:
+    if type(found) is not int or found < 1:
+        raise InputError(f"the version of a {what} is a whole number, such as {known}, not {shown(found)}.")
+    if found > known:
+        raise InputError(f"this {what} is of version {found}, newer than the {known} that we read. Update talkinghead.")
 
 
 def column(name: str) -> str | None:

@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import talkinghead
-from talkinghead.apps.batch.fingerprints import files_digest
-from talkinghead.apps.batch.job import Inputs, RowJob, files_of
+from talkinghead.apps.batch.fingerprints import Identity, code_digest, files_digest
+from talkinghead.apps.batch.job import RowJob, files_of
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Job
 from talkinghead.core.models import weights
@@ -20,16 +20,7 @@ from talkinghead.pipeline.sources import with_mannerisms
 
 Shared = TypeVar("Shared")
 
-ATTEMPTS = 2  # of a row whose worker dies. It may be the row that kills it
 _KEPT = 4  # faces and mannerisms. Rows come sorted by portrait, and one portrait may take 400 MB
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What decides a row's outputs besides the row."""
-
-    version: str
-    weights: str
 
 
 @dataclass(frozen=True)
@@ -48,24 +39,15 @@ class Settings:
         self.load()  # which checks the folders, and reads no network yet
         folder = Path(self.checkpoints or weights.packaged())
         encoder = sorted(Path(self.encoder).glob("*.safetensors")) if self.encoder else []
-        return Identity(talkinghead.__version__, files_digest([*(folder / name for name in weights.FILES), *encoder]))
+        files = [*(folder / name for name in weights.FILES), *encoder]
+        return Identity(talkinghead.__version__, files_digest(files), code_digest())
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """If there is no error, the outputs lie under `folder_of` the job."""
-
     error: str | None = None
     result: dict[str, Any] = field(default_factory=dict)
-
-
-class Runner(Protocol):
-    def __call__(self, jobs: Sequence[RowJob], work: Path) -> Generator[tuple[RowJob, Outcome]]:
-        """Gives each job's outcome as it comes. Closing it stops all that it started."""
-
-
-def folder_of(job: RowJob, work: Path) -> Path:
-    return work / f"row-{job.row}"
+    files: dict[str, bytes] = field(default_factory=dict)  # the outputs, on their way from another machine
 
 
 def cause(error: Exception) -> str:
@@ -76,30 +58,39 @@ def cause(error: Exception) -> str:
     return text if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {text}"
 
 
+class Memo:
+    """Works each thing out once. A refusal is kept too, so that a picture with no face is searched once."""
+
+    def __init__(self, most: int | None = None) -> None:
+        self._most, self._kept, self._lock = most, dict[Hashable, Any](), threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], Shared], reword: Callable[[str], str] = str) -> Shared:
+        with self._lock:
+            try:
+                value = self._kept.pop(key) if key in self._kept else make()
+            except InputError as error:
+                value = InputError(reword(str(error)))  # without the traceback, whose frames hold pixels
+            self._kept[key] = value
+            if self._most and len(self._kept) > self._most:
+                del self._kept[next(iter(self._kept))]
+        if isinstance(value, InputError):
+            raise InputError(str(value))
+        return value
+
+
 class Engine:
     def __init__(self, settings: Settings) -> None:
-        self._model = settings.load()
-        self._lock = threading.Lock()
-        self._kept: dict[Hashable, Any] = {}
+        self._model, self._shared = settings.load(), Memo(_KEPT)
 
-    def make(self, job: RowJob, folder: Path, copies: Mapping[str, Path] | None = None) -> Outcome:
+    def make(self, job: RowJob, folder: Path, progress: Progress, copies: Mapping[str, Path] | None = None) -> Outcome:
         """Writes the outputs under `folder`. On another machine, `copies` stand for the job's input files."""
-        inputs: Inputs = {name: (copies or {}).get(name, value) for name, value in job.inputs.items()}
+        inputs = {name: (copies or {}).get(name, value) for name, value in job.inputs.items()}
+        files, options, notices = files_of(inputs), job.options, list[str]()
 
         def as_named(text: str) -> str:
             for name, copy in (copies or {}).items():
                 text = text.replace(str(copy), str(job.paths[name]))
             return text.replace(f"{folder}{os.sep}", "")
-
-        try:
-            return Outcome(result=self._make(job, inputs, folder, as_named))
-        except Exception as error:  # whatever befalls one row must not stop the others
-            return Outcome(error=as_named(cause(error)))
-
-    def _make(self, job: RowJob, inputs: Inputs, folder: Path, as_named: Callable[[str], str]) -> dict[str, Any]:
-        for name in job.outputs:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        files, options, notices = files_of(inputs), job.options, list[str]()
 
         def face() -> talkinghead.Avatar:
             avatar = self._model.prepare(inputs["image"], face=options.face, landmarks=files.landmarks)
@@ -107,47 +98,26 @@ class Engine:
 
         def mannerisms() -> tuple[object, list[str]]:
             told = list[str]()
-            return with_mannerisms(Options(), files.mannerisms, told, Progress()).mannerisms, list(map(as_named, told))
+            return with_mannerisms(Options(), files.mannerisms, told, progress).mannerisms, list(map(as_named, told))
 
-        if "image" in inputs:
-            avatar = self._shared(face_key(job), face, as_named)
-            files, options = replace(files, image=avatar, landmarks=None), replace(options, face=None)
-            options = replace(options, given=options.given - {"face"})
-        if "mannerisms" in job.digests:
-            way, notices = self._shared((job.inputs["mannerisms"], job.digests["mannerisms"]), mannerisms, as_named)
-            files, options = replace(files, mannerisms=None), options.giving(mannerisms=way)
-
-        output = job.output and f"{folder}/{job.output}"
-        result = run_job(
-            self._model, Job(files, options, output, tuple(folder / name for name in job.exports)), Progress()
-        )
+        try:
+            for name in job.outputs:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if "image" in inputs:
+                files = replace(files, image=self._shared.get(face_key(job), face, as_named), landmarks=None)
+                options = replace(options, face=None, given=options.given - {"face"})
+            if "mannerisms" in job.digests:
+                key = job.inputs["mannerisms"], job.digests["mannerisms"]
+                way, notices = self._shared.get(key, mannerisms, as_named)
+                files, options = replace(files, mannerisms=None), options.giving(mannerisms=way)
+            output, exports = job.output and f"{folder}/{job.output}", tuple(folder / name for name in job.exports)
+            result = run_job(self._model, Job(files, options, output, exports), progress)
+        except Exception as error:  # whatever befalls one row must not stop the others
+            return Outcome(as_named(cause(error)))
         figures = {name: value for name, value in asdict(result).items() if name not in ("output", "exports")}
-        return figures | {"notices": [*notices, *map(as_named, result.notices)]}
-
-    def _shared(self, key: Hashable, make: Callable[[], Shared], as_named: Callable[[str], str]) -> Shared:
-        """A refusal is kept too, so that a picture with no face is searched once."""
-        with self._lock:
-            try:
-                value = self._kept.pop(key) if key in self._kept else make()
-            except InputError as error:
-                value = InputError(as_named(str(error)))
-            self._kept[key] = value
-            if len(self._kept) > _KEPT:
-                del self._kept[next(iter(self._kept))]
-        if isinstance(value, InputError):
-            raise InputError(str(value))
-        return value
+        return Outcome(result=figures | {"notices": [*notices, *map(as_named, result.notices)]})
 
 
 def face_key(job: RowJob) -> Hashable:
     """The same for jobs that show the same face."""
     return job.options.face, *((job.inputs.get(name), job.digests.get(name)) for name in ("image", "landmarks"))
-
-
-def in_this_process(settings: Settings) -> Runner:
-    def run(jobs: Sequence[RowJob], work: Path) -> Generator[tuple[RowJob, Outcome]]:
-        engine = Engine(settings)
-        for job in jobs:
-            yield job, engine.make(job, folder_of(job, work))
-
-    return run

@@ -3,12 +3,31 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
+import talkinghead
 from talkinghead.apps.batch.job import RowJob
 from talkinghead.core.files.paths import check_input
 from talkinghead.media.sequence import older_frames
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What decides a row's outputs besides the row."""
+
+    version: str
+    weights: str
+    code: str  # which changes in a checkout while the version does not
+
+
+@cache
+def code_digest() -> str:
+    package = Path(talkinghead.__file__).parent
+    # Read as text, so that Git's line endings on Windows do not count.
+    sources = {path.relative_to(package).as_posix(): path.read_text("utf-8") for path in package.rglob("[!.]*.py")}
+    return digest({name: text for name, text in sources.items() if not name.startswith(("apps/", "training/"))})
 
 
 def file_digest(path: Path) -> str:
@@ -17,21 +36,33 @@ def file_digest(path: Path) -> str:
 
 
 def files_digest(paths: Iterable[Path]) -> str:
-    return _digest([(path.name, file_digest(path)) for path in paths])
+    return digest([(path.name, file_digest(path)) for path in paths])
 
 
-def output_digest(path: Path) -> str:
-    return files_digest(older_frames(path)) if path.is_dir() else file_digest(check_input(path))
+def output_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """Of the files that are there. A folder of frames stands for each of its frames."""
+    files = list[str]()
+    for name in names:
+        files += [name + frame.name for frame in older_frames(folder / name)] if name.endswith("/") else [name]
+    return {name: file_digest(folder / name) for name in files if (folder / name).is_file()}
 
 
-def recipe(job: RowJob, engine: object) -> str:
+def speech_digest(job: RowJob) -> str:
+    """The same for two jobs that say the same words at the same times."""
+    voice = [job.options.seed, str(job.inputs.get("voice")), job.digests.get("voice"), job.digests.get("image")]
+    return digest(
+        [job.options.text, *voice] if job.options.text else job.digests.get("audio", job.digests.get("drive"))
+    )
+
+
+def recipe(job: RowJob, identity: object) -> str:
     """The same for two jobs that make the same files, wherever their inputs lie and however options are spelt."""
     options = {name: repr(getattr(job.options, name)) for name in job.options.given}
     words = {name: value for name, value in job.inputs.items() if isinstance(value, str)}
     # A file's suffix can decide how it is read, and Rhubarb's JSON holds the recording's name.
     names_sound = any(name.lower().endswith(".rhubarb.json") for name in job.exports)
     names = {name: path.name if names_sound else path.suffix.lower() for name, path in job.paths.items()}
-    return _digest([engine, options, words, names, job.digests, job.outputs])
+    return digest([identity, options, words, names, job.digests, job.outputs])
 
 
 class Fingerprints:
@@ -59,5 +90,5 @@ def _stamp(path: Path) -> object:
     return status.st_size, status.st_mtime_ns, status.st_ino
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

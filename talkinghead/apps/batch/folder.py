@@ -3,30 +3,37 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from talkinghead.apps.batch.checks import check_place
-from talkinghead.apps.batch.fingerprints import output_digest
-from talkinghead.apps.batch.names import PRIVATE, REPORT
+from talkinghead.apps.batch.names import PRIVATE, REPORT, place
 from talkinghead.apps.batch.report import check_replaceable
 from talkinghead.core.errors import InputError
-from talkinghead.core.files.paths import replacing
-from talkinghead.media.sequence import exchange
-
-LEDGER = Path(PRIVATE, "ledger.jsonl")
 
 
 def check_folder(out: Path) -> None:
-    above = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
-    if not above.is_dir() or not os.access(above, os.W_OK | os.X_OK):
-        raise InputError(f"{above}: not a folder that can be written. Give another --out.")
+    _check_above(out.absolute() / REPORT, "Give another --out.")
     if (out / PRIVATE).is_symlink() or (out / PRIVATE).is_file():
         raise InputError(f"{out / PRIVATE}: a batch keeps a folder of its own here. Move this, or give another --out.")
     check_replaceable(out / REPORT)
+
+
+def check_place(out: Path, name: str) -> None:
+    """Whether an output can be put there. Nothing is written to find out."""
+    path = place(out, name)
+    is_its_kind = path.is_dir() if name.endswith("/") else path.is_file()
+    if path.exists() and not (is_its_kind and os.access(path, os.W_OK)):
+        raise InputError(f"{out / name}: what is there may not be replaced by this output. Choose another name.")
+    _check_above(path, f"Choose another place for {name}.")
+
+
+def _check_above(path: Path, cure: str) -> None:
+    above = next(folder for folder in path.parents if os.path.lexists(folder))
+    if not above.is_dir() or not os.access(above, os.W_OK | os.X_OK):
+        raise InputError(f"{above}: not a folder that can be written. {cure}")
 
 
 @contextmanager
@@ -44,7 +51,8 @@ def holding(out: Path) -> Iterator[Path]:
     try:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(exist_ok=True)
-        # A new name each time, in case an encoder of a killed run is still closing its file.
+        # A new name each time, in case a worker of a killed run is still closing its file.
+        # Batches run only in the command's own process, which may move its temporary files here too.
         work = tempfile.tempdir = tempfile.mkdtemp(dir=unfinished)
         yield Path(work)
     finally:
@@ -53,24 +61,17 @@ def holding(out: Path) -> Iterator[Path]:
         lock.release()
 
 
-def write_whole(path: Path, text: str, work: Path) -> None:
-    """A link at `path` is replaced and not followed."""
-    with replacing(work / path.name) as scratch:
-        scratch.write_text(text, encoding="ascii")
-    (work / path.name).replace(path)
-
-
-def land(made: Path, out: Path, names: tuple[str, ...]) -> dict[str, str]:
-    """Moves a finished row's outputs into place, and gives their digests."""
-    places = {name: check_place(out, name) for name in names}
-    digests = {name: output_digest(made / name) for name in names}
-    # The exports go first, since they may lie among the frames.
-    for name, path in reversed(places.items()):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_dir():
-            for emptied in [inner for inner in (made / name).iterdir() if inner.is_dir()]:
-                shutil.rmtree(emptied)
-            exchange(path, made / name)
-        else:
-            (made / name).replace(path)
-    return digests
+def land(made: Path, out: Path, new: Iterable[str], old: Iterable[str]) -> None:
+    """Moves a row's old files out, and only then its new ones in. If that fails or is interrupted, it is undone."""
+    with tempfile.TemporaryDirectory(dir=made.parent) as aside:
+        moves = [(place(out, name), Path(aside, str(number))) for number, name in enumerate(old)]
+        moves += [(made / name, place(out, name)) for name in new]
+        try:
+            for source, target in moves:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source.replace(target)
+        except BaseException:
+            for source, target in reversed(moves):
+                if target.exists() and not source.exists():
+                    target.replace(source)
+            raise

@@ -2,18 +2,17 @@
 
 import os
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from talkinghead.apps.batch.cells import as_typed, check_cell
-from talkinghead.apps.batch.columns import INPUTS, OPTIONS
+from talkinghead.apps.batch.columns import INPUTS, OPTIONS, Row
 from talkinghead.apps.batch.names import output_name
-from talkinghead.apps.batch.row import Row
 from talkinghead.core.colour import parse_colour
 from talkinghead.core.errors import InputError
-from talkinghead.core.job import Files, check_sources
+from talkinghead.core.job import Files, Job
 from talkinghead.core.options import Options, is_original
 from talkinghead.face.markfile import is_face_alignment
 from talkinghead.formats.export import SUFFIXES
@@ -32,6 +31,7 @@ class RowJob:
     inputs: Inputs
     output: str | None  # relative to the batch's folder, as the exports are. A folder's name ends in a slash
     exports: tuple[str, ...]
+    unnamed: tuple[str, ...] = ()  # the video, if it has its default name, and the exports that are named after it
     digests: dict[str, str] = field(default_factory=dict)  # of `paths`, once they have been read
 
     @property
@@ -41,6 +41,13 @@ class RowJob:
     @property
     def outputs(self) -> tuple[str, ...]:
         return (self.output, *self.exports) if self.output else self.exports
+
+    def numbered(self, number: int) -> "RowJob":
+        """With other default names: face_line_2.mp4 and face_line_2.srt."""
+        stem = PurePosixPath(self.unnamed[0]).stem
+        new = {name: f"{stem}_{number}{name.removeprefix(stem)}" for name in self.unnamed}
+        output, *exports = (new.get(name, name) for name in self.outputs)
+        return replace(self, output=output, exports=tuple(exports), unnamed=tuple(new.values()))
 
 
 def paths_of(inputs: Inputs) -> dict[str, Path]:
@@ -59,7 +66,9 @@ def read_inputs(row: Row, defaults: Mapping[str, str], folder: Path) -> Inputs:
     return flags | {name: _input(name, cell, folder) for name, cell in row.cells.items() if name in INPUTS}
 
 
-def read_job(row: Row, defaults: Mapping[str, str], inputs: Inputs) -> RowJob:
+def read_job(
+    row: Row, defaults: Mapping[str, str], inputs: Inputs, usual_suffix: Callable[[Inputs], str] = lambda _: ".mp4"
+) -> RowJob:
     if row.fault:
         raise InputError(row.fault)
     for name, cell in row.cells.items():
@@ -67,7 +76,7 @@ def read_job(row: Row, defaults: Mapping[str, str], inputs: Inputs) -> RowJob:
     defaults, files = _standing(row, defaults), files_of(inputs)
     options = Options.parse(**{name: as_typed(name, cell) for name, cell in row.cells.items() if name in OPTIONS})
     options = options.over({name: value for name, value in defaults.items() if name in OPTIONS})
-    check_sources(options, files)
+    Job(files, options)  # which refuses a row with nothing to perform, or with two things
 
     given = {**defaults, **row.cells}
     output, exports = (
@@ -76,11 +85,15 @@ def read_job(row: Row, defaults: Mapping[str, str], inputs: Inputs) -> RowJob:
     )
     if files.image is None and (output or not exports):
         raise InputError("a video needs a portrait. Fill in the image column, or give --image FILE for all rows.")
-    if files.image is not None:
-        usual = default_output(files, options)
-        output = output_name(usual.stem + output if output and _is_suffix(output) else output or usual.name)
-    named = (_beside(output, name) if name.lower() in SUFFIXES else name for name in exports)
-    return RowJob(row.number, options, inputs, output, tuple(dict.fromkeys(map(output_name, named))))
+    by_default = files.image is not None and (not output or _is_suffix(output))
+    if by_default:
+        output = default_output(files, options).stem + (output or usual_suffix(inputs))
+    output = output and output_name(output)
+    beside = {name: _beside(output, name) for name in exports if name.lower() in SUFFIXES}
+    names = tuple(dict.fromkeys(output_name(beside.get(name, name)) for name in exports))
+    return RowJob(
+        row.number, options, inputs, output, names, (output, *beside.values()) if output and by_default else ()
+    )
 
 
 def _standing(row: Row, defaults: Mapping[str, str]) -> dict[str, str]:

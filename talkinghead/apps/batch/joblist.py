@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from talkinghead.apps.batch import jsonlines, sheet
-from talkinghead.apps.batch.row import Row
+from talkinghead.apps.batch.columns import Row
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import check_input
 from talkinghead.core.files.text import read_text

@@ -5,9 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from talkinghead.apps.batch.columns import column, spelt
-from talkinghead.apps.batch.row import Row
-from talkinghead.apps.batch.versions import check_version
+from talkinghead.apps.batch.columns import Row, check_version, column, spelt
 from talkinghead.core.errors import InputError
 
 FORMAT, VERSION = "talkinghead.jobs", 1

@@ -12,6 +12,7 @@ from talkinghead.core.names import shown
 
 REPORT = "report.json"
 PRIVATE = ".talkinghead-batch"  # the folder of the ledger, the lock and unfinished rows
+LEDGER = f"{PRIVATE}/ledger.jsonl"
 MAX_BYTES, MAX_PART_BYTES, MAX_DEPTH = 1000, 255, 16
 _DEEPEST_INPUT = 64
 
@@ -78,6 +79,10 @@ class Claims:
                 raise InputError(f"{name} would lie inside another file of this row. Choose another name.")
         for key in own:
             self._hold(key, f"an output of row {row}")
+
+    def are_free(self, names: Iterable[str]) -> bool:
+        keys = {_key(Path(os.path.realpath(self._out / name))) for name in names}
+        return not any(key in self._whole or key in self._above for key in keys)
 
     def _hold(self, key: str, what: str) -> None:
         self._whole.setdefault(key, what)

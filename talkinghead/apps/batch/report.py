@@ -1,14 +1,19 @@
 """report.json: each row's result, or the cause of its failure."""
 
+import itertools
 import json
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from talkinghead.apps.batch.versions import check_version
+from talkinghead.apps.batch.columns import check_version
+from talkinghead.apps.batch.fingerprints import digest
+from talkinghead.apps.batch.names import PRIVATE, REPORT
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import naming, replacing
 
 FORMAT, VERSION = "talkinghead.batch-report", 1
 
@@ -52,14 +57,26 @@ def check_replaceable(path: Path) -> None:
         return
     start = ""
     if path.is_file():
-        with path.open(errors="replace") as file:
+        with path.open(encoding="ascii", errors="replace") as file:
             start = file.read(4096)
         if not start:
             return
     if f'"{FORMAT}"' not in start:
         raise InputError(f"{path}: this is not a batch's report, and would be replaced. Move it, or change --out.")
     if version := re.search(r'"version":\s*(\d{1,9})', start):
-        try:
+        with naming(path):
             check_version(int(version[1]), VERSION, "report")
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+
+
+def save(report: Report, out: Path, source: str, work: Path) -> Path | None:
+    """A report of another list, or one that was changed, is kept under the name that is returned."""
+    path, stamp, text, kept = out / REPORT, out / PRIVATE / "report.digest", report.text(), None
+    older = path.read_text("ascii", "replace") if path.is_file() else ""
+    if older and not (stamp.is_file() and stamp.read_text("ascii", "replace") == digest([source, older])):
+        names = (out / f"report.earlier-{number}.json" for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not os.path.lexists(name)))
+    with replacing(work / REPORT) as scratch:
+        scratch.write_text(text, "ascii")
+    (work / REPORT).replace(path)  # A link there is replaced and not followed.
+    stamp.write_text(digest([source, text]), "ascii")
+    return kept

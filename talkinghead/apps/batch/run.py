@@ -1,23 +1,27 @@
 """A whole batch: read, claim, skip or check, and only then make."""
 
+import itertools
 import shutil
 import tempfile
 import time
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
+from concurrent.futures import as_completed
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from talkinghead.apps.batch.checks import Checker
-from talkinghead.apps.batch.columns import notices_on
-from talkinghead.apps.batch.engine import Outcome, Runner, Settings, cause, face_key, folder_of
-from talkinghead.apps.batch.fingerprints import Fingerprints, output_digest, recipe
-from talkinghead.apps.batch.folder import LEDGER, check_folder, holding, land, write_whole
+from talkinghead.apps.batch.columns import Row, notices_on
+from talkinghead.apps.batch.engine import Outcome, Settings, cause, face_key
+from talkinghead.apps.batch.fingerprints import Fingerprints, output_digests
+from talkinghead.apps.batch.folder import check_folder, check_place, holding, land
 from talkinghead.apps.batch.job import RowJob, paths_of, read_inputs, read_job
-from talkinghead.apps.batch.ledger import Entry, Ledger
-from talkinghead.apps.batch.names import REPORT, Claims, place
-from talkinghead.apps.batch.report import Line, Report
-from talkinghead.apps.batch.row import Row
+from talkinghead.apps.batch.ledger import Ledger, Standing, TakenError
+from talkinghead.apps.batch.names import Claims
+from talkinghead.apps.batch.report import Line, Report, save
+from talkinghead.apps.batch.workers import Workers
+from talkinghead.apps.runner import Runner
 from talkinghead.core.errors import InputError
 
 # The report is rewritten whole. Waiting 50 times as long as that took keeps a batch's time linear in its rows.
@@ -49,7 +53,7 @@ class Batch:
     ) -> None:
         """`rows` are those of the file `source`, and `defaults` the text of the flags that stand for empty cells."""
         self._source, self._rows, self._out, self._defaults, self._watcher = source, rows, out, defaults, watcher
-        self._identity, self._fingerprints = asdict(settings.identity()), Fingerprints()
+        self._identity, self._fingerprints = settings.identity(), Fingerprints()
         self.report = Report({row.number: Line(row.number, columns=row.others) for row in rows}, [])
         check_folder(out)
 
@@ -60,67 +64,106 @@ class Batch:
     def dry_run(self) -> None:
         """Writes nothing in the batch's folder."""
         with tempfile.TemporaryDirectory(prefix="talkinghead-") as scratch:
-            self._plan(Ledger(self._out / LEDGER), Path(scratch))
+            self._plan(Path(scratch))
 
-    def run(self, runner: Runner) -> None:
+    def run(self, workers: Workers) -> None:
         with holding(self._out) as work:
-            ledger = Ledger(self._out / LEDGER)
-            write_whole(self._out / LEDGER, ledger.text(), work)
-            jobs = self._plan(ledger, work)
+            jobs = self._plan(work)
             due = self._write_report(work)
             if not jobs:
                 return
             try:
-                with closing(runner(jobs, work)) as outcomes:
-                    for job, outcome in outcomes:
-                        self._settle(job, outcome, ledger, folder_of(job, work))
+                with workers.started(len(jobs), work) as at_once, closing(Runner(at_once)) as runner:
+                    folders = {job: work / f"row-{job.row}" for job in jobs}
+                    futures = {runner.submit(partial(workers.make, job, folders[job])).future: job for job in jobs}
+                    for future in as_completed(futures) if at_once else futures:
+                        if not at_once:
+                            runner.run_next()
+                        self._settle(futures[future], future.result(), folders[futures[future]])
                         if time.monotonic() > due:
                             due = self._write_report(work)
             finally:
                 self._write_report(work)
 
-    def _plan(self, ledger: Ledger, scratch: Path) -> list[RowJob]:
+    def _plan(self, scratch: Path) -> list[RowJob]:
         """The jobs to make, with those of one face together."""
+        self._ledger = Ledger(self._out, self._source, self._identity)
         for text in notices_on(name for row in self._rows for name in row.others):
             self.notice(text)
-        inputs = {row.number: read_inputs(row, self._defaults, self._source.parent) for row in self._rows}
-        claims, checker, by_face = Claims(self._out), Checker(self._out, scratch), dict[Hashable, list[RowJob]]()
+        claims, checker, by_face = Claims(self._out), Checker(scratch), dict[Hashable, list[RowJob]]()
+        for job in self._claimed(claims, checker):
+            with self._answering_for(job.row) as line:
+                try:
+                    job = self._fingerprints.taken(job)
+                except InputError:
+                    checker.check(job)  # whose message knows what the file is for
+                    raise
+                job, standing = self._placed(job, claims)
+                line.output, line.exports = job.output, job.exports
+                if standing.result is None:
+                    checker.check(job)
+                    for name in job.outputs:
+                        check_place(self._out, name)
+                    by_face.setdefault(face_key(job), []).append(job)
+                else:
+                    line.status, line.result = "skipped", self._telling(standing, standing.result)
+                    if standing.changed:
+                        self._watcher.notice(f"row {job.row}: {line.result['notices'][-1]}")
+        self._watcher.checked(self.report)
+        return [job for jobs in by_face.values() for job in jobs]
+
+    def _claimed(self, claims: Claims, checker: Checker) -> list[RowJob]:
+        """The rows that can be read, and whose outputs are no input and no earlier row's."""
+        inputs, jobs = {row.number: read_inputs(row, self._defaults, self._source.parent) for row in self._rows}, []
         claims.protect(self._source, "the job list")
         for number, named in inputs.items():
             for path in paths_of(named).values():
                 claims.protect(path, f"an input of row {number}")
         for row in self._rows:
             with self._answering_for(row.number) as line:
-                job = read_job(row, self._defaults, inputs[row.number])
+                job = read_job(row, self._defaults, inputs[row.number], checker.usual_suffix)
                 line.output, line.exports = job.output, job.exports
                 claims.claim(row.number, job.outputs)
-                if (entry := ledger.find(job.outputs)) and self._is_current(job, entry):
-                    line.status, line.result = "skipped", entry.result
-                else:
-                    checker.check(job)
-                    job = self._fingerprints.taken(job)
-                    by_face.setdefault(face_key(job), []).append(job)
-        self._watcher.checked(self.report)
-        return [job for jobs in by_face.values() for job in jobs]
+                jobs.append(job)
+        return jobs
 
-    def _is_current(self, job: RowJob, entry: Entry) -> bool:
-        with suppress(InputError, OSError):
-            return entry.recipe == recipe(self._fingerprints.taken(job), self._identity) and all(
-                output_digest(place(self._out, name)) == digest for name, digest in entry.outputs.items()
-            )
-        return False
+    def _placed(self, usual: RowJob, claims: Claims) -> tuple[RowJob, Standing]:
+        """Where a default name is taken, the row gets the first numbered one that is free, or its own from before."""
+        job, numbers = usual, itertools.count(2)
+        while True:
+            try:
+                standing = self._ledger.review(job)
+                break
+            except TakenError as error:
+                if error.name not in job.unnamed:
+                    raise
+            while not claims.are_free((job := usual.numbered(next(numbers))).unnamed):
+                pass
+        if job is not usual:
+            claims.claim(job.row, job.unnamed)
+        return job, standing
 
-    def _settle(self, job: RowJob, outcome: Outcome, ledger: Ledger, made: Path) -> None:
+    def _settle(self, job: RowJob, outcome: Outcome, made: Path) -> None:
         with self._answering_for(job.row) as line:
             if outcome.error is not None:
                 raise InputError(outcome.error)
-            digests = land(made, self._out, job.outputs)
-            if self._fingerprints.still_hold(job):
-                ledger.add(Entry(recipe(job, self._identity), digests, outcome.result))
-            line.status, line.result = "done", outcome.result
+            for name in job.outputs:
+                check_place(self._out, name)
+            # Again, since files may have been changed or added while the row waited.
+            standing, digests = self._ledger.review(job), output_digests(made, job.outputs)
+            self._ledger.add(job, digests, outcome.result, trusted=self._fingerprints.still_hold(job))
+            land(made, self._out, [name for name in digests if name not in standing.changed], standing.replaceable)
+            line.status, line.result = "done", self._telling(standing, outcome.result)
         shutil.rmtree(made, ignore_errors=True)
         if line.status == "done":
             self._watcher.settled(line)
+
+    def _telling(self, standing: Standing, result: dict[str, Any]) -> dict[str, Any]:
+        if not standing.changed:
+            return result
+        names = ", ".join(standing.changed[:3]) + ", ..." * (len(standing.changed) > 3)
+        notice = f"kept your changes to {names}. Delete a file to have it made again."
+        return result | {"notices": [*result["notices"], notice]}
 
     @contextmanager
     def _answering_for(self, row: int) -> Iterator[Line]:
@@ -137,5 +180,6 @@ class Batch:
     def _write_report(self, work: Path) -> float:
         """Gives the time from which it may be written again."""
         start = time.monotonic()
-        write_whole(self._out / REPORT, self.report.text(), work)
+        if kept := save(self.report, self._out, self._ledger.source, work):
+            self._watcher.notice(f"the report that was there is now {kept}.")
         return start + _REPORT_PAUSE * (time.monotonic() - start)

@@ -6,8 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from talkinghead.apps.batch.columns import MAX_NAME, column, spelt
-from talkinghead.apps.batch.row import Row
+from talkinghead.apps.batch.columns import MAX_NAME, Row, column, spelt
 from talkinghead.core.errors import InputError
 from talkinghead.core.names import shown
 
@@ -17,6 +16,7 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # which `read_text` lets no file hold
 _HEADER_WITHIN = 30  # lines that are not empty
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_PROSE = ("text", "direction", "watermark", "drive_parts")  # columns whose values may hold commas
 _BLANK = ' \t,;|"\n'
 
 
@@ -26,12 +26,14 @@ def rows(text: str) -> Iterator[Row]:
     lines = [f"{line}\n" for line in text[stated.end() if stated else 0 :].split("\n")] + ["\n"]
     start, delimiter = _find_header(lines, stated[1] if stated and stated[1] != '"' else _DELIMITERS)
     records = _records(lines, start, delimiter)
-    _, header = next(records)
+    _, cells, written = next(records)
+    header, width, is_spaced = _trimmed(cells), len(cells), f"{delimiter} " in written
     columns = [column(name) for name in header[: MAX_COLUMNS + 1]]
     names = _names(header, columns)
-    for number, values in records:
-        if values != header:  # which joined files repeat
-            yield _row(number, values, columns, names)
+    for number, cells, written in records:
+        if (values := _trimmed(cells)) != header:  # which joined files repeat
+            cut = _cut(values, columns, len(cells) > width, "" if is_spaced else written, delimiter)
+            yield _row(number, values, columns, names, cut)
 
 
 def _find_header(lines: list[str], delimiters: str) -> tuple[int, str]:
@@ -52,8 +54,8 @@ def _find_header(lines: list[str], delimiters: str) -> tuple[int, str]:
     return found
 
 
-def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """From line `start` on, each row that is not empty, without its empty cells at the right, and its number."""
+def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str], str]]:
+    """From line `start` on, each row that is not empty: its number, its cells, and its text."""
     number = sum(1 for _ in _parsed(lines[:start], delimiter))
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     while (first := start + reader.line_num) < len(lines):
@@ -69,9 +71,29 @@ def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int
                 'characters. Close the quote, and write "" for a quote inside it.'
             ) from None
         if "".join(values).strip():
-            while not values[-1].strip():
-                values.pop()
-            yield number, [value.strip() for value in values]
+            yield number, [value.strip() for value in values], "".join(lines[first:end])
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(place for place, cell in enumerate(cells, 1) if cell)]
+
+
+def _cut(values: list[str], columns: list[str | None], too_long: bool, written: str, delimiter: str) -> str | None:
+    """A cell that may have been cut at a delimiter that lacks its quotes, although the row's values fit the header.
+
+    The signs are an empty cell too many, or a space after this delimiter alone, as in a sentence.
+    """
+    for place, ((cell, name), (rest, after)) in enumerate(itertools.pairwise(zip(values, columns, strict=False))):
+        if not cell or not rest:
+            continue
+        is_free = name in _PROSE or (name is None and any(columns[place:]))
+        is_spaced = f"{cell}{delimiter} {rest}" in written and f"{delimiter} {cell}{delimiter} " not in written
+        # What lands in a column with few values, such as emotion, is refused there.
+        passes = after is None or after in _PROSE
+        is_number = cell[-1].isdigit() and rest.isdigit()
+        if (is_free and too_long + is_spaced + passes > 1) or (too_long and is_number):
+            return cell
+    return None
 
 
 def _parsed(title: list[str], delimiter: str) -> Iterator[object]:
@@ -94,17 +116,18 @@ def _names(header: list[str], columns: list[str | None]) -> list[str]:
     return names
 
 
-def _row(number: int, values: list[str], columns: list[str | None], names: list[str]) -> Row:
+def _row(number: int, values: list[str], columns: list[str | None], names: list[str], cut: str | None) -> Row:
     cells, others = dict[str, str](), dict[str, object]()
     for value, known, name in zip(values, columns, names, strict=False):
         if value and known:
             cells[known] = f"{cells[known]}|{value}" if known in cells else value
         elif value:
             others[name] = value
-    if len(values) <= len(names):
-        return Row(number, cells, others)
-    fault = (
-        f"{shown(values[-1])} is in cell {len(values)}, and the header names only {len(names)}. "
-        "Put quotes around a cell that holds a comma or a semicolon, or name the column."
-    )
+    cure = "Put quotes around a cell that holds a comma or a semicolon"
+    fault = None
+    if len(values) > len(names):
+        fault = f"{shown(values[-1])} is in cell {len(values)}, and the header names only {len(names)}. "
+        fault += f"{cure}, or name the column."
+    elif cut:
+        fault = f"the cell {shown(cut)} may be cut short. {cure}, or else delete the space or the empty cell after it."
     return Row(number, cells, others, fault)

@@ -1,14 +1,19 @@
 """`talk batch jobs.csv --out DIR`."""
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from talkinghead.apps.cli.arguments import Parser
+from talkinghead.apps.batch.columns import COLUMNS
+from talkinghead.apps.batch.engine import Settings
+from talkinghead.apps.batch.joblist import read_rows
+from talkinghead.apps.batch.names import REPORT
+from talkinghead.apps.batch.run import Batch
+from talkinghead.apps.batch.workers import Processes, Workers
+from talkinghead.apps.cli.arguments import Parser, options_of, runtime_of
 from talkinghead.apps.cli.console import say
-from talkinghead.apps.cli.process import tune_process
+from talkinghead.apps.cli.rows import RowConsole
+from talkinghead.apps.loading import part
 from talkinghead.core.files.paths import check_input
-from talkinghead.core.job import read_request
 from talkinghead.core.options import whole_number
 
 MAX_WORKERS = 256
@@ -20,7 +25,8 @@ JOBS is CSV or JSON Lines, with a row for each video. Its columns are the flags 
   face.png,line.wav,happy,hello.mp4,hello.srt|hello.json
 
 Inputs are relative to JOBS, and outputs to DIR. Flags given here are the defaults for empty cells.
-DIR/report.json gives each row's result. A second run skips the rows that have not changed.
+DIR/report.json gives each row's result. A second run skips the rows that have not changed,
+and never replaces a file that you changed or that was made for another list.
 
 examples:
   talk batch jobs.csv --out videos --dry-run
@@ -41,7 +47,7 @@ def parser() -> Parser:
     add("--workers", metavar="N", help="make rows in N processes at once (default: one by one, in this process)")
     add("--cluster", metavar="ADDRESS", help="make rows on the workers of a Dask scheduler, tcp://HOST:PORT")
     add = parser.add_input_flags("the speech, for rows that give none").add_argument
-    add("--output", metavar="FILE", help="a suffix, such as .webm, for rows that name no output (default: .mp4)")
+    add("--output", metavar="FILE", help="a suffix, such as .webm, for rows that name no output")
     add("--export", metavar="FILE", action="append", help="a suffix, such as .srt, to write beside each video")
     parser.add_option_flags()
     parser.add_runtime_flags()
@@ -57,44 +63,30 @@ def run(arguments: Sequence[str]) -> None:
     if args.workers is not None and args.cluster is not None:
         command.error("--workers starts processes here, and --cluster uses others. Give only one")
     workers = None if args.workers is None else whole_number("workers", args.workers, 1, MAX_WORKERS)
-    read_request(vars(args))
+    options_of(args)
     for path in (args.jobs, args.image, args.audio, args.drive, args.cues):
         if path is not None:
             check_input(path)
-    tune_process()
-    if _run(args, workers):
-        raise SystemExit(1)
-
-
-def _run(args: argparse.Namespace, workers: int | None) -> int:
-    """Gives the number of rows that failed."""
-    from talkinghead.apps.batch.joblist import read_rows
 
     source, out = Path(args.jobs), Path(args.out)
     rows = read_rows(source)
-
-    from talkinghead.apps.batch import cluster, engine, pool
-    from talkinghead.apps.batch.columns import COLUMNS
-    from talkinghead.apps.batch.names import REPORT
-    from talkinghead.apps.batch.run import Batch
-    from talkinghead.apps.cli.rows import RowConsole
-
     flags = vars(args) | {"export": "|".join(args.export or ())}
     defaults = {name: str(flags[name]) for name in COLUMNS if flags.get(name)}
-    settings = engine.Settings(args.device, args.threads, args.checkpoints, args.encoder)
+    settings = Settings(**runtime_of(args))
     batch = Batch(source, rows, out, defaults, settings, RowConsole(out, args.quiet))
     if args.cluster is not None:
-        runner = cluster.on_cluster(settings, args.cluster, batch.notice)
+        makers = part("apps.batch.cluster").Cluster(settings, args.cluster, batch.notice)
     else:
-        runner = pool.in_processes(settings, workers) if workers else engine.in_this_process(settings)
+        makers = Processes(settings, workers) if workers else Workers(settings)
 
     if args.dry_run:
         batch.dry_run()
     else:
-        batch.run(runner)
+        batch.run(makers)
     counts = batch.report.counts
     if not args.dry_run and not args.quiet:
         say(f"{counts['done']} done, {counts['skipped']} skipped, {counts['failed']} failed. See {out / REPORT}")
     if args.json:
         print(batch.report.text(), end="")
-    return counts["failed"]
+    if counts["failed"]:
+        raise SystemExit(1)

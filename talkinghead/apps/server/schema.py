@@ -65,7 +65,7 @@ def form() -> dict[str, Any]:
         if name in UPLOADS and flag.metavar == "FILE":
             fields[name]["format"] = "binary"
     fields["voice"] |= {"enum": list(VOICES), "description": "who speaks the text"}
-    fields["format"] = {"type": "string", "enum": list(FORMATS), "description": f"the video's (default: {FORMATS[0]})"}
+    fields["format"] = {"type": "string", "enum": list(FORMATS), "description": "default: mp4, or webm if transparent"}
     fields["export"] = {"type": "array", "items": {"type": "string", "enum": list(EXPORTS)}, "description": "also make"}
     for field in fields.values():
         if field.get("format") != "binary":

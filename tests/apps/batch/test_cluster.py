@@ -13,7 +13,7 @@ import talkinghead
 from talkinghead.apps.batch import cluster, remote
 from talkinghead.core.models import weights
 
-pytest.importorskip("distributed")
+pytestmark = pytest.mark.weights
 
 
 @pytest.fixture
@@ -121,8 +121,6 @@ def test_an_unreachable_scheduler_is_one_line(tmp_path, monkeypatch, capfd, acce
     assert f"{scheduler}: cannot reach a Dask scheduler" in line
 
 
-def test_a_worker_loads_one_model_for_all_its_rows(monkeypatch):
-    monkeypatch.setattr(remote, "_engines", {})
-    settings = remote.Settings()
-    first, second = (remote.Parcel(settings, settings.identity(), None, {})._engine(settings) for _ in range(2))
+def test_a_worker_loads_one_model_for_all_its_rows():
+    first, second = (remote.engine_for(remote.Settings(), remote.Settings().identity()) for _ in range(2))
     assert first is second

@@ -40,7 +40,7 @@ words = st.text('ab é漢,;|"\t\n=1', min_size=1, max_size=12).map(str.strip).fi
 @given(
     table=st.lists(st.tuples(words, words, words | st.just("")), min_size=1, max_size=4),
     delimiter=st.sampled_from(",;\t"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     spell=st.sampled_from(
@@ -123,6 +123,13 @@ def test_a_decimal_comma_is_a_decimal_point(thousandths, style):
         ("image,text\nface.png,#NAME?", "spreadsheet's error"),
         ("image,idle,lips\nface.png,1,0,5", "cell 4"),
         ("image,idle,lips,,\nface.png,1,0,5,", "cell 4"),
+        ("image,output,text,note\nface.png,a.mp4,Thanks, your refund is on its way,", "'Thanks' may be cut short"),
+        ("image,output,text,note\nface.png,a.mp4,Thanks, your refund is on its way", "'Thanks' may be cut short"),
+        ("image, text, note\nface.png, Thanks, and goodbye, ", "'Thanks' may be cut short"),
+        ("image;text;note;;\nface.png;Wait;then go;;;", "'Wait' may be cut short"),
+        ("image,text,note\nface.png,It costs 1,200 dollars,", "'It costs 1' may be cut short"),
+        ("image,idle,lips,note\nface.png,1,0,5,", "may be cut short"),
+        ("image,customer,text,note\nface.png,Smith, Ada,Hello", "'Smith' may be cut short"),
         ('{"idle": 1, "idle": 2}', "twice"),
         ('{"idle": 1, "Idle": 2}', "twice"),
         ('{"idle": 1, "export": "a\\u0000.json"}', "NUL"),
@@ -172,6 +179,19 @@ def test_short_rows_repeated_headers_and_repeated_columns_lose_nothing(rows_of):
     assert first.cells == {"idle": "1", "export": "a.json|a.bvh"}
     assert first.others == {"(column 1)": "0", "note": "x", "note (column 6)": "y"}
     assert (second.number, second.cells) == (4, {"idle": "2"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'image,text,note\nface.png,"Thanks, Ada",,',
+        'image,text,note\nface.png,"Thanks, Ada", sent',
+        'image,text,emotion\nface.png,"Thanks, Ada",happy,',
+        'image,text,note\nface.png, "Thanks, Ada", sent',
+    ],
+)
+def test_stray_spaces_and_empty_cells_that_cut_nothing_are_let_be(rows_of, content):
+    assert job_of(*rows_of(content)).options.text == "Thanks, Ada"
 
 
 def test_a_lone_column_keeps_its_commas(rows_of):

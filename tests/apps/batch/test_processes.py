@@ -1,3 +1,5 @@
+import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -6,9 +8,12 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from batching import batch, files_in, report, start_batch, statuses, take, wait_for, write_jobs
+from batching import TALK, batch, files_in, report, start_batch, statuses, take, wait_for, write_jobs
+from helpers import ROOT
 
 import talkinghead
+
+pytestmark = pytest.mark.weights
 
 NAMES = [f"{number}.json" for number in range(6)]
 SLOW = 120  # seconds of idling, which take long enough to write that a test can step in
@@ -23,7 +28,7 @@ def workers_of(pid=None):
     found = []
     for child in psutil.Process(pid).children():
         with suppress(psutil.Error):
-            found += [child] if "talkinghead.apps.batch.child" in child.cmdline() else []
+            found += [child] if "--multiprocessing-fork" in child.cmdline() else []
     return found
 
 
@@ -81,8 +86,24 @@ def test_a_worker_that_dies_costs_only_its_row(tmp_path):
 
 
 def test_no_more_workers_start_than_there_are_rows_to_make(tmp_path, monkeypatch):
-    started, popen = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda command, **how: started.append(command) or popen(command, **how))
+    started, kind = [], multiprocessing.get_context("spawn").Process
+    start = kind.start
+    monkeypatch.setattr(kind, "start", lambda process: started.append(process) or start(process))
     jobs = write_jobs(tmp_path, take("a.json"))
     for _ in range(2):
         assert batch(jobs, tmp_path / "out", "--workers", 8) == 0 and len(started) == 1
+
+
+# On Windows, loading NumPy waits for any thread that is reading standard input. Here, such a read ends the process.
+AS_ON_WINDOWS = """
+import os, sys
+sys.addaudithook(lambda event, given: event == "open" and given[0] == 0 and os._exit(3))
+"""
+
+
+def test_workers_leave_standard_input_alone(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(AS_ON_WINDOWS)
+    command = [*TALK, "batch", write_jobs(tmp_path, take("a.json")), "--out", tmp_path / "out", "--workers", "1"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
+    printed = subprocess.run([*command, "--json"], env=environment, stdout=subprocess.PIPE, check=True).stdout
+    assert json.loads(printed)["counts"]["done"] == 1

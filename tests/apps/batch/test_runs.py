@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 from batching import batch, files_in, report, statuses, take, write_jobs
@@ -12,10 +13,9 @@ from PIL import Image
 import talkinghead
 from talkinghead import InputError
 from talkinghead.apps.batch import engine
-from talkinghead.apps.batch.ledger import Ledger
 from talkinghead.apps.batch.names import output_name
 from talkinghead.core.models import weights
-from talkinghead.face import avatar as faces
+from talkinghead.core.options import Options
 
 SAMPLE = ROOT / "tests" / "samples" / "batch1"
 OURS = {"report.json", ".talkinghead-batch/ledger.jsonl"}
@@ -32,6 +32,7 @@ def errors(jobs, out, capsys, *flags):
     return [row["error"] for row in json.loads(capsys.readouterr().out)["rows"]]
 
 
+@pytest.mark.weights
 def test_rows_give_what_talk_gives_and_bad_rows_stop_no_others(tmp_path, out, portrait, speech, monkeypatch, capsys):
     Image.new("RGB", (128, 128), "grey").save(tmp_path / "wall.png")
     (tmp_path / "jobs.csv").write_text(
@@ -42,8 +43,10 @@ def test_rows_give_what_talk_gives_and_bad_rows_stop_no_others(tmp_path, out, po
         f"{portrait};;0,2;;still\\frames/;still/frames/take.json\n"
         "wall.png;;0,2;;wall2.mp4\n"
     )
-    searched, prepare = [], faces.prepare
-    monkeypatch.setattr(faces, "prepare", lambda *given: searched.append(given[2]) or prepare(*given))
+    searched, prepare = [], talkinghead.Model.prepare
+    monkeypatch.setattr(
+        talkinghead.Model, "prepare", lambda *given, **how: searched.append(1) or prepare(*given, **how)
+    )
 
     assert batch(tmp_path / "jobs.csv", out, "--size", 64, "--watermark", "AI") == 1
     rows = {row["row"]: row for row in report(out)["rows"]}
@@ -64,6 +67,21 @@ def test_rows_give_what_talk_gives_and_bad_rows_stop_no_others(tmp_path, out, po
     batch(tmp_path / "jobs.csv", out, "--size", 64, "--watermark", "AI")
     assert statuses(out) == ["skipped", "failed", "failed", "done", "failed"]
     assert files_in(out) >= frames | {"still/frames/notes.txt"}
+
+
+def test_a_transparent_video_with_no_name_keeps_its_alpha(tmp_path, out, portrait, avatar, capsys):
+    replace(avatar, defaults=Options.parse(background="transparent").remembered()).save(tmp_path / "clear.avatar")
+    clear = {"image": "clear.avatar"}
+    rows = [
+        {"background": "transparent"},
+        {"seed": 1},
+        clear,
+        clear | {"background": "red"},
+        clear | {"output": ".mov"},
+    ]
+    assert batch(write_jobs(tmp_path, *rows), out, "--image", portrait, "--idle", 1, "--dry-run", "--json") == 0
+    names = [row["output"] for row in json.loads(capsys.readouterr().out)["rows"]]
+    assert names == ["face_idle.webm", "face_idle.mp4", "clear_idle.webm", "clear_idle.mp4", "clear_idle.mov"]
 
 
 def test_a_dry_run_finds_bad_files_and_writes_nothing(tmp_path, out, portrait, speech, capsys):
@@ -152,6 +170,7 @@ def test_the_list_and_the_inputs_of_later_and_bad_rows_are_never_overwritten(tmp
     assert ((tmp_path / "line.json").read_text(), (tmp_path / "jobs.csv").read_text()) == ("mine", listed)
 
 
+@pytest.mark.weights
 def test_a_rerun_makes_only_what_changed(tmp_path, out, monkeypatch):
     cues = tmp_path / "cues.yaml"
     cues.write_text("cues: [{at: 0, emotion: sad, strength: 0.5}]")
@@ -174,7 +193,7 @@ def test_a_rerun_makes_only_what_changed(tmp_path, out, monkeypatch):
     rows[1]["head"] = 2
     rows.insert(0, take("new.json"))
     assert made() == ["new.json", "1.json"]
-    (out / "2.json").write_text((out / "2.json").read_text().replace("0", "1"))
+    (out / "2.json").unlink()
     (out / "3.bvh").unlink()
     assert made() == ["2.json", "3.json"]
 
@@ -207,16 +226,16 @@ def test_a_row_that_breaks_halfway_leaves_none_of_its_files(tmp_path, out, monke
     assert files_in(out) == OURS | {"b.json"}
 
 
-def test_a_ledger_that_was_cut_short_loses_one_row(tmp_path, out):
+def test_a_kill_that_cuts_the_ledger_short_loses_one_row(tmp_path, out):
     jobs, ledger = write_jobs(tmp_path, take("a.json"), take("b.json")), out / ".talkinghead-batch" / "ledger.jsonl"
     batch(jobs, out)
     ledger.write_bytes(ledger.read_bytes()[:-20])
+    (out / "b.json").unlink()  # which moves in after its line is written
     for expected in (["skipped", "done"], ["skipped", "skipped"]):
         assert batch(jobs, out) == 0 and statuses(out) == expected
 
 
 def test_the_files_of_version_1_open_and_newer_ones_are_refused(tmp_path, out, capsys):
-    assert Ledger(SAMPLE / "ledger.jsonl").find(("a.json",)).result["frames"] == 5
     (out / ".talkinghead-batch").mkdir(parents=True)
     copies = [
         shutil.copy(SAMPLE / "report.json", out),
@@ -236,6 +255,12 @@ def test_a_report_that_is_not_ours_is_kept(tmp_path, capsys):
     assert batch(write_jobs(tmp_path, take("a.json")), tmp_path) == 2
     assert "not a batch's report" in capsys.readouterr().err
     assert (tmp_path / "report.json").read_text() == '{"sales": 1}'
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_json_is_one_document_though_rows_fail(tmp_path, out, capsys, flags):
+    assert batch(write_jobs(tmp_path, take("a.json"), take("../b.json")), out, "--json", *flags) == 1
+    assert json.loads(capsys.readouterr().out)["counts"]["failed"] == 1
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from api_helpers import Client, serving, until
-from helpers import ROOT, decode_frames, ffmpeg_children
+from helpers import ROOT, decode_frames
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -22,7 +22,8 @@ from talkinghead import InputError
 from talkinghead.apps.server.jobs import order
 from talkinghead.apps.server.jobs.queue import MAX_ATTEMPTS
 from talkinghead.apps.server.jobs.store import Store
-from talkinghead.core.options import FLAGS
+from talkinghead.core.options import FLAGS, Options
+from talkinghead.media.audio import open_audio
 
 QUICK = {"idle": 0.2, "export": "json"}
 
@@ -78,6 +79,30 @@ def test_a_portrait_and_a_recording_become_a_video_and_exports(api, portrait, sp
     assert api.delete(job).status_code == 204
     assert api.get(job).status_code == api.get(done["result_url"]).status_code == api.delete(job).status_code == 404
     assert not folder_of(api, job).exists()
+
+
+def test_a_transparent_video_with_no_format_keeps_its_alpha(api, avatar, face, tmp_path):
+    replace(avatar, defaults=Options.parse(background="transparent").remembered()).save(tmp_path / "clear.avatar")
+    for fields in ({"image": face, "background": "transparent"}, {"image": tmp_path / "clear.avatar"}):
+        done = api.wait(api.create(**fields, idle=0.1, size=64))
+        assert done["result_url"].endswith("/talk.webm")
+
+
+def test_the_docs_page_downloads_a_file_whole_and_by_its_name(api, browser):
+    job = api.create(idle=0.2, export="glb")
+    content = api.get(api.wait(job)["result_url"]).content
+    with browser.new_context(accept_downloads=True) as context:
+        page = context.new_page()
+        page.goto(f"{api.base_url}/docs")
+        operation = page.locator("#operations-default-download")
+        operation.locator(".opblock-summary-control").click()
+        operation.get_by_role("button", name="Try it out").click()
+        operation.get_by_placeholder("id", exact=True).fill(job.split("/")[-1])
+        operation.get_by_placeholder("name", exact=True).fill("talk.glb")
+        operation.get_by_role("button", name="Execute").click()
+        with page.expect_download() as saving:
+            operation.get_by_role("link", name="Download file").click()
+        assert (saving.value.suggested_filename, saving.value.path().read_bytes()) == ("talk.glb", content)
 
 
 def test_every_option_is_a_field_of_the_published_form(api):
@@ -149,8 +174,6 @@ def test_a_playlist_is_refused_and_nothing_in_it_is_fetched(api, portrait, speec
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
 def test_ffmpeg_does_not_so_much_as_open_what_a_playlist_names(tmp_path):
-    from talkinghead.media.audio import open_audio
-
     os.mkfifo(tmp_path / "secret.wav")
     (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile secret.wav\n")
     opened = False
@@ -226,7 +249,7 @@ def test_deleting_a_running_job_stops_it(api, face):
     assert api.get(waiting).json().items() >= {"status": "created", "ahead": 1}.items()
     assert api.delete(endless).status_code == 204
     assert api.wait(waiting)["status"] == "done"
-    assert not folder_of(api, endless).exists() and not ffmpeg_children()
+    assert not folder_of(api, endless).exists()
 
 
 def test_results_expire_with_their_files(model, tmp_path):

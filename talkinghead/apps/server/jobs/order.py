@@ -4,20 +4,18 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import IO, Any
 
 from talkinghead.core.errors import InputError
-from talkinghead.core.job import Files, Job, check_sources
+from talkinghead.core.job import Files, Job
 from talkinghead.core.options import FLAGS, Options
 from talkinghead.core.progress import Progress
 from talkinghead.core.voice_names import VOICES
 from talkinghead.formats.export import SUFFIXES
 from talkinghead.pipeline import Model, run_job
-from talkinghead.pipeline.exports import check_speech, choose_exports
-from talkinghead.pipeline.inputs import Portrait, with_background
-from talkinghead.pipeline.sources import Sources
+from talkinghead.pipeline.job import check_job, video_suffix
 
 FORMATS = ("mp4", "webm", "mov", "gif")
 EXPORTS = tuple(sorted(suffix[1:] for suffix in SUFFIXES))
@@ -59,28 +57,19 @@ class Order:
                 file.flush()
                 os.fsync(file.fileno())
         try:
-            order.check(folder)
+            return order._checked(folder)
         except InputError as error:
             raise InputError(order.reworded(str(error), folder)) from None
-        return order
 
-    def check(self, folder: Path) -> None:
-        """Refuses all that can be refused without a network."""
-        from talkinghead.face.markfile import read_marks
-
-        files = self._files(folder)
-        options = with_background(Options.parse(**self.options), files.background, [])
-        check_sources(options, files)
-        portrait = None if files.image is None else Portrait.read(files.image)
-        if portrait and files.landmarks is not None:
-            read_marks(files.landmarks, (portrait.pixels.shape[1], portrait.pixels.shape[0]))
-        sources = Sources.open(options, files, portrait.defaults if portrait else {}, [])
+    def _checked(self, folder: Path) -> "Order":
+        """Refuses all that can be refused without a network, and settles the format."""
+        exports = tuple(folder / f"{_STEM}.{suffix}" for suffix in self.exports)
+        job = Job(self._files(folder), Options.parse(**self.options), None, exports)
+        options, _ = check_job(job)
         # An uploaded avatar can name a voice too, and any other name would have the server download it.
-        voice = sources.options.voice
-        if (options.text or options.voice) and voice not in (None, *VOICES.values()):
-            raise InputError(f"this server has no voice {voice}. Set voice to one of {', '.join(VOICES)}.")
-        exports = choose_exports([folder / f"{_STEM}.{suffix}" for suffix in self.exports], [])
-        check_speech(exports, bool(sources.sound or options.text))
+        if (job.options.text or job.options.voice) and options.voice not in (None, *VOICES.values()):
+            raise InputError(f"this server has no voice {options.voice}. Set voice to one of {', '.join(VOICES)}.")
+        return replace(self, format=self.format or video_suffix(options)[1:])
 
     def make(self, model: Model, folder: Path, progress: Progress) -> dict[str, Any]:
         """Runs the job afresh, and describes what it made."""
