@@ -15,7 +15,7 @@ from talkinghead.core.take.curves import SHAPES
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
-from talkinghead.motion.direct.mood import apply_emotion
+from talkinghead.motion.direct.mood import apply_emotions
 from talkinghead.training.evaluate import references
 from talkinghead.training.scores import agreement, measured, pooled
 
@@ -37,7 +37,7 @@ def main() -> None:
         avatar = avatars[index % len(avatars)] if avatars else None
         plain = model.animate(avatar, (RATE, real.sound))
         for name, scores in rows.items():
-            take = apply_emotion(plain, EmotionCue(name)) if name in EMOTIONS else plain
+            take = apply_emotions(plain, [EmotionCue(name)]) if name in EMOTIONS else plain
             if avatar:
                 ours = measured(np.array(list(track(model.frames(avatar, take, size=args.size)))), rig.neutral)
             else:

@@ -47,8 +47,8 @@ def _limited(change: np.ndarray) -> np.ndarray:
     return change / (1 + (change / np.where(change < 0, NARROWEST, WIDEST)) ** 4) ** 0.25
 
 
-def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
-    """Both are (frames, LIPS)."""
+def shaped(lips: np.ndarray, rig: Rig) -> np.ndarray:
+    """Each of (frames, LIPS) by itself, as it is in speech."""
     gaps, widths = lip_gap(lip_shapes(rig)), mouth_width(lip_shapes(rig))
     lips = lips.clip(0)
     # Lips that nearly meet are meant to, unless they are rounded. A lip that rolls in for "f" shows the teeth on it.
@@ -59,7 +59,12 @@ def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
     lips[:, UPPER_UP] = np.maximum(lips[:, UPPER_UP], 0.42 * bite)
     wanted = _limited(WIDENING * (lips @ widths))
     lips = _jawed(lips, gaps)
-    lips = widened(lips, wanted - lips @ widths, widths)
+    return widened(lips, wanted - lips @ widths, widths)
+
+
+def finished(lips: np.ndarray, voice: np.ndarray, rig: Rig) -> np.ndarray:
+    """The lips of a whole recording, in which it is known whether speech will follow."""
+    lips, gaps = shaped(lips, rig), lip_gap(lip_shapes(rig))
     soon = speaking(voice, BREATHING)
     free = np.maximum(speaking(voice, READY, PAUSE), soon * smoothstep(lips @ gaps, *BREATH_GAPS))
     gates = np.where(np.isin(np.arange(len(LIPS)), [PUCKER, *SPREADING]), soon[:, None], free[:, None])

@@ -78,8 +78,7 @@ class Smile:
         parted = np.append(self._past, smoothstep(gaps, *PARTING))
         self._past = parted[-self._hold :].copy()
         near_speech = maximum_filter1d(parted, self._hold, mode="nearest", origin=self._waited)[-len(gaps) :]
-        # Rounding must not pass SPEECH_RELAX, or loops would differ in the frame that they share.
-        return SPEECH_RELAX * self._eased(near_speech).clip(0, 1)
+        return SPEECH_RELAX * self._eased(near_speech)
 
 
 def relaxation(motion: Motion) -> np.ndarray:

@@ -15,6 +15,7 @@ from talkinghead.motion.scheduler import Scheduler
 
 STEPS = 8
 EASE_TOKENS = 6
+PLANNED, KEPT = 16, 4  # tokens. A stream plans further than it uses, since motion that must end at once is cramped
 LIP_TEMPERATURE = 0.1  # lips are nearly certain given the sound; the rest varies freely with the seed
 
 
@@ -25,7 +26,7 @@ def speech_tokens(autoencoder: MotionAutoencoder, speech: Tensor) -> Tensor:
 
 
 def keyed_noise(key: tuple[int, ...], tokens: range) -> Tensor:
-    """Keyed to each token's number, so that it does not depend on where a window starts."""
+    """Keyed to each token's number, so that each of a stream's plans takes up what the last one had begun."""
     noise = np.stack([np.random.default_rng([token, *key]).standard_normal(LATENTS, np.float32) for token in tokens])
     noise[:, :LIP_LATENTS] *= LIP_TEMPERATURE
     return torch.from_numpy(noise)[None]
@@ -59,10 +60,6 @@ class Sampler:
         face = self.batch(np.full(TRAITS, np.nan) if traits is None else traits)
         return [self.denoiser.styled(timestep[None].to(self.device), face) for timestep in self.scheduler.timesteps]
 
-    def rest(self) -> Tensor:
-        """The tail of a face that is still."""
-        return self.autoencoder.encode(torch.zeros(1, TAIL * STRIDE, len(CHANNELS), device=self.device))
-
     def window(
         self,
         tail: Tensor,
@@ -78,23 +75,14 @@ class Sampler:
             x = self.scheduler.step(guide(clean) if guide else clean, timestep, x)
         return x
 
-    def continued(self, tail: Tensor, speech: Tensor, styles: list[Style], key: tuple[int, ...], start: int) -> Tensor:
-        """`tail`, and then a token for each further one of `speech`. The first of those has the number `start`."""
-        noise = keyed_noise(key, range(start, start + speech.shape[1] - TAIL)).to(self.device)
-        known = torch.cat([speech[:, :TAIL, :LIP_LATENTS], tail[..., LIP_LATENTS:]], -1)  # as in training
-        return torch.cat([tail, eased(known, self.window(known, speech, styles, noise))], 1)
-
     def sample(self, speech: np.ndarray, traits: np.ndarray | None, key: tuple[int, ...]) -> np.ndarray:
         """(frames, CHANNELS) for (frames, LIPS + PROSODY)."""
         # A silent lead-in, thrown away, so that the first frame is made like any other.
         padded = np.pad(speech, ((TAIL * STRIDE, -len(speech) % STRIDE), (0, 0)))
         with inference(self.device):
-            tokens = speech_tokens(self.autoencoder, self.batch(padded))
-            latents, parts, styles = self.rest(), [], self.styles(traits)
-            for start in range(0, tokens.shape[1] - TAIL, FRESH):
-                heard = tokens[:, start : start + TAIL + FRESH]
-                latents = self.continued(latents[:, -TAIL:], heard, styles, key, start)
-                parts.append(self.decoded(latents)[TAIL * STRIDE :])
+            tokens, head = speech_tokens(self.autoencoder, self.batch(padded)), Head(self, traits, key)
+            starts = range(0, tokens.shape[1] - TAIL, FRESH)
+            parts = [head.continued(tokens[:, start : start + TAIL + FRESH], FRESH) for start in starts]
         return np.concatenate(parts)[: len(speech)]
 
     def guided(self, plan: np.ndarray, free: np.ndarray, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -116,3 +104,30 @@ class Sampler:
             tail, noise = coder.encode(self.batch(plan))[:, :TAIL], self.batch(rng.standard_normal((FRESH, LATENTS)))
             self.window(tail, speech_tokens(coder, self.batch(speech)), self.styles(None), noise, guide)
         return bent
+
+
+class Head:
+    """One performance's head, brows and gaze, which start from rest. It is for a take and a stream alike."""
+
+    def __init__(self, sampler: Sampler, traits: np.ndarray | None, key: tuple[int, ...]) -> None:
+        self._sampler, self._key, self._token = sampler, key, 0
+        with inference(sampler.device):
+            self._styles = sampler.styles(traits)
+            self._tail = sampler.autoencoder.encode(sampler.batch(np.zeros((TAIL * STRIDE, len(CHANNELS)))))
+
+    def continued(self, speech: Tensor, kept: int) -> np.ndarray:
+        """Plans a token for each of `speech` after the tail's, and gives the frames of the first `kept`."""
+        sampler = self._sampler
+        noise = keyed_noise(self._key, range(self._token, self._token + speech.shape[1] - TAIL)).to(sampler.device)
+        known = torch.cat([speech[:, :TAIL, :LIP_LATENTS], self._tail[..., LIP_LATENTS:]], -1)  # as in training
+        fresh = eased(known, sampler.window(known, speech, self._styles, noise))
+        latents = torch.cat([self._tail, fresh[:, :kept]], 1)
+        self._tail, self._token = latents[:, -TAIL:], self._token + kept
+        return sampler.decoded(latents)[TAIL * STRIDE :]
+
+    def foreseen(self, speech: np.ndarray) -> np.ndarray:
+        """A stream's next few frames, from the tail's rows of speech and the few after them that are known."""
+        # The best guess at speech to come is more of the same.
+        guessed = np.pad(speech, ((0, (TAIL + PLANNED) * STRIDE - len(speech)), (0, 0)), "reflect")
+        with inference(self._sampler.device):
+            return self.continued(speech_tokens(self._sampler.autoencoder, self._sampler.batch(guessed)), KEPT)

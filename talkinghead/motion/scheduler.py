@@ -35,7 +35,8 @@ def _check_settings(folder: Path) -> None:
         changed = [name for name, value in SETTINGS.items() if saved[name] != value]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder}: the scheduler's settings are damaged. Reinstall the weights.") from error
-    for name in changed:
+    if changed:
+        name = changed[0]
         raise InputError(
             f"{folder}: {name} is {json.dumps(saved[name])}, and the denoiser works only with "
             f"{json.dumps(SETTINGS[name])}. Set it back, or reinstall the weights."

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from helpers import LINE
@@ -18,7 +20,7 @@ from talkinghead.motion.direct.apply import apply_cues
 from talkinghead.motion.direct.describe import FACES, MOODS, describe, timeline_text
 from talkinghead.motion.direct.idle import idle
 from talkinghead.motion.direct.loop import looped
-from talkinghead.motion.direct.mood import apply_emotion
+from talkinghead.motion.direct.mood import apply_emotions
 from talkinghead.motion.direct.styling import scale_head, styled
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, relaxation
 from talkinghead.motion.sampler import Sampler
@@ -38,8 +40,8 @@ def take(model):
 
 @pytest.fixture(scope="module")
 def direct():
-    sampler = Sampler(weights.packaged(), "cpu")
-    return lambda motion, *cues, seed=0: apply_cues(motion, cues, sampler=lambda: sampler, seed=seed, notices=[])
+    sampler = cache(lambda: Sampler(weights.packaged(), "cpu"))
+    return lambda motion, *cues, seed=0: apply_cues(motion, cues, sampler=sampler, seed=seed, notices=[])
 
 
 def gaze_deg(motion):
@@ -61,7 +63,7 @@ def assert_lips_still_meet(before, after):
 
 @pytest.mark.parametrize("name", EMOTIONS)
 def test_an_emotion_shows_throughout_and_keeps_the_lip_sync(take, name):
-    moved, talking = apply_emotion(take, EmotionCue(name)), lips.talking(take)
+    moved, talking = apply_emotions(take, [EmotionCue(name)]), lips.talking(take)
     assert moved.curves["relax"].min() > 0.5
     assert np.corrcoef(lips.gap(take)[talking], lips.gap(moved)[talking])[0, 1] > 0.97
     assert_lips_still_meet(take, moved)
@@ -70,13 +72,13 @@ def test_an_emotion_shows_throughout_and_keeps_the_lip_sync(take, name):
 
 
 def test_strength_scales_an_emotion_and_zero_changes_nothing(take):
-    assert apply_emotion(STILL, EmotionCue("angry", strength=0.4)).curves["browDownLeft"] == pytest.approx(0.4)
-    assert np.array_equal(apply_emotion(take, EmotionCue("sad", strength=0)).matrix(CURVES), take.matrix(CURVES))
+    assert apply_emotions(STILL, [EmotionCue("angry", strength=0.4)]).curves["browDownLeft"] == pytest.approx(0.4)
+    assert np.array_equal(apply_emotions(take, [EmotionCue("sad", strength=0)]).matrix(CURVES), take.matrix(CURVES))
 
 
 def test_a_later_emotion_replaces_an_earlier_one_for_its_span(direct):
     sad = EmotionCue("sad", at=3, until=5)
-    for moved in (direct(STILL, sad, EmotionCue("happy")), direct(apply_emotion(STILL, EmotionCue("happy")), sad)):
+    for moved in (direct(STILL, sad, EmotionCue("happy")), direct(apply_emotions(STILL, [EmotionCue("happy")]), sad)):
         smile, frown = moved.matrix(("mouthSmileLeft", "mouthFrownLeft"))[[25, 100, 175]].T
         assert smile == pytest.approx([0.7, 0, 0.7], abs=0.01)
         assert frown == pytest.approx([0, 1, 0], abs=0.01)
@@ -93,6 +95,7 @@ def test_a_gesture_is_local_and_keeps_the_lips_meeting(take, direct, name, until
     assert_lips_still_meet(take, moved)
 
 
+@pytest.mark.weights
 def test_eyes_hold_the_camera_unless_the_cue_is_a_look(direct):
     for cue in (GestureCue("shake", at=2), KeyCue({"headYaw": 10}, at=2)):
         moved = direct(STILL, cue)
@@ -182,6 +185,7 @@ def test_any_part_of_a_take_loops_through_the_avatars_one_frame_with_its_lip_syn
         assert np.abs(np.diff(loop.matrix(POSE), 2, axis=0)).max() < 0.5
 
 
+@pytest.mark.weights
 def test_a_loop_keeps_its_middle_and_its_eye_contact_and_rests_in_the_avatars_emotion(direct):
     moved = direct(STILL, KeyCue({"headYaw": 10}, at=0, until=7.9), EmotionCue("angry"))
     loop = looped(moved)

@@ -16,6 +16,7 @@ from talkinghead.face.rig import Rig, sides
 from talkinghead.motion import reflexes
 from talkinghead.motion.channels import FRESH, LIPS, STRIDE
 from talkinghead.motion.finish_lips import NARROWEST, OPENING, WIDENING, WIDEST, finished, lip_shapes
+from talkinghead.motion.live.performer import Lids
 
 RIG = Rig.load(weights.packaged() / "rig")
 SOUND = decode_sound(LINE)
@@ -123,6 +124,36 @@ def test_the_blink_scale_is_a_rate(rate):
 def test_a_long_stare_is_broken_where_a_phrase_ends():
     voice = np.repeat([1.0, 0, 1, 0, 1], [80, 10, 95, 10, 100])
     assert reflexes.blink_frames(np.zeros(295), voice).tolist() == pytest.approx([80, 185], abs=1)
+
+
+def streamed(rule, *curves, hop=4):
+    return np.concatenate([rule(*(curve[at : at + hop] for curve in curves)) for at in range(0, len(curves[0]), hop)])
+
+
+@pytest.mark.parametrize("rate", [0, 0.3, 1, 1.5, 3])
+def test_a_stream_blinks_as_often_as_a_take_and_just_after_it(rate):
+    urge, voice = np.sin(np.arange(1500) * 2 * np.pi / 90), np.zeros(1500)
+    whole = reflexes.blinks(reflexes.blink_frames(urge, voice), len(urge), rate)
+    take, stream = (np.flatnonzero(lids == 1) for lids in (whole, streamed(Lids(rate), urge, voice)))
+    assert len(stream) == pytest.approx(len(take), abs=1 + rate)
+    if rate == 1:
+        assert stream - take == pytest.approx(np.full(len(take), 2), abs=2)
+
+
+@pytest.mark.parametrize("hop", [1, 4, 7])
+def test_a_stream_breathes_as_a_take_does_however_it_is_cut(hop):
+    voice = np.repeat([0.0, 1, 0, 1, 0], [30, 60, 20, 40, 100])
+    live = streamed(reflexes.Lungs(ahead=0), voice, hop=hop)
+    assert live == pytest.approx(reflexes.Lungs(ahead=0)(voice), abs=1e-6)
+    assert live[5:] == pytest.approx(reflexes.breath(voice)[:-5], abs=0.1) and np.ptp(live) > 0.6
+
+
+@pytest.mark.parametrize(("pause", "returns"), [(36, False), (70, True)])
+def test_the_smile_returns_in_the_same_pauses_with_or_without_look_ahead(pause, returns):
+    gaps = np.repeat([0.1, 0, 0.1], [20, pause, 20])
+    for relaxed in (reflexes.Smile(25)(gaps), streamed(reflexes.Smile(25, ahead=0), gaps)):
+        assert relaxed.min() == pytest.approx(0 if returns else 0.7, abs=0.01) and relaxed[-1] > 0.69
+        assert np.abs(np.diff(relaxed)).max() < 0.11
 
 
 def test_eyes_turn_against_the_head():

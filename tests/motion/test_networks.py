@@ -71,6 +71,7 @@ def test_a_network_comes_back_as_it_was_written_and_draws_no_random_number(tmp_p
     assert config == {"_class_name": "MotionAutoencoder", "_format_version": 2, "width": 5}
 
 
+@pytest.mark.weights
 def test_sampling_sees_the_denoiser_that_training_does():
     denoiser, draws = MotionDenoiser.read(weights.packaged() / "denoiser"), torch.Generator().manual_seed(0)
     noisy, speech = (torch.randn(1, TAIL + FRESH, width, generator=draws) for width in (LATENTS, SPEECH))

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 from scipy.ndimage import find_objects, gaussian_filter1d, label, median_filter
 
+from talkinghead.core.clock import FPS
 from talkinghead.core.directing.cues import sided
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
@@ -15,7 +16,6 @@ from talkinghead.motion import lip_state as lips
 from talkinghead.motion.direct.layer import Curves, all_curves
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, HOLDS_CAMERA
 
-FPS = 25  # every take is read at one rate, so that its words do not depend on its own
 MOOD_SECONDS, BRIEF_SECONDS = 3.4, 0.4  # a median this long is deaf to any gesture, and to any syllable or blink
 ALIKE, LEAST_STRENGTH = 0.82, 0.42  # the cosine with a pose, and the share of it, from which a face shows that pose
 LEAST_SIZE = 0.55  # of the shapes' vector: a small pose must be nearly complete to stand out from talking
@@ -51,7 +51,7 @@ Found = tuple[slice, str]
 
 def describe(motion: Motion) -> list[Event]:
     """What the face does and when, in order. Left and right are its own. Blinks and ordinary sway are left out."""
-    take = motion.resample(FPS)
+    take = motion.resample(FPS)  # so that its words do not depend on its rate
     curves = all_curves(take)
     curves |= {name: values.clip(0, 1) for name, values in curves.items() if not name.startswith("head")}
     eyes = list(_eyes(curves))

@@ -17,7 +17,7 @@ from talkinghead.motion.direct.layer import softened
 
 BLINK_SECONDS, NOD_SECONDS, SACCADE_SECONDS, BROW_SECONDS = 3.4, 6.0, 1.2, 13.0  # mean time from one to the next
 SWAY = (0.8, 1.2, 0.9, 0.012, 0.006, 0.02)  # the spread of each curve of POSE
-BREATH_DRIFT = 0.35  # seconds by which breathing runs early or late, so that no two breaths are alike
+BREATH_DRIFT, BREATH_DEPTH = 0.35, (0.8, 0.1)  # seconds early or late, and a mean and spread: no two are alike
 GAZE_DEG, GLANCE_DEG, GLANCE_SHARE = (1.8, 1.0), (7.0, 2.5), 0.12
 
 
@@ -40,7 +40,8 @@ def idle(seconds: float, *, fps: FrameRate = 25, seed: int = 0) -> Motion:
     curves |= reflexes.looks(gaze, np.column_stack([curves["headYaw"], curves["headPitch"]]))
     curves |= dict.fromkeys(sided("browOuterUp"), (0.05 + 0.04 * drift(3.0)).clip(0, 1))
     breathing = times + reflexes.BREATH_SECONDS * breath.uniform(1, 2) + BREATH_DRIFT * drift(5.0)
-    curves["breath"] = sampled(reflexes.breath(np.zeros(math.ceil(breathing.max() * FPS) + FPS)), breathing)
+    lungs = reflexes.breath(np.zeros(math.ceil(breathing.max() * FPS) + FPS))
+    curves["breath"] = sampled(lungs, breathing) * (BREATH_DEPTH[0] + BREATH_DEPTH[1] * drift(5.0)).clip(0, 1)
     # Nothing is under way in the first or the last frames, which serve as thumbnails.
     blinked = np.fromiter(_moments(lids, BLINK_SECONDS, seconds - 0.5), float) * FPS
     blinks = reflexes.blinks(blinked, math.ceil(seconds * FPS) + 1)

@@ -24,11 +24,6 @@ def commitment(strength: float) -> float:
     return 1 - (1 - strength) ** 3
 
 
-def apply_emotion(motion: Motion, emotion: EmotionCue) -> Motion:
-    """The take with one emotion, as `parse_emotion` gives it."""
-    return apply_emotions(motion, [emotion])
-
-
 def apply_emotions(motion: Motion, cues: Sequence[EmotionCue]) -> Motion:
     fps, spans = float(motion.fps), []
     for cue in sorted(cues, key=lambda cue: cue.at):

@@ -12,13 +12,13 @@ from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import lip_gap, smoothstep
 from talkinghead.motion import lip_state, reflexes
-from talkinghead.motion.channels import LIPS
+from talkinghead.motion.channels import CHANNELS, LIPS, STRIDE, TAIL
 from talkinghead.motion.direct.styling import styled
-from talkinghead.motion.finish_lips import BREATH_GAPS, BREATHING, finished, lip_shapes
+from talkinghead.motion.finish_lips import BREATH_GAPS, BREATHING, lip_shapes, shaped
 from talkinghead.motion.generate import URGE, Animator, Speech, rig_curves
 from talkinghead.motion.live.cueing import Cueing
 from talkinghead.motion.live.ear import AHEAD, HOP, STEPS, Ear
-from talkinghead.motion.live.head import Head
+from talkinghead.motion.sampler import Head
 from talkinghead.speech.listen import PROSODY, speaking
 from talkinghead.speech.phonemes import intervals
 
@@ -55,7 +55,8 @@ class Performer:
     def __init__(self, animator: Animator, avatar: Avatar | None, options: Options, rate: int) -> None:
         self._rig, self._options = animator.rig, replace(options, blink=1)  # a few frames have no rate to scale
         self._gaps = lip_gap(lip_shapes(self._rig))
-        self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), options.seed)
+        self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), (options.seed,))
+        self._planned = np.zeros((0, len(CHANNELS)), np.float32)
         self._lids, self._lungs, self._smile = (
             Lids(options.blink),
             reflexes.Lungs(ahead=0),
@@ -89,12 +90,14 @@ class Performer:
         self._left, self._interrupted = self._last, self.frames
 
     def _spoken(self, speech: Speech) -> np.ndarray:
-        sampled, voice = self._head.next(speech.frames, KEPT, HOP), speech.voice[NOW]
+        if not len(self._planned):
+            self._planned = self._head.foreseen(speech.frames[KEPT - TAIL * STRIDE :])
+        sampled, self._planned, voice = self._planned[:HOP], self._planned[HOP:], speech.voice[NOW]
         curves = rig_curves(sampled, self._smooth, self._lips(speech), self._lids(sampled[:, URGE], voice))
         return Motion(FPS, curves | {"breath": self._lungs(voice)}).matrix(CURVES)
 
     def _lips(self, speech: Speech) -> np.ndarray:
-        lips = finished(speech.frames[:, : len(LIPS)], np.ones_like(speech.voice), self._rig)[NOW]
+        lips = shaped(speech.frames[NOW, : len(LIPS)], self._rig).clip(0, 1)
         # Nobody can tell yet whether speech will follow a breath, so lips that part widely are always let go.
         breath = smoothstep(lips @ self._gaps, *BREATH_GAPS)
         for row, free in zip(lips, np.maximum(speaking(speech.voice, BREATHING)[NOW], breath), strict=True):

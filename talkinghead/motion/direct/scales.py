@@ -1,1 +1,0 @@
-from talkinghead.motion.direct.styling import scale_blinks, scale_head, scale_lips  # noqa: F401
