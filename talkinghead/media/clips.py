@@ -64,7 +64,7 @@ def timed_frames(
 def _decoded(file: InputContainer, track: av.VideoStream, start: float) -> Iterator[av.VideoFrame]:
     track.thread_type = "AUTO"
     track.codec_context.options = {"max_pixels": str(2 * MAX_MEGAPIXELS * 1_000_000)}  # a stream may grow later on
-    if start:
+    if start and file.start_time is not None:
         with suppress(av.FFmpegError):  # without an index, it is read from the beginning
             file.seek((file.start_time or 0) + round(start * av.time_base))
     for packet in file.demux(track):
