@@ -5,6 +5,7 @@ this file, a pixel's corner is at whole numbers, and not its centre.
 """
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,15 +34,21 @@ class Network:
         """Takes (channels, height, width) arrays, and gives each output without its batch."""
         for name, value in inputs.items():
             self._net.setInput(np.ascontiguousarray(value[None], np.float32), name)
-        return [output[0].copy() for output in self._net.forward(self._outputs)]
+        return [output[0] for output in self._net.forward(self._outputs)]
 
 
 def _turn(angle: float) -> np.ndarray:
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([[cos, -sin], [sin, cos]])
 
 
 def _angle(start: np.ndarray, end: np.ndarray) -> float:
-    return float(np.arctan2(end[1] - start[1], end[0] - start[0]))
+    return math.atan2(end[1] - start[1], end[0] - start[0])
+
+
+def _bounds(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows = places.T.copy()  # NumPy is several times slower down a narrow array's columns
+    return rows.min(1), rows.max(1)
 
 
 def _overlap(centre: np.ndarray, size: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -61,7 +68,7 @@ class Region:
     @classmethod
     def around(cls, mesh: np.ndarray) -> "Region":
         """Where to look for that face in the next frame."""
-        low, high = mesh[:, :2].min(0) + 0.5, mesh[:, :2].max(0) + 0.5
+        low, high = _bounds(mesh[:, :2] + 0.5)
         angle = _angle(mesh[lm.RIGHT_EYE_OUTER], mesh[lm.LEFT_EYE_OUTER])
         return cls((low + high) / 2, [_FACE_MARGIN * (high - low).max()] * 2, angle)
 
@@ -69,14 +76,22 @@ class Region:
         """From places that run from 0 to 1 across the region."""
         return (shares - 0.5) @ self._axes.T + self.centre
 
-    def crop(self, image: np.ndarray, side: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
-        """(3, side, side) from 0 to 1."""
-        # MediaPipe samples at 32nds of a pixel. An exact warp moves a portrait's landmarks by up to 0.66 px in 512.
-        steps = np.outer(self._axes.ravel() * 32 / side, np.arange(side)).reshape(2, 2, side)
-        steps[:, 0] += 32 * self.to_picture(np.zeros(2))[:, None]
-        x, y = (np.rint(across + down[:, None]) / 32 for across, down in steps.astype(np.float32))
-        pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
-        return np.ascontiguousarray(pixels.transpose(2, 0, 1)) / np.float32(255)
+    def crop(self, image: np.ndarray, side: int, border: int = cv2.BORDER_REPLICATE, quick: bool = False) -> np.ndarray:
+        """(3, side, side) from 0 to 1.
+
+        MediaPipe samples at 32nds of a pixel. Not to do so is `quick`: it saves a tenth of a fit's time, but moves
+        the landmarks of a face of 512 px by up to 0.66 px, where otherwise they agree to 0.31.
+        """
+        axes, corner = self._axes / side, self.to_picture(np.zeros(2))
+        if quick:
+            affine, flags = np.column_stack([axes, corner]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            pixels = cv2.warpAffine(image, affine, (side, side), flags=flags, borderMode=border)
+        else:
+            steps = np.multiply.outer(axes, np.arange(side))
+            steps[:, 0] += corner[:, None]
+            x, y = (np.rint(across + down[:, None]) / 32 for across, down in (32 * steps).astype(np.float32))
+            pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
+        return np.multiply(pixels.transpose(2, 0, 1), np.float32(1 / 255), order="C")
 
 
 @dataclass(frozen=True)
@@ -117,8 +132,8 @@ class Detector:
         """Surest first. Boxes that overlap are averaged by their scores."""
         target, side = self._target, max(image.shape[:2])
         view = Region(np.divide(image.shape[1::-1], 2), (side, side))
-        pixels = view.crop(image, target.side, cv2.BORDER_CONSTANT) * (1 - target.black) + target.black
-        boxes, logits = self._network(image=pixels)
+        pixels = view.crop(image, target.side, cv2.BORDER_CONSTANT, quick=side % target.side == 0)  # then it is exact
+        boxes, logits = self._network(image=pixels * (1 - target.black) + target.black)
         scores = 0.5 + 0.5 * np.tanh(logits[:, 0] / 2)
         left = np.flatnonzero((scores >= (min_score or target.min_score)) & (boxes[:, 2:4] > 0).all(1))
         # Each row is a centre, a size and keypoints. All but the size are measured from the row's anchor.
@@ -152,12 +167,13 @@ class Mesh:
     def __init__(self) -> None:
         self._whole = Network("mesh", "points", "presence", "features")
         self._details = Network("mesh_details", "lips_points", "right_points", "left_points", "right_iris", "left_iris")
-        self._parts = json.loads((MODELS / "mesh_details.json").read_bytes())
+        parts = json.loads((MODELS / "mesh_details.json").read_bytes())
+        self._parts = {name: {key: np.array(value) for key, value in part.items()} for name, part in parts.items()}
         self._samples = (np.indices((self.PATCH, self.PATCH)).T + 0.5) / self.PATCH
 
-    def fit(self, image: np.ndarray, region: Region) -> np.ndarray | None:
+    def fit(self, image: np.ndarray, region: Region, quick: bool = False) -> np.ndarray | None:
         """(478, 3), with pixel centres at whole numbers, if there is a face."""
-        skin, presence, features = self._whole(image=region.crop(image, self.SIDE))
+        skin, presence, features = self._whole(image=region.crop(image, self.SIDE, quick=quick))
         if presence.item() <= 0:  # a logit
             return None
         patches = {name: _patch(skin[:, :2], **part) for name, part in self._parts.items()}
@@ -175,11 +191,10 @@ class Mesh:
         return np.column_stack([region.to_picture(points[:, :2]) - 0.5, points[:, 2] * region.size[0]]).astype("f4")
 
 
-def _patch(points: np.ndarray, subset: list[int], level: list[int], margin: float) -> Region:
+def _patch(points: np.ndarray, subset: np.ndarray, level: np.ndarray, margin: np.ndarray) -> Region:
     """The box around the `subset`, turned so that two points are `level`."""
     angle = _angle(*points[level])
-    upright = points[subset] @ _turn(angle)
-    low, high = upright.min(0), upright.max(0)
+    low, high = _bounds(points[subset] @ _turn(angle))
     return Region(_turn(angle) @ (low + high) / 2, margin * (high - low), angle)
 
 

@@ -119,7 +119,7 @@ def track(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     for index, frame in enumerate(frames):
         for _ in range(1 if index else 2):  # the first fit starts from a rough box
             regions = detector.regions(frame, 1) if points is None else [Region.around(points)]
-            points = mesh.fit(frame, regions[0]) if regions else None
+            points = mesh.fit(frame, regions[0], quick=True) if regions else None
         yield np.full((lm.COUNT, 3), np.nan, np.float32) if points is None else points.copy()
 
 
