@@ -13,7 +13,7 @@ from talkinghead.apps.studio.messages import for_page, notices_for_page
 from talkinghead.apps.studio.uploads import Upload
 from talkinghead.core.errors import InputError
 from talkinghead.face import markfile
-from talkinghead.face.avatar import find_faces
+from talkinghead.face.finding import find_faces
 from talkinghead.pipeline import Model
 from talkinghead.pipeline.inputs import Portrait
 

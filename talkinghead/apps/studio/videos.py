@@ -19,7 +19,7 @@ from talkinghead.core.job import Files, Job
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.motion import Motion
 from talkinghead.formats.export import SUFFIXES, Export
-from talkinghead.media import ffmpeg
+from talkinghead.media.container import probe
 from talkinghead.pipeline import Model, Result, run_job
 from talkinghead.pipeline.job import video_suffix
 
@@ -46,7 +46,7 @@ class Video:
     def recording(self) -> Path | None:
         """The upload whose sound the video has."""
         upload = self.order.audio or self.order.drive
-        if upload and upload.path.exists() and (self.order.audio or ffmpeg.probe(upload.path).audio):
+        if upload and upload.path.exists() and (self.order.audio or probe(upload.path).audio):
             return upload.path
         return None
 
