@@ -49,7 +49,7 @@ def main() -> None:
         "no portrait": score(animator, videos, denoised=True, portrait=False),
     }
     # The denoiser is trained to do without a portrait. The articulator needs both its inputs, so others stand in.
-    trainer = LipTrainer(Workspace(args.data, args.run), animator.rig)
+    trainer = LipTrainer(Workspace(args.data, args.run, args.run / "cache"), animator.rig)
     filmed = trainer.filmed()
     for name, config in VARIANTS.items():
         animator.articulator = trainer.taught(name, filmed, TUTORS[0], Articulator, **config)

@@ -69,14 +69,12 @@ def export(
                 case ".tsv":
                     rhubarb.write_tsv(scratch, motion, rig)
                 case ".rhubarb.json":  # without the sound's folder, which would tell of the user's disk
-                    name = source.name if source else ""
-                    rhubarb.write_json(scratch, motion, rig, "" if name.startswith("talkinghead-") else name)
+                    rhubarb.write_json(scratch, motion, rig, source.name if source else "")
                 case ".bvh":
                     bvh.write(scratch, motion)
                 case ".glb":
-                    from talkinghead.formats import glb
-
-                    (load_glb() if load_glb else glb.write)(scratch, motion, rig, avatar)
+                    assert load_glb
+                    load_glb()(scratch, motion, rig, avatar)
                 case ".srt" if words is not None:
                     srt.write(scratch, words, motion.seconds)
                 case ".wav" if sound:

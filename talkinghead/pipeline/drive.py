@@ -15,12 +15,12 @@ from talkinghead.core.take.framerate import FrameRate, parse_fps
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.rig import Rig
 from talkinghead.formats import livelink
-from talkinghead.media import ffmpeg, packets
+from talkinghead.media import container
 from talkinghead.media.clips import MAX_MEGAPIXELS, VideoFile
 from talkinghead.media.image import is_picture
-from talkinghead.motion.transfer.bridge import Gap
 from talkinghead.motion.transfer.follow import follow
-from talkinghead.motion.transfer.video import gaps, traced_motion
+from talkinghead.motion.transfer.trace import Gap
+from talkinghead.motion.transfer.video import traced_motion
 
 DriveSource: TypeAlias = StrPath | Motion | VideoFile
 
@@ -55,7 +55,7 @@ def open_drive(source: DriveSource, notices: list[str]) -> Motion | VideoFile:
     if start.startswith(b"{"):
         return Motion.load(path)
     if b"blendshapecount" not in start.replace(b" ", b""):
-        contents = ffmpeg.probe(path)
+        contents = container.probe(path)
         if contents.video or contents.audio or contents.playlist:
             return _clip(path, contents)
         if path.suffix.lower() == ".json":
@@ -66,14 +66,14 @@ def open_drive(source: DriveSource, notices: list[str]) -> Motion | VideoFile:
     return Capture(motion.fps, motion.curves)
 
 
-def _clip(path: Path, contents: ffmpeg.Contents) -> VideoFile:
+def _clip(path: Path, contents: container.Contents) -> VideoFile:
     if contents.playlist:
         raise InputError(f"{path}: this is a playlist. Give the video itself.")
     if not contents.video:
         raise InputError(f"{path}: this is a recording with no picture, so it belongs to --audio. {_KINDS}")
     if (contents.seconds or 0) < MIN_SECONDS and is_picture(path):
         raise InputError(f"{path}: this is a still picture, so it belongs to --image. {_KINDS}")
-    if math.prod(packets.picture_size(path)) > MAX_MEGAPIXELS * 1_000_000:
+    if math.prod(contents.size) > MAX_MEGAPIXELS * 1_000_000:
         raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels. Scale it down.")
     return VideoFile(path, contents.audio, contents.seconds)
 
@@ -82,7 +82,7 @@ def check_length(opened: Motion | VideoFile) -> None:
     """Refuses a video that is too long to drive with."""
     if not isinstance(opened, VideoFile):
         return
-    if (opened.seconds or 0) > MAX_HOURS * 3600 or packets.picture_runs_past(opened.path, MAX_HOURS * 3600):
+    if (opened.seconds or 0) > MAX_HOURS * 3600 or opened.runs_past(MAX_HOURS * 3600):
         raise _too_long(opened)
 
 
@@ -119,7 +119,7 @@ def read_drive(
     trace = follow(opened, rig.neutral, float(fps), limit, notices, advance)
     if trace.times[-1] > MAX_HOURS * 3600:
         raise _too_long(opened)
-    motion, unseen = traced_motion(trace, rig, fps), gaps(trace)
+    motion, unseen = traced_motion(trace, rig, fps), trace.gaps()
     report.advance("Tracking", motion.frames, motion.frames)
     if not trace.seen.all():
         start, end = max(unseen, key=lambda gap: gap[1] - gap[0])

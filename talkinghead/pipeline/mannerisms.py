@@ -1,8 +1,5 @@
 """Reads mannerisms from a video, a capture or a take."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing
-
 import numpy as np
 
 from talkinghead.core.clock import FPS, FRAME
@@ -13,21 +10,9 @@ from talkinghead.core.take.mannerisms import BROWS, MAX_SECONDS, MIN_SECONDS, Ma
 from talkinghead.core.take.motion import Motion
 from talkinghead.media.audio import open_audio
 from talkinghead.media.clips import VideoFile
-from talkinghead.motion.transfer.bridge import BRIEF_SECONDS
 from talkinghead.motion.transfer.prosody import heard_prosody, seen_prosody
+from talkinghead.motion.transfer.trace import BRIEF_SECONDS
 from talkinghead.pipeline.drive import DriveSource, open_drive, read_drive
-
-
-def _first(chunks: Generator[np.ndarray], frames: int) -> Iterator[np.ndarray]:
-    """Just that many frames of sound, with silence if it ends sooner."""
-    missing = frames * FRAME
-    with closing(chunks):
-        for chunk in chunks:
-            yield chunk[:missing]
-            if (missing := missing - len(chunk)) <= 0:
-                return
-    for start in range(0, missing, FPS * FRAME):
-        yield np.zeros(min(FPS * FRAME, missing - start), np.float32)
 
 
 def read_mannerisms(
@@ -54,8 +39,10 @@ def read_mannerisms(
         )
     rows = np.concatenate(stretches)
 
-    sound = None if drive.sound is None else open_audio(drive.sound, first_seconds=MAX_SECONDS)
-    prosody = None if sound is None else heard_prosody(_first(sound.chunks(), frames))
+    prosody = None
+    if drive.sound:
+        sound = np.concatenate([*open_audio(drive.sound, first_seconds=MAX_SECONDS).chunks()])[: frames * FRAME]
+        prosody = heard_prosody([np.pad(sound, (0, frames * FRAME - len(sound)))])
     if prosody is None or prosody[:, 0].max() < 0.5:  # a soundtrack may hold only silence
         prosody = seen_prosody(motion)
     pose = motion.matrix(POSE)[rows]

@@ -1,20 +1,22 @@
 """Phoneme labels for English speech: Whisper supplies missing text, and PocketSphinx aligns it."""
 
 import re
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from pocketsphinx import Decoder
 
 from talkinghead.core.clock import RATE
+from talkinghead.core.models import hub
+from talkinghead.speech import encoder, whisper
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
 from talkinghead.training.sounds import read_sound
-from talkinghead.training.workspace import Arrays, Workspace, progress, save_arrays
+from talkinghead.training.workspace import Arrays, Workspace, progress
 
-TRANSCRIBER = "openai/whisper-tiny"
-BATCH = 16
 UNKNOWN = -100  # what cross_entropy ignores
 LABELS_PER_SECOND = 100
+TEXT_SUFFIXES = (".txt", ".align")
 
 
 def written_text(path: Path) -> str | None:
@@ -22,31 +24,13 @@ def written_text(path: Path) -> str | None:
     if path.with_suffix(".txt").exists():
         return path.with_suffix(".txt").read_text(encoding="utf-8")
     if path.with_suffix(".align").exists():
-        words = [line.split()[-1] for line in path.with_suffix(".align").read_text().splitlines() if line.strip()]
+        lines = path.with_suffix(".align").read_text(encoding="utf-8").splitlines()
+        words = [line.split()[-1] for line in lines if line.strip()]
         return " ".join("a(2)" if word == "a" else word for word in words if word not in ("sil", "sp"))  # the letter
     return None
 
 
-def transcribe(work: Workspace, paths: list[Path]) -> None:
-    """Caches Whisper's reading of each recording's first 30 s."""
-    missing = [path for path in paths if not work.entry("text", path).exists()]
-    if not missing:
-        return
-    from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
-
-    logging.set_verbosity_error()
-    source = str(work.encoder or TRANSCRIBER)
-    processor: Any = WhisperProcessor.from_pretrained(source)
-    model: Any = WhisperForConditionalGeneration.from_pretrained(source)
-    for start in progress(range(0, len(missing), BATCH), "transcribing"):
-        batch = missing[start : start + BATCH]
-        heard = processor([read_sound(path) for path in batch], sampling_rate=RATE, return_tensors="pt")
-        tokens = model.generate(heard.input_features, language="en", task="transcribe", max_new_tokens=80)
-        for path, text in zip(batch, processor.batch_decode(tokens, skip_special_tokens=True), strict=True):
-            save_arrays(work.entry("text", path), {"text": np.array(text)})
-
-
-def align(decoder: Any, sound: np.ndarray, text: str) -> np.ndarray | None:
+def align(decoder: Decoder, sound: np.ndarray, text: str) -> np.ndarray | None:
     """A phoneme's index for every 10 ms, or None where the text does not fit the sound."""
     words = re.findall(r"[a-z]+(?:'[a-z]+)?(?:\(2\))?", text.lower())
     spoken = []
@@ -79,17 +63,25 @@ def align(decoder: Any, sound: np.ndarray, text: str) -> np.ndarray | None:
 
 def phoneme_labels(work: Workspace, paths: list[Path]) -> dict[Path, np.ndarray]:
     """Labels for those of the recordings that align."""
-    from pocketsphinx import Decoder
-
-    transcribe(work, [path for path in paths if written_text(path) is None])
     decoder = Decoder(samprate=RATE, lm=None, bestpath=False, loglevel="FATAL")
     for syllables in range(1, 5):
         decoder.add_word(f"unknown_{syllables}", " ".join(["T AH"] * syllables + ["N"]))
 
+    @cache
+    def reader() -> whisper.Whisper:
+        cure = "Copy its files into a folder, and pass that as --encoder."
+        folder = work.encoder or hub.fetch(encoder.REPOSITORY, whisper.FILES, "Whisper", cure)[0].parent
+        return whisper.Whisper(folder, work.device)
+
     def label(path: Path) -> Arrays:
-        text = written_text(path) or str(np.load(work.entry("text", path))["text"])
-        labels = align(decoder, read_sound(path), text)
+        sound, text = read_sound(path), written_text(path)
+        if text is None:
+            text = reader().tokenizer.decode(reader().read(encoder.levelled(sound[: 30 * RATE])).tokens)
+        labels = align(decoder, sound, text)
         return {} if labels is None else {"labels": labels}
 
-    found = {path: work.cached("phonemes", path, label) for path in progress(paths, "aligning")}
+    found = {
+        path: work.cached("phonemes", path, label, *map(path.with_suffix, TEXT_SUFFIXES))
+        for path in progress(paths, "aligning")
+    }
     return {path: entry["labels"] for path, entry in found.items() if entry}

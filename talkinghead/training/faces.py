@@ -34,12 +34,12 @@ def video_tracks(work: Workspace) -> dict[Path, np.ndarray]:
 
 def still_meshes(work: Workspace) -> dict[Path, np.ndarray]:
     """(478, 3) for each still in which a face is found."""
-    with FaceFinder() as finder:
+    finder = FaceFinder()
 
-        def fit(path: Path) -> Arrays:
-            points = finder.fit_portrait(read_image(path))
-            return {} if points is None else {"points": points}
+    def fit(path: Path) -> Arrays:
+        points = finder.fit_portrait(read_image(path))
+        return {} if points is None else {"points": points}
 
-        paths = sorted((work.data / "stills").rglob("*.jpg"))
-        fits = {path: work.cached("meshes", path, fit) for path in progress(paths, "fitting stills")}
+    paths = sorted((work.data / "stills").rglob("*.jpg"))
+    fits = {path: work.cached("meshes", path, fit) for path in progress(paths, "fitting stills")}
     return {path: fit["points"] for path, fit in fits.items() if fit}

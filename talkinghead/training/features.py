@@ -1,6 +1,7 @@
 """An encoder's features of the training audio and of its variants, cached."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 from talkinghead.core.clock import RATE, STEP
-from talkinghead.speech.encoder import SpeechEncoder, levelled
+from talkinghead.speech.encoder import SpeechEncoder, find_weights, levelled
 from talkinghead.speech.listen import levels
 from talkinghead.training.augment import Variant, background, plain, vary
 from talkinghead.training.sounds import read_sound
@@ -42,10 +43,11 @@ class Listener:
         self.work, self.tutor, self.kind = work, tutor, "w2v-bert" if tutor else "features"
         self.encoder = TutorEncoder(work.device) if tutor else SpeechEncoder(work.encoder, work.device)
         self._read = lru_cache(maxsize=1)(read_sound)  # a recording's variants are made one after another
+        self._music, self._weights = sorted(work.data.glob("background/*.opus")), find_weights(work.encoder)
 
     @cached_property
     def backgrounds(self) -> list[np.ndarray]:
-        return [read_sound(path) for path in sorted((self.work.data / "background").glob("*.opus"))]
+        return [read_sound(path) for path in self._music]
 
     def _encode(self, sound: np.ndarray, steps: int = WINDOW_STEPS, past: int = 50, ahead: int = 50) -> np.ndarray:
         if len(sound) <= (steps + past + ahead) * STEP:
@@ -79,7 +81,10 @@ class Listener:
             tempo = float(np.exp(rng.uniform(*np.log(tempi))))
             return self._arrays(vary(self._read(path), self.backgrounds, rng, tempo, noisy), rng)
 
-        return Heard(**self.work.cached(f"{self.kind}/{variant}", path, make))
+        return self._cached(str(variant), path, make)
+
+    def _cached(self, name: str, path: Path, make: Callable[[Path], Arrays]) -> Heard:
+        return Heard(**self.work.cached(f"{self.kind}/{name}", path, make, self._weights, *self._music))
 
     def hear_unfilmed(self, path: Path) -> list[Heard]:
         """The recording as it is, and then its variants."""
@@ -93,4 +98,4 @@ class Listener:
             level = 0 if variant % 25 == 0 else 10 ** rng.uniform(-5, -1)
             return self._arrays(plain(background(4 * RATE, self.backgrounds, rng) * np.float32(level)), rng)
 
-        return Heard(**self.work.cached(f"{self.kind}/no_speech", self.work.data / str(variant), make))
+        return self._cached("no_speech", self.work.data / str(variant), make)

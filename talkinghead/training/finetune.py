@@ -1,14 +1,11 @@
 """`talk train` on a folder of one person's videos: the packaged motion networks learn how that person speaks."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
-from diffusers.schedulers.scheduling_ddim import DDIMScheduler
 
 from talkinghead.core.clock import FPS, RATE
 from talkinghead.core.errors import InputError
@@ -18,6 +15,7 @@ from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
 from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.autoencoder import MotionAutoencoder
+from talkinghead.motion.channels import TRAITS
 from talkinghead.motion.denoiser import MotionDenoiser
 from talkinghead.motion.finish_lips import finished, lip_shapes
 from talkinghead.training.articulator import Course, Example, LipTrainer, articulate
@@ -78,10 +76,8 @@ def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple
     """Those to learn from, in all their variants, and those held back, as they were recorded."""
     tracks = _tracks(work)
     found = []
-    speaker = (
-        [(list(tracks), Speaker([bridged(one) for one in tracks.values()], trainer.rig.neutral))] if tracks else []
-    )
-    for clip in progress(clips_of(speaker, trainer.rig, lambda _: True) if speaker else [], "encoding footage"):
+    people = [(list(tracks), Speaker([bridged(one) for one in tracks.values()], trainer.rig.neutral))] if tracks else []
+    for clip in progress(clips_of(people, trainer.rig, lambda _: True) if people else [], "encoding footage"):
         heard = [trainer.listener.hear(clip.path, variant) for variant in range(VARIANTS)]
         whole = [Example(one, posteriors(trainer.head, one), clip.lips, 1, clip) for one in heard]
         whole = trainer.synchronised(whole, scout)
@@ -106,25 +102,22 @@ def _scores(checkpoints: Path, held: list[Example], rig: Rig, device: str) -> di
     return {name: round(correlation(ours @ measure, real @ measure), 3) for name, measure in measures.items()}
 
 
+def drawn_faces(denoiser: MotionDenoiser) -> np.ndarray:
+    """Other portraits than the speaker's own must still work, so traits are drawn as widely as the first training's."""
+    mean, spread = denoiser.traits.mean.cpu().numpy(), denoiser.traits.spread.cpu().numpy()
+    return np.random.default_rng(0).normal(mean, spread, (200, TRAITS))
+
+
 def finetune(work: Workspace, rig: Rig) -> dict[str, float]:
-    """Writes a whole folder of weights, and gives the scores on held-back footage before and after."""
+    """Writes the articulator and the denoiser, and gives the scores on held-back footage before and after."""
     base = weights.packaged()
-    shutil.copytree(base / "phonemes", work.out / "phonemes", dirs_exist_ok=True, copy_function=shutil.copyfile)
     trainer, articulator = LipTrainer(work, rig), Articulator.read(base / "articulator", work.device)
     lessons, held = _examples(work, trainer, articulator)
     trainer.fit("articulator", articulator.requires_grad_(True), lessons, LIP_COURSE).write(work.out / "articulator")
 
     denoiser = MotionDenoiser.read(base / "denoiser", work.device).requires_grad_(True)
-    # Other portraits than the speaker's own must still work, so faces are drawn as widely as the first training's.
-    with torch.no_grad():
-        draws = torch.tensor(np.random.default_rng(0).normal(size=(200, 1)), dtype=torch.float32, device=work.device)
-        faces = denoiser.traits.undo(draws)
-    windows = Windows(work, lessons, faces.float().cpu().numpy())
     autoencoder = MotionAutoencoder.read(base / "autoencoder", work.device)
-    scheduler = DDIMScheduler.from_pretrained(base / "scheduler", local_files_only=True)
-    fit_denoiser(work, denoiser, autoencoder, scheduler, windows, DENOISER_STEPS, 2e-4)
-    for name in ("autoencoder", "painter"):
-        shutil.copytree(base / name, work.out / name, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    fit_denoiser(work, denoiser, autoencoder, Windows(work, lessons, drawn_faces(denoiser)), DENOISER_STEPS, 2e-4)
 
     before, after = (_scores(folder, held, rig, work.device) for folder in (base, work.out))
     seconds = sum(len(one.lips) for one in held) / FPS

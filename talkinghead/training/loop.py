@@ -6,33 +6,13 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from talkinghead.core.files.paths import replacing
 from talkinghead.training.workspace import Workspace
 
 SAVE_SECONDS = 30
-
-
-def _snapshot(network: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> dict[str, Tensor]:
-    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
-    return {name: value.contiguous() for name, value in tensors.items()} | {"step": torch.tensor(step)}
-
-
-def _restore(network: nn.Module, optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> int:
-    weights, state = {}, optimiser.state_dict()
-    for key, value in tensors.items():
-        match key.split("/"):
-            case ["network", name]:
-                weights[name] = value
-            case ["optimiser", index, name]:
-                state["state"].setdefault(int(index), {})[name] = value
-    network.load_state_dict(weights)
-    optimiser.load_state_dict(state)
-    return int(tensors["step"])
 
 
 def optimise(
@@ -48,9 +28,12 @@ def optimise(
     steps = work.steps(steps)
     network.to(work.device).train()
     optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
-    path = work.cache / "progress" / f"{name}-{steps}.safetensors"
+    path, first = work.out / "progress" / f"{name}.pt", 0
     path.parent.mkdir(parents=True, exist_ok=True)
-    first = _restore(network, optimiser, load_file(path)) if path.exists() else 0
+    if path.exists():
+        first, weights, moments = torch.load(path, "cpu", weights_only=True)
+        network.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
     saved, average = time.monotonic(), 0.0
     bar = tqdm(range(first, steps), desc=f"training {name}", initial=first, total=steps, mininterval=2)
     for step in bar:
@@ -65,8 +48,8 @@ def optimise(
         average += (loss.item() - average) / min(step - first + 1, 50)
         bar.set_postfix(loss=f"{average:.4f}", refresh=False)
         if step + 1 == steps or time.monotonic() - saved > SAVE_SECONDS:
-            save_file(_snapshot(network, optimiser, step + 1), path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            with replacing(path) as scratch, scratch.open("wb") as file:
+                torch.save((step + 1, network.state_dict(), optimiser.state_dict()), file)
             saved = time.monotonic()
     network.eval()
 
@@ -77,4 +60,4 @@ def crop(rng: np.random.Generator, length: int, size: int) -> np.ndarray:
 
 
 def batch(work: Workspace, rows: list[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.stack(rows)).to(work.device).float()
+    return torch.from_numpy(np.stack(rows)).float().to(work.device)  # in this order, since MPS takes no float64

@@ -10,9 +10,9 @@ from torch import Tensor
 from talkinghead.face.geometry import TURN_SEEN, Placement, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.motion.articulator import Articulator
-from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, STRIDE, MotionAutoencoder
-from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, TRAITS, traits
-from talkinghead.motion.denoiser import FRESH, TAIL, TIMESTEPS, MotionDenoiser
+from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, MotionAutoencoder
+from talkinghead.motion.channels import BROWS, CHANNELS, FRESH, LIPS, STRIDE, TAIL, TRAITS, traits
+from talkinghead.motion.denoiser import TIMESTEPS, MotionDenoiser
 from talkinghead.motion.finish_lips import SPREADING
 from talkinghead.motion.sampler import speech_tokens
 from talkinghead.speech.listen import prosody
@@ -128,28 +128,17 @@ def train_motion(work: Workspace, rig: Rig, lessons: list[Example]) -> None:
     faces = np.stack([traits(head) for head in Placement.fit(meshes, rig.neutral).to_head(meshes)])
     windows = Windows(work, lessons, faces)
     autoencoder = _train_autoencoder(work, windows)
-    scheduler = DDIMScheduler(
-        TIMESTEPS,
-        beta_schedule="squaredcos_cap_v2",
-        prediction_type="sample",
-        timestep_spacing="trailing",
-        clip_sample=False,
-    )
     torch.manual_seed(0)
     network = MotionDenoiser()
     network.traits.fit(torch.from_numpy(faces))
-    fit_denoiser(work, network, autoencoder, scheduler, windows, DENOISER_STEPS, 1.5e-3)
+    fit_denoiser(work, network, autoencoder, windows, DENOISER_STEPS, 1.5e-3)
 
 
 def fit_denoiser(
-    work: Workspace,
-    network: MotionDenoiser,
-    autoencoder: MotionAutoencoder,
-    scheduler: DDIMScheduler,
-    windows: Windows,
-    steps: int,
-    rate: float,
+    work: Workspace, network: MotionDenoiser, autoencoder: MotionAutoencoder, windows: Windows, steps: int, rate: float
 ) -> None:
+    scheduler = DDIMScheduler.from_pretrained(work.out / "scheduler", local_files_only=True)
+
     def loss_of(rng: np.random.Generator) -> Tensor:
         speech, channels, faces = windows.draw(rng, BATCH)
         tokens = TAIL + (FRESH if rng.random() < 0.85 else rng.integers(2, FRESH))  # short at a take's end, and live
@@ -168,4 +157,3 @@ def fit_denoiser(
 
     optimise(work, "denoiser", network, loss_of, steps, rate)
     network.write(work.out / "denoiser")
-    scheduler.save_pretrained(work.out / "scheduler")

@@ -25,7 +25,7 @@ STIFFNESS = 0.01  # how firmly a shape keeps its sculpted form, as a mean square
 
 def canonical_mesh(work: Workspace) -> tuple[np.ndarray, np.ndarray]:
     """MediaPipe's face in head space, and for each point the index of its mirror image."""
-    lines = (work.data / "mediapipe" / "canonical_face_model.obj").read_text().splitlines()
+    lines = (work.data / "mediapipe" / "canonical_face_model.obj").read_text(encoding="utf-8").splitlines()
     mesh = np.array([line.split()[1:4] for line in lines if line.startswith("v ")], np.float32)
     mesh = (mesh - mesh[[lm.LEFT_EYE_OUTER, lm.RIGHT_EYE_OUTER]].mean(0)) / eye_span(mesh)
     skin = np.linalg.norm(mesh[:, None] - mesh * (-1, 1, 1), axis=-1).argmin(1)
@@ -131,4 +131,4 @@ def build_rig(work: Workspace) -> Rig:
 
 if __name__ == "__main__":
     data, out = map(Path, sys.argv[1:])
-    build_rig(Workspace(data, out)).save(out / "rig")
+    build_rig(Workspace(data, out, out / "cache")).save(out / "rig")

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertModel
 
 from talkinghead.core.clock import RATE, STEP
 from talkinghead.core.models import hub
@@ -33,9 +34,6 @@ def _quickest_type(device: str) -> torch.dtype:
 
 class TutorEncoder:
     def __init__(self, device: str) -> None:
-        from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertModel, logging
-
-        logging.set_verbosity_error()
         cure = "Training needs it once: try again with the hub in reach."
         folder = hub.fetch(REPOSITORY, FILES, "the tutors' speech encoder", cure)[0].parent
         self.spectra: Any = SeamlessM4TFeatureExtractor.from_pretrained(folder)

@@ -14,6 +14,7 @@ def folder(tmp_path):
     return shutil.copytree(weights.packaged(), tmp_path / "weights")
 
 
+@pytest.mark.weights
 @pytest.mark.parametrize("name", weights.FILES)
 def test_a_cut_off_file_is_refused_in_words(folder, name, portrait, speech, tmp_path):
     (folder / name).write_bytes((folder / name).read_bytes()[:50])
@@ -24,12 +25,13 @@ def test_a_cut_off_file_is_refused_in_words(folder, name, portrait, speech, tmp_
 def test_an_articulator_of_version_1_keeps_its_own_dilations(tmp_path):
     Articulator(dilations=(1, 2, 1)).write(tmp_path)
     config = {"_format_version": 1, "dropout": 0.1, "hears_features": True, "hears_phonemes": True, "width": 96}
-    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "config.json").write_text(json.dumps(config), "utf-8")
     assert [block.dilation for block in Articulator.read(tmp_path).frames] == [1, 2, 1]
 
 
+@pytest.mark.weights
 def test_weights_of_a_newer_format_say_so(folder, speech):
     config = folder / "denoiser" / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"_format_version": 99}))
+    config.write_text(json.dumps(json.loads(config.read_text("utf-8")) | {"_format_version": 99}), "utf-8")
     with pytest.raises(InputError, match="newer"):
         talkinghead.load(checkpoints=folder).animate(None, speech)

@@ -23,7 +23,7 @@ SECOND = Motion(25, {"jawOpen": np.zeros(25)})
 
 
 def mouth_cues(folder, motion):
-    rows = export(folder / "take.tsv", motion, rig=RIG).read_text().splitlines()
+    rows = export(folder / "take.tsv", motion, rig=RIG).read_text("utf-8").splitlines()
     return [(float(time), shape) for time, shape in (row.split("\t") for row in rows)]
 
 
@@ -66,14 +66,14 @@ def test_an_impossible_export_is_refused(tmp_path, name, message):
 
 def test_a_failed_export_leaves_the_older_file(tmp_path, monkeypatch):
     def fill_disk(path, motion):
-        path.write_text("HIERARCHY")
+        path.write_text("HIERARCHY", "utf-8")
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(bvh, "write", fill_disk)
-    (tmp_path / "take.bvh").write_text("older")
+    (tmp_path / "take.bvh").write_text("older", "utf-8")
     with pytest.raises(OSError, match=r"take\.bvh: .*No space"):
         export(tmp_path / "take.bvh", SECOND, rig=RIG)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["older"]
 
 
 def test_our_own_take_is_exported(tmp_path):
@@ -82,7 +82,7 @@ def test_our_own_take_is_exported(tmp_path):
 
 def test_a_bvh_holds_each_turn_in_the_channel_that_names_it(tmp_path):
     motion = Motion("30000/1001", {"headPitch": [0, 1], "headYaw": [0, 2], "headRoll": [0, 3], "headY": [0, 0.5]})
-    skeleton, frames = export(tmp_path / "take.bvh", motion, rig=RIG).read_text().split("MOTION\n")
+    skeleton, frames = export(tmp_path / "take.bvh", motion, rig=RIG).read_text("utf-8").split("MOTION\n")
     count, step, _, last = frames.splitlines()
     channels = zip(re.findall(r"[XYZ](?:position|rotation)", skeleton), map(float, last.split()), strict=True)
     moved = [("Yposition", 4.5), ("Zrotation", 3), ("Xrotation", 1), ("Yrotation", 2)]
@@ -107,7 +107,7 @@ def test_speech_given_as_samples_is_a_plain_wav_and_has_no_name(tmp_path):
     with wave.open(str(export(tmp_path / "out.wav", SECOND, rig=RIG, sound=sound))) as file:
         assert (file.getframerate(), file.readframes(10_000)) == (22_050, samples.tobytes())
     path = export(tmp_path / "a.rhubarb.json", SECOND, rig=RIG, sound=sound)
-    assert json.loads(path.read_text())["metadata"] == {"soundFile": "", "duration": 1}
+    assert json.loads(path.read_text("utf-8"))["metadata"] == {"soundFile": "", "duration": 1}
 
 
 def test_the_speech_never_overwrites_its_source(tmp_path):
@@ -142,7 +142,7 @@ def test_mouth_cues_cover_the_take_without_gaps(tmp_path_factory, sounds, frames
     assert cues[0][0] == 0 and cues[-1] == (frames * 100 // 30 / 100, "X")
     assert all(earlier[0] < later[0] for earlier, later in pairwise(cues))
     assert all(earlier[1] != later[1] for earlier, later in pairwise(cues[:-1]))
-    listed = json.loads(export(folder / "take.rhubarb.json", motion, rig=RIG).read_text())["mouthCues"]
+    listed = json.loads(export(folder / "take.rhubarb.json", motion, rig=RIG).read_text("utf-8"))["mouthCues"]
     assert listed == [{"start": start, "end": end, "value": shape} for (start, shape), (end, _) in pairwise(cues)]
 
 

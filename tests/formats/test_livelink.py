@@ -38,7 +38,7 @@ def read(folder, table, delimiter=",", encoding="utf-8", before="", notices=None
 
 def exported(folder, motion):
     livelink.write(folder / "out.csv", motion)
-    return list(csv.reader((folder / "out.csv").read_text().splitlines()))
+    return list(csv.reader((folder / "out.csv").read_text("utf-8").splitlines()))
 
 
 def assert_same(motion, other):

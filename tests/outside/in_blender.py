@@ -13,7 +13,7 @@ if bpy.app.version < (3, 5):  # Debian 12 runs it on a newer NumPy and Python th
     from io_anim_bvh import import_bvh
 
     np.bool = bool
-    import_bvh.open = lambda path, mode: Path(path).open()  # noqa: SIM115
+    import_bvh.open = lambda path, mode: Path(path).open(encoding="utf-8")  # noqa: SIM115
 scene = bpy.context.scene
 scene.render.fps = 25
 importers = {".glb": bpy.ops.import_scene.gltf, ".fbx": bpy.ops.import_scene.fbx, ".bvh": bpy.ops.import_anim.bvh}
@@ -35,4 +35,4 @@ textured = [
     for material in bpy.data.materials
     if any(node.type == "TEX_IMAGE" and node.image.size[0] for node in material.node_tree.nodes)
 ]
-Path(target).write_text(json.dumps({"frames": frames, "shapes": len(keys), "textured": len(textured)}))
+Path(target).write_text(json.dumps({"frames": frames, "shapes": len(keys), "textured": len(textured)}), "utf-8")

@@ -44,7 +44,7 @@ def blender(script, *arguments):
 
 def imported(path):
     blender(Path(__file__).with_name("in_blender.py"), path, path.with_suffix(".report"))
-    return json.loads(path.with_suffix(".report").read_text())
+    return json.loads(path.with_suffix(".report").read_text("utf-8"))
 
 
 def assert_poses(frames, unit):

@@ -11,6 +11,7 @@ from talkinghead.speech.encoder import SpeechEncoder
 from talkinghead.training.tutor import TutorEncoder
 
 WIDTH = 32
+pytestmark = pytest.mark.weights
 
 
 @pytest.fixture(scope="module")

@@ -116,28 +116,28 @@ def follow(
     advance: Callable[[float], None],
 ) -> Trace:
     """The face that is largest when one is first seen, up to the first frame after `seconds`."""
-    with FaceFinder() as finder:
-        faces = next(filter(None, (_faces(finder, image) for image in _glimpses(clip, seconds))), None)
-        if faces is None:
-            raise _no_face(clip)
-        follower = _Follower(finder, faces)
-        times, seen, rows = list[float](), list[bool](), bytearray()
-        with closing(clip.frames(max(MIN_SIDE, round(FACE_PIXELS / faces[0].width)), FASTEST / fps)) as frames:
-            crops = (follower.crop(time, image) for time, image in frames)
-            first = list(islice(crops, 1))
-            # The first fits creep toward the face, which would look like motion: let them settle.
-            for mesh in islice(track(chain(first * 4, crops)), 3, None):
-                points = follower.accept(mesh)
-                if points is not None:
-                    place = Placement.fit(points, neutral)
-                    offsets = place.to_head(points[KEPT]) - neutral[KEPT]
-                    row = (place.rotation, place.scale, place.shift, offsets, follower.colours(mesh))
-                    rows += np.array(row, ROW).tobytes()
-                times.append(follower.time)
-                seen.append(points is not None)
-                advance(follower.time)
-                if follower.time > seconds:
-                    break
+    finder = FaceFinder()
+    faces = next(filter(None, (_faces(finder, image) for image in _glimpses(clip, seconds))), None)
+    if faces is None:
+        raise _no_face(clip)
+    follower = _Follower(finder, faces)
+    times, seen, rows = list[float](), list[bool](), bytearray()
+    with closing(clip.frames(max(MIN_SIDE, round(FACE_PIXELS / faces[0].width)), FASTEST / fps)) as frames:
+        crops = (follower.crop(time, image) for time, image in frames)
+        first = list(islice(crops, 1))
+        # The first fits creep toward the face, which would look like motion: let them settle.
+        for mesh in islice(track(chain(first * 4, crops)), 3, None):
+            points = follower.accept(mesh)
+            if points is not None:
+                place = Placement.fit(points, neutral)
+                offsets = place.to_head(points[KEPT]) - neutral[KEPT]
+                row = (place.rotation, place.scale, place.shift, offsets, follower.colours(mesh))
+                rows += np.array(row, ROW).tobytes()
+            times.append(follower.time)
+            seen.append(points is not None)
+            advance(follower.time)
+            if follower.time > seconds:
+                break
     if len(times) < 2:
         raise InputError(f"{clip.path}: this holds a single picture, which has no motion. Give a video.")
     if sum(seen) < 2:

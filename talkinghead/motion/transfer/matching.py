@@ -11,7 +11,7 @@ from talkinghead.core.clock import FPS
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.mannerisms import BLINK, BROW, BROWS, HEAD, Mannerisms
 from talkinghead.core.take.motion import Motion
-from talkinghead.motion.transfer.gaze import aimed_again
+from talkinghead.motion.transfer.merge import aimed_again
 from talkinghead.motion.transfer.prosody import SEEN, heard_prosody, seen_prosody
 
 PIECE_FRAMES = (18, 45)  # lengths are drawn from this range, so that the joins keep no beat

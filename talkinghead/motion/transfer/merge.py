@@ -1,16 +1,36 @@
 """Joins the driven parts of a performance to the generated ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from talkinghead.core.take.motion import Motion, Phoneme
 from talkinghead.core.take.parts import parse_parts, part_of
-from talkinghead.motion.transfer.bridge import EASE_SECONDS, Gap, ease, presence
-from talkinghead.motion.transfer.gaze import aimed_again
+from talkinghead.motion.reflexes import FULL_LOOK_DEG, HOLDS_CAMERA, looks
+from talkinghead.motion.transfer.trace import EASE_SECONDS, Gap, ease, presence
 
 SAME_SECONDS = 0.2  # lengths that differ by less differ by a codec's padding
 HANDOVER_SECONDS = {"lips": 0.2, "eyes": 0.2, "brows": 0.6, "head": 1.0}
+SHOWN_TURN_DEG = 16  # the renderer turns the head no further, so the eyes have no more to undo
+
+Curves = Mapping[str, np.ndarray]
+
+
+def _turn(curves: Curves, frames: int) -> np.ndarray:
+    angles = np.column_stack([curves.get(name, np.zeros(frames)) for name in ("headYaw", "headPitch")])
+    return angles.clip(-SHOWN_TURN_DEG, SHOWN_TURN_DEG)
+
+
+def aimed_again(eyes: Curves, head: Curves, frames: int) -> dict[str, np.ndarray]:
+    """The eyeLook curves of `eyes`, moved from their own head into `head`, so that they look where they did."""
+    aimed: dict[str, np.ndarray] = {}
+    for side, rightward, leftward in (("Left", "Out", "In"), ("Right", "In", "Out")):
+        right, left, down, up = (
+            eyes.get(f"eyeLook{way}{side}", np.zeros(frames)) for way in (rightward, leftward, "Down", "Up")
+        )
+        gaze = np.column_stack([right - left, down - up]) * FULL_LOOK_DEG + HOLDS_CAMERA * _turn(eyes, frames)
+        aimed |= {name: curve for name, curve in looks(gaze, _turn(head, frames)).items() if name.endswith(side)}
+    return aimed
 
 
 def _held(curve: np.ndarray, frames: int) -> np.ndarray:

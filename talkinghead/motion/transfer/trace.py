@@ -1,6 +1,7 @@
-"""What is kept of a tracked face: about 800 bytes a frame."""
+"""What is kept of a tracked face: about 800 bytes a frame, and the stretches in which it is not seen."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,10 @@ SKIN = sorted({*range(lm.SKIN_COUNT)} - {*lm.LIPS, *lm.EYES})[::6]  # their colo
 UNLIKE = 0.07  # the median difference of those colours' logarithms. Two people differ by about 0.2
 SUDDEN = 2  # a cut changes them this many times as much as the frames around it do
 SHORTEST_SHOT = 0.4  # seconds. Less is a flash, a passing hand, or a tracker that has yet to settle
+BRIEF_SECONDS = 0.5  # a gap up to this long is crossed directly
+EASE_SECONDS = 0.4
+
+Gap = tuple[float, float]  # from the last sight of the face to the next, in seconds
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,14 @@ class Trace:
 
     def at(self, points: list[int]) -> np.ndarray:
         return self.offsets[:, [KEPT.index(point) for point in points]].astype(np.float32)
+
+    def gaps(self) -> list[Gap]:
+        """Where frames show no face. A picture that starts after its sound has a gap at the start."""
+        edges = np.flatnonzero(np.diff(self.seen, prepend=True, append=True)).reshape(-1, 2)
+        times = np.concatenate([[0], self.times, [self.times[-1] + self.step]])
+        found = [(float(times[first]), float(times[last + 1])) for first, last in edges]
+        late = self.seen[0] and self.times[0] > max(BRIEF_SECONDS, 2 * self.step)
+        return [(0.0, float(self.times[0])), *found] if late else found
 
     def people(self) -> list[np.ndarray]:
         """The rows of each person. Only a cut starts a new one, since a turning head changes its colours as much."""
@@ -66,3 +79,20 @@ class Trace:
 
 def _unlike(looks: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.median(np.abs(looks - others), axis=-1)
+
+
+def ease(share: np.ndarray) -> np.ndarray:
+    """From 0 to 1, at rest at both ends."""
+    return (1 - np.cos(np.pi * np.clip(share, 0, 1))) / 2
+
+
+def presence(unseen: Iterable[Gap], times: np.ndarray) -> np.ndarray:
+    """1 where the face is seen or only briefly lost, 0 well inside a long gap, and smooth between."""
+    weight = np.ones(len(times))
+    for start, end in unseen:
+        if end - start > BRIEF_SECONDS:
+            span = slice(*np.searchsorted(times, (start, end)))
+            after = ease(1 - (times[span] - start) / EASE_SECONDS) if start > 0 else 0
+            before = ease(1 - (end - times[span]) / EASE_SECONDS) if end <= times[-1] else 0
+            weight[span] = np.minimum(after + before, 1)
+    return weight

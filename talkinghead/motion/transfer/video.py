@@ -14,10 +14,9 @@ from talkinghead.core.take.parts import part_of
 from talkinghead.face.geometry import NECK, TURN_SEEN, angles_deg, attitude_deg, from_attitude, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
-from talkinghead.motion.transfer.bridge import BRIEF_SECONDS, Gap, presence
 from talkinghead.motion.transfer.mouth import mouth_curves
 from talkinghead.motion.transfer.prosody import seen_prosody
-from talkinghead.motion.transfer.trace import Trace
+from talkinghead.motion.transfer.trace import Trace, presence
 from talkinghead.motion.transfer.upper import upper_curves
 
 # The tracker takes an opening mouth for a head that tips back, by this many degrees for an eye span of gap (from
@@ -58,15 +57,6 @@ def _without_jitter(pose: np.ndarray, fps: float) -> np.ndarray:
     return np.column_stack([angles, across, depth])
 
 
-def gaps(trace: Trace) -> list[Gap]:
-    """Where frames show no face. A picture that starts after its sound has a gap at the start."""
-    edges = np.flatnonzero(np.diff(trace.seen, prepend=True, append=True)).reshape(-1, 2)
-    times = np.concatenate([[0], trace.times, [trace.times[-1] + trace.step]])
-    found = [(float(times[first]), float(times[last + 1])) for first, last in edges]
-    late = trace.seen[0] and trace.times[0] > max(BRIEF_SECONDS, 2 * trace.step)
-    return [(0.0, float(trace.times[0])), *found] if late else found
-
-
 def _lip_gaps(mouth: dict[str, np.ndarray], rig: Rig) -> np.ndarray:
     return np.sum([lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()], axis=0)
 
@@ -101,7 +91,7 @@ def traced_motion(trace: Trace, rig: Rig, fps: Fraction) -> Motion:
 
     pose = _without_jitter(np.column_stack([curves[name] for name in POSE]), float(fps))
     curves |= dict(zip(POSE, pose.T, strict=True))
-    present = presence(gaps(trace), times)
+    present = presence(trace.gaps(), times)
     curves = {name: present * curves.get(name, 0) for name in SHAPES + POSE}
     idle = np.interp(times % IDLE_BLINK_SECONDS * FPS - FPS, np.arange(len(reflexes.BLINK)), reflexes.BLINK, 0, 0)
     for name in ("eyeBlinkLeft", "eyeBlinkRight"):
