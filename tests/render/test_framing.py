@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talkinghead import Avatar
-from talkinghead.render.shot.framing import frame, room
+from talkinghead.face import landmarks as lm
+from talkinghead.render.shot.framing import frame
 
 
 def dotted(width, height, x, y, reach=10):
@@ -15,6 +16,7 @@ def dotted(width, height, x, y, reach=10):
     image[y, x] = 255
     points = np.tile(np.float32([x, y, 0]), (478, 1))
     points[1:3, :2] += [[-reach], [reach]]
+    points[lm.LEFT_EYE_OUTER, 0] += reach
     return Avatar(image=image, points=points, notices=())
 
 
@@ -30,8 +32,9 @@ def dotted(width, height, x, y, reach=10):
     ],
 )
 def test_sizes(portrait, asked, size, crop):
-    framed, given_size = frame(dotted(*portrait, 100, 100), asked)
-    assert (given_size, framed.image.shape[1::-1], framed.notices) == (size, crop, ())
+    avatar = dotted(*portrait, 100, 100)
+    framing = frame(avatar, asked)
+    assert (framing.size, avatar.cropped(*framing.crop).image.shape[1::-1], framing.notices) == (size, crop, ())
 
 
 @pytest.mark.parametrize(
@@ -47,23 +50,28 @@ def test_sizes(portrait, asked, size, crop):
     ],
 )
 def test_shapes(portrait, asked, aspect, fit, size, inner):
-    framed, given_size = frame(dotted(*portrait, 100, 100), asked, aspect and Fraction(aspect), fit)
-    assert (given_size, room(framed, given_size), framed.notices) == (size, inner, ())
+    framing = frame(dotted(*portrait, 100, 100), asked, aspect and Fraction(aspect), fit)
+    assert (framing.size, framing.inner, framing.notices) == (size, inner, ())
 
 
 def test_surprises_get_a_notice():
-    assert "300x200" in frame(dotted(300, 200, 100, 100), 301)[0].notices[0]
-    assert "cuts off" in frame(dotted(300, 200, 100, 100, reach=60), (64, 640))[0].notices[0]
+    assert "300x200" in frame(dotted(300, 200, 100, 100), 301).notices[0]
+    assert "cuts off" in frame(dotted(300, 200, 100, 100, reach=60), (64, 640)).notices[0]
 
 
 @given(st.integers(64, 300), st.integers(64, 300), st.floats(0, 0.99), st.floats(0, 0.99), st.data())
 def test_any_crop_holds_the_face_and_does_not_stretch_it(width, height, across, down, data):
     sides = st.integers(64, 600)
     asked = data.draw(st.none() | sides | st.tuples(sides, sides))
-    framed, size = frame(dotted(width, height, int(across * width), int(down * height)), asked)
+    avatar = dotted(width, height, int(across * width), int(down * height))
+    framing = frame(avatar, asked)
+    framed, size = avatar.cropped(*framing.crop), framing.size
     x, y = framed.points[0, :2].astype(int)
     assert min(x, y) >= 0
     assert framed.image[y, x, 0] == 255
     assert size[0] % 2 == size[1] % 2 == 0
     crop = np.array(framed.image.shape[1::-1])
     assert ((crop - 1) / size).max() <= ((crop + 1) / size).min()
+    wider, corner = framing.with_margin(avatar)
+    assert (corner >= 0).all() and (corner + size <= wider.image.shape[1::-1]).all()
+    assert np.abs(wider.points[0, :2] - corner - framed.scaled(size).points[0, :2]).max() <= 0.51

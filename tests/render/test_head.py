@@ -1,35 +1,44 @@
 """The head as a solid, and the person cut from the background."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 from helpers import FACE
 from PIL import Image
+from posing import controls
 
 from talkinghead.core.models import weights
-from talkinghead.core.take.curves import POSE, SHAPES
+from talkinghead.core.options import Options
+from talkinghead.core.take.curves import POSE
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement, angles_deg, attitude_deg, eye_span, from_attitude, rotation_of
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.render.head.glasses import find_frame
 from talkinghead.render.head.turn import _turned
-from talkinghead.render.matte import backdrop
+from talkinghead.render.masks import grey
 from talkinghead.render.matte.fill import painted_out
 from talkinghead.render.matte.matting import foreground, opacity
-from talkinghead.render.plane import grey, transform
-from talkinghead.render.puppet import Puppet
+from talkinghead.render.matte.split import find_matte, is_cut_out
+from talkinghead.render.plane import transform
 from talkinghead.render.renderer import Renderer
+from talkinghead.render.shot.shot import Shot
 
 RIG = Rig.load(weights.packaged() / "rig")
 
 
 @pytest.fixture(scope="module")
 def build():
-    painter = Renderer(weights.packaged(), "cpu").painter
-    return lambda avatar, **settings: Puppet(avatar, RIG, painter, **settings)
+    renderer = Renderer(weights.packaged(), "cpu")
+
+    def build(avatar, alpha=False, **options):
+        scene, output = Shot(avatar, Options.parse(**options)).scene(renderer, alpha)
+        return SimpleNamespace(scene=scene, output=output, head=scene.layers[0].head, plane=scene.layers[0].plane)
+
+    return build
 
 
 @pytest.fixture(scope="module")
@@ -38,16 +47,12 @@ def face(model):
 
 
 @pytest.fixture(scope="module")
-def puppet(build, face):
+def built(build, face):
     return build(face)
 
 
-def pose(**values):
-    return np.array([values.get(name, 0) for name in POSE], np.float32)
-
-
-def posed(puppet, breath=0, **values):
-    return puppet.frame(np.zeros(len(SHAPES), np.float32), pose(**values), breath, 0)
+def posed(built, breath=0, **values):
+    return built.output.frame(built.scene.frame(0, [controls(breath, **values)]))
 
 
 def tracked(frame):
@@ -58,10 +63,10 @@ def angles(frame):
     return angles_deg(Placement.fit(tracked(frame), RIG.neutral).rotation)
 
 
-def moves(puppet, places, breath=0, **values):
+def moves(built, places, breath=0, **values):
     """In eye spans, the flow at those places of the face plane."""
-    x, y = transform(np.array(places), puppet.plane.to_pixels).round().astype(int).T
-    return (puppet.head.sources(pose(**values), breath)[y, x] - np.column_stack([x, y])) / puppet.plane.span
+    x, y = transform(np.array(places), built.plane.to_pixels).round().astype(int).T
+    return (built.head.sources(controls(**values).pose, breath)[y, x] - np.column_stack([x, y])) / built.plane.span
 
 
 def figure(avatar):
@@ -79,51 +84,51 @@ def laid(colours, alpha, under=255):
     return (colours * share + np.array(under) * (1 - share)).round().astype(np.uint8)
 
 
-def test_at_rest_all_but_the_face_is_exactly_the_portrait(puppet, face):
-    changed = np.abs(posed(puppet).astype(int) - face.image).max(2) > 1
+def test_at_rest_all_but_the_face_is_exactly_the_portrait(built, face):
+    changed = np.abs(posed(built).astype(int) - face.image).max(2) > 1
     cv2.fillPoly(changed.view(np.uint8), [face.points[lm.OVAL, :2].astype(np.int32)], 0)
     assert changed.mean() < 0.005
 
 
 @pytest.mark.parametrize("axis", range(3), ids=POSE[:3])
 @pytest.mark.parametrize("degrees", [-8, 8])
-def test_the_head_turns_as_the_take_says(puppet, face, axis, degrees):
-    turned = angles(posed(puppet, **{POSE[axis]: degrees})) - angles(face.image)
+def test_the_head_turns_as_the_take_says(built, face, axis, degrees):
+    turned = angles(posed(built, **{POSE[axis]: degrees})) - angles(face.image)
     assert 0.55 < turned[axis] / degrees < 1.2  # with no new side of the head in view, the tracker reads a turn short
     assert np.abs(np.delete(turned, axis)).max() < 1.5
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_no_turn_folds_the_picture(puppet, seed):
+def test_no_turn_folds_the_picture(built, seed):
     turn = np.random.default_rng(seed).normal(size=3)
-    sources = puppet.head.sources(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
+    sources = built.head.sources(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
     (xy, xx), (yy, yx) = np.gradient(sources[..., 0]), np.gradient(sources[..., 1])
     assert (xx * yy - xy * yx).min() > 0.2
 
 
-def test_the_nose_turns_further_than_the_ears_and_the_chest_stays(puppet):
-    nose, ear, chest = np.abs(moves(puppet, [(0, 0.4), (0.85, 0.2), (0, 2.3)], headYaw=8)[:, 0])
+def test_the_nose_turns_further_than_the_ears_and_the_chest_stays(built):
+    nose, ear, chest = np.abs(moves(built, [(0, 0.4), (0.85, 0.2), (0, 2.3)], headYaw=8)[:, 0])
     assert nose > 2 * ear and chest < 0.1 * nose
 
 
-def test_a_breath_lifts_the_shoulders(puppet):
-    assert (moves(puppet, [(-1, 2), (1, 2)], breath=1)[:, 1] > 0.01).all()
+def test_a_breath_lifts_the_shoulders(built):
+    assert (moves(built, [(-1, 2), (1, 2)], breath=1)[:, 1] > 0.01).all()
 
 
-def test_glasses_are_noticed_and_stay_in_one_plane(build, puppet, face):
-    image, (x, y), span = face.image.copy(), face.points[lm.NOSE_BRIDGE, :2].astype(int), puppet.plane.span
+def test_glasses_are_noticed_and_stay_in_one_plane(build, built, face):
+    image, (x, y), span = face.image.copy(), face.points[lm.NOSE_BRIDGE, :2].astype(int), built.plane.span
     cv2.line(image, (x - int(0.1 * span), y), (x + int(0.1 * span), y), (20, 20, 20), 5)
     for centre in face.points[[lm.RIGHT_IRIS, lm.LEFT_IRIS], :2].astype(int):
         cv2.circle(image, centre, int(0.25 * span), (20, 20, 20), 4)
     spectacled = build(replace(face, image=image))
-    assert find_frame(puppet.plane, image[puppet.box]) and not find_frame(puppet.plane, face.image[puppet.box])
+    assert find_frame(built.plane, image) and not find_frame(built.plane, face.image)
     rim = [(across, 0) for across in np.linspace(-0.55, 0.55, 9)]
-    bends = [np.ptp(moves(one, rim, headPitch=10)[:, 1]) for one in (spectacled, puppet)]
+    bends = [np.ptp(moves(one, rim, headPitch=10)[:, 1]) for one in (spectacled, built)]
     assert bends[0] < 0.02 < bends[1]
 
 
-def test_the_background_stays_still_and_the_face_stays_sharp(puppet, face):
-    frame = posed(puppet, headYaw=5, headRoll=2, headX=0.03, breath=1)
+def test_the_background_stays_still_and_the_face_stays_sharp(built, face):
+    frame = posed(built, headYaw=5, headRoll=2, headX=0.03, breath=1)
     assert np.array_equal(frame[:400, :60], face.image[:400, :60])
 
     def detail(image):
@@ -135,11 +140,12 @@ def test_the_background_stays_still_and_the_face_stays_sharp(puppet, face):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_sampling_only_the_spans_loses_nothing_of_the_person(puppet, seed):
-    sources = puppet.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
-    spans, clear = puppet.cover.spans(sources), np.zeros_like(puppet.behind)
-    everywhere = np.tile([0, sources.shape[1]], (len(sources), 1))
-    some, whole = (puppet.person.over(clear, sources, each)[1] for each in (spans, everywhere))
+def test_sampling_only_the_spans_loses_nothing_of_the_person(built, seed):
+    sources = built.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
+    spans, everywhere = built.head.spans.of(sources), np.tile([0, sources.shape[1]], (len(sources), 1))
+    some, whole = np.zeros((2, *sources.shape[:2]), np.uint8)
+    for alpha, each in ((some, spans), (whole, everywhere)):
+        built.head.texture.lay(np.zeros((*alpha.shape, 3), np.uint8), alpha, (0, 0), sources, each)
     assert (whole - some).max() <= 1
     assert np.diff(spans).sum() < (whole > 0).sum() + 0.15 * some.size
 
@@ -177,8 +183,7 @@ def test_hairs_outside_the_silhouette_are_kept_in_their_own_colour(wall):
 
 
 def test_a_new_background_replaces_all_but_the_person(build, avatar):
-    green = np.full((256, 256, 4), (0, 255, 0, 255), np.uint8)
-    frame = posed(build(avatar, background=green), headYaw=4)
+    frame = posed(build(avatar, background="#00ff00"), headYaw=4)
     x, y = avatar.points[lm.NOSE_TIP, :2].astype(int)
     assert (frame[:120, :20] == (0, 255, 0)).all() and (frame[:120, -20:] == (0, 255, 0)).all()
     assert (frame[y - 50 :, x, 0] > 0).all()
@@ -187,9 +192,9 @@ def test_a_new_background_replaces_all_but_the_person(build, avatar):
 def test_a_cut_out_keeps_its_alpha_and_gets_no_fringe(build, avatar):
     alpha, _ = figure(avatar)
     cut_out = replace(avatar, image=laid(np.array([200, 90, 40]), alpha), alpha=alpha)
-    puppet = build(cut_out, alpha=True)
-    assert np.array_equal(posed(puppet)[:40, :, 3], alpha[:40])
-    frame = posed(puppet, headRoll=6)
+    built = build(cut_out, alpha=True)
+    assert np.array_equal(posed(built)[:40, :, 3], alpha[:40])
+    frame = posed(built, headRoll=6)
     edge = cv2.morphologyEx(frame[..., 3], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 100
     assert np.abs(frame[edge][:, :3].astype(int) - (200, 90, 40)).mean() < 4
 
@@ -197,11 +202,11 @@ def test_a_cut_out_keeps_its_alpha_and_gets_no_fringe(build, avatar):
 def test_a_round_frame_is_no_cut_out_and_stays_where_it_is(build, avatar):
     alpha = cv2.circle(np.zeros((256, 256), np.uint8), (128, 128), 126, 255, -1, cv2.LINE_AA)
     framed = replace(avatar, image=laid(avatar.image, alpha), alpha=alpha)
-    assert not backdrop.is_cut_out(framed, eye_span(avatar.points))
+    assert not is_cut_out(framed, eye_span(avatar.points))
     assert np.abs(posed(build(framed, alpha=True), headRoll=8, breath=1)[..., 3].astype(int) - alpha).max() <= 1
 
 
 def test_a_drawing_is_cut_from_its_flat_background_with_its_ears(avatar):
     alpha, outline = figure(avatar)
     drawing = replace(avatar, image=laid(np.array([230, 150, 60]), alpha, (120, 200, 220)), head_outline=outline)
-    assert np.abs(backdrop.find_matte(drawing, RIG.neutral, careful=True) - alpha / 255).mean() < 0.005
+    assert np.abs(find_matte(drawing, RIG.neutral, careful=True) - alpha / 255).mean() < 0.005

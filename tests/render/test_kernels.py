@@ -1,8 +1,9 @@
 """The cache of compiled kernels."""
 
+import errno
 import importlib
 import os
-import subprocess
+import pickle
 import sys
 
 import numba
@@ -29,10 +30,10 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    (tmp_path / "some_caller.py").write_text(CALLER)
+    (tmp_path / "some_caller.py").write_text(CALLER, encoding="utf-8")
 
     def load(factor, offset):
-        (tmp_path / "some_helper.py").write_text(HELPER.format(factor=factor, offset=offset))
+        (tmp_path / "some_helper.py").write_text(HELPER.format(factor=factor, offset=offset), encoding="utf-8")
         importlib.invalidate_caches()
         for name in ("some_helper", "some_caller"):
             sys.modules.pop(name, None)
@@ -41,10 +42,17 @@ def load(tmp_path, monkeypatch):
     return load
 
 
-def test_a_kernel_is_compiled_once_and_again_when_a_helper_or_its_constant_changes(load):
+def is_cached(load, folder):
+    def stamps():
+        return {path: path.stat().st_ino for path in folder.rglob("*.nb?")}  # Numba replaces a file to write it
+
+    before = stamps()
+    return load(2, 0)(10) == 20 and before and stamps() == before
+
+
+def test_a_kernel_is_compiled_once_and_again_when_a_helper_or_its_constant_changes(load, tmp_path):
     assert load(2, 0)(10) == 20
-    again = load(2, 0)
-    assert again(10) == 20 and again.stats.cache_hits
+    assert is_cached(load, tmp_path)
     assert load(3, 0)(10) == 30
     assert load(3, 1)(10) == 31
 
@@ -63,16 +71,22 @@ def test_a_damaged_cache_is_made_anew(load, tmp_path, damaged):
     (path,) = tmp_path.rglob(damaged)
     path.write_bytes(path.read_bytes()[:40])
     assert load(2, 0)(10) == 20
-    again = load(2, 0)
-    assert again(10) == 20 and again.stats.cache_hits
+    assert is_cached(load, tmp_path)
 
 
-def test_a_later_run_does_not_load_the_compiler(load, tmp_path):
+@pytest.mark.parametrize("module", ["os", "a_module_that_is_gone"])
+def test_a_cache_that_names_a_class_of_an_older_version_is_made_anew(load, tmp_path, module):
     load(2, 0)(10)
-    script = "import sys, some_caller; print(some_caller.run(10), 'numba.np.arraymath' in sys.modules)"
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment).split() == [
-        b"20",
-        b"False",
-    ]
-    assert "numba.np.arraymath" in sys.modules
+    (path,) = tmp_path.rglob("*.nbi")
+    path.write_bytes(pickle.dumps(numba.__version__) + f"c{module}\nGone\n.".encode())
+    assert load(2, 0)(10) == 20
+    assert is_cached(load, tmp_path)
+
+
+def test_a_kernel_runs_when_the_disk_is_full(load, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    run = load(2, 0)
+    monkeypatch.setattr(os, "replace", full)
+    assert [run(10), run(1.5)] == [20, 3]

@@ -18,7 +18,8 @@ from talkinghead.face.geometry import eye_span, lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.render.head.glasses import find_frame
-from talkinghead.render.plane import FacePlane, grey
+from talkinghead.render.masks import grey
+from talkinghead.render.plane import FacePlane
 from talkinghead.training.scores import correlation, measured
 
 RIG = Rig.load(weights.packaged() / "rig")

@@ -8,6 +8,7 @@ from PIL import Image
 from talkinghead import Avatar, Motion
 from talkinghead.face import landmarks as lm
 from talkinghead.render.renderer import Renderer
+from talkinghead.render.shot import framing
 from talkinghead.render.shot.padding import Padding
 
 STILL = Motion(25, {"jawOpen": np.zeros(2)})
@@ -72,9 +73,21 @@ def test_what_an_output_cannot_hold_gets_a_notice(model, avatar, speech, tmp_pat
     assert decode_frames(result.output)[0, 0, 0].min() > 250
 
 
+@pytest.mark.parametrize(
+    ("size", "move", "edge"),
+    [("112x256", {"headX": [0.2]}, np.s_[60:, :8]), ("112x256", {"headX": [-0.2]}, np.s_[60:, -8:]),
+     ("256x128", {"headY": [-0.2]}, np.s_[:8, 80:180]), ("256x128", {"headY": [0.2]}, np.s_[-8:, 80:180])],
+    ids=["left", "right", "top", "bottom"],
+)  # fmt: skip
+def test_what_moves_into_a_crop_is_the_portrait_and_no_mirror_image(model, avatar, size, move, edge):
+    cropped, whole = (next(model.frames(avatar, Motion(25, move), size=each)) for each in (size, None))
+    left, top, right, bottom = framing.frame(avatar, cropped.shape[1::-1]).crop
+    assert np.abs(cropped.astype(int) - whole[top:bottom, left:right])[edge].mean() < 5
+
+
 def test_padding_keeps_the_whole_portrait_and_is_not_rendered(model, avatar, monkeypatch):
-    alone, sizes, puppet = first(model, avatar, size=96), [], Renderer.puppet
-    monkeypatch.setattr(Renderer, "puppet", lambda *given, **more: sizes.append(given[2]) or puppet(*given, **more))
+    alone, sizes, head = first(model, avatar, size=96), [], Renderer.head
+    monkeypatch.setattr(Renderer, "head", lambda *given: sizes.append(given[-1]) or head(*given))
     frame = first(model, avatar, size="96x192", fit="pad")
     assert np.array_equal(frame[48:144], alone)
     assert sizes == [(96, 96)]

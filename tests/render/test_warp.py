@@ -16,6 +16,7 @@ from talkinghead.render.head.flow import backward, enlarged
 from talkinghead.render.kernels.sampling import Texture
 from talkinghead.render.plane import Grid
 from talkinghead.render.renderer import Renderer
+from talkinghead.render.shot.background import planes
 from talkinghead.render.shot.shot import Shot
 
 
@@ -26,7 +27,9 @@ def pixels(width, height):
 def sampled(image, places, behind=None, margin=6):
     rows, columns, _ = places.shape
     behind = np.zeros((rows, columns, 4), np.uint8) if behind is None else behind
-    return np.dstack(Texture(image, margin).over(behind, np.float32(places), np.tile([0, columns], (rows, 1))))
+    colours, alpha = planes(behind)
+    Texture(image, margin).lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
+    return np.dstack([colours, alpha])
 
 
 def noise(seed, *shape):
@@ -70,7 +73,7 @@ def test_no_mirror_image_of_a_head_hangs_over_the_top_edge():
 def test_each_pixel_finds_the_source_that_moves_onto_it(step):
     size, linear = (20 * step - 1, 16 * step), np.array([[0.08, -0.1], [0.05, -0.04]], np.float32)
     points = Grid((step - 1) / 2, (step - 1) / 2, step, 20, 16).points()
-    sources = enlarged(backward(points @ linear, step), step, size)
+    sources = enlarged(backward(points @ linear, step), step, np.s_[0 : size[1], 0 : size[0]])
     assert np.abs(sources + sources @ linear - pixels(*size))[3 * step : -3 * step, 3 * step : -3 * step].max() < 0.03
 
 
@@ -93,16 +96,14 @@ def lively(seed, frames):
     return shapes.astype(np.float32), (rng.normal(size=(frames, 6)) * (6, 6, 6, 0.1, 0.1, 0.1)).astype(np.float32)
 
 
-def test_eight_threads_on_one_poser_give_the_frames_that_one_gives(model, avatar):
+def test_eight_threads_on_one_drawer_give_the_frames_that_one_gives(model, avatar):
     options = Options.parse(size="200x128", fit="pad", watermark="AI")
-    poser, (shapes, poses) = (
-        Shot(avatar, options).poser(Renderer(weights.packaged(), "cpu", 2), alpha=True),
-        lively(0, 48),
-    )
-    values = shapes, poses, np.linspace(0, 1, 48).tolist(), np.linspace(1, 0, 48).tolist()
+    draw = Shot(avatar, options).drawer(Renderer(weights.packaged(), "cpu", 2), alpha=True)
+    values = np.column_stack([*lively(0, 48), np.linspace(0, 1, 48), np.linspace(1, 0, 48)])
+    curves = [dict(zip((*SHAPES, *POSE, "breath", "relax"), row, strict=True)) for row in values]
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(poser, *values))
-    assert np.array_equal(together, list(map(poser, *values)))
+        together = list(pool.map(draw, curves))
+    assert np.array_equal(together, list(map(draw, curves)))
     assert len({frame.tobytes() for frame in together}) == 48
 
 

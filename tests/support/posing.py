@@ -4,12 +4,12 @@ import numpy as np
 from helpers import ROOT
 from PIL import Image, ImageDraw
 
-from talkinghead.core.take.curves import SHAPES
+from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.face.markfile import POINTS
 from talkinghead.face.rig import Rig, sides
-from talkinghead.render.face import Face
+from talkinghead.render.face import face_of
 from talkinghead.render.mouth.painter import Painter
-from talkinghead.render.plane import FacePlane, Grid, remap
+from talkinghead.render.scene import Controls, Picture, Scene, Still
 
 RIG = Rig.load(ROOT / "checkpoints" / "rig")
 SKIN, INK, HAIR = (250, 205, 120), (20, 40, 110), (150, 30, 40)
@@ -23,17 +23,22 @@ def shapes_of(**values):
     return shapes
 
 
-class Poser:
-    def __init__(self, avatar):
-        self.image, self.plane = avatar.image, FacePlane(avatar.points, RIG.neutral)
-        self.face = Face(avatar, self.plane, RIG, Painter.read(ROOT / "checkpoints" / "painter", "cpu"))
+def controls(breath=0, **values):
+    pose = np.array([values.pop(name, 0) for name in POSE], np.float32)
+    return Controls(shapes_of(**values), pose, breath, 0)
 
-    def __call__(self, **values):
-        sources = Grid(0, 0, 1, *self.image.shape[1::-1]).points()
-        posed = self.face.move(sources, shapes_of(**values), 0)
-        pixels = remap(self.image, sources, 1)
-        self.face.draw(pixels, posed)
-        return pixels
+
+def layer_of(avatar):
+    return face_of(avatar, RIG, Painter.read(ROOT / "checkpoints" / "painter", "cpu"))
+
+
+def opaque(image, *faces):
+    return Picture(image, np.full(image.shape[:2], 255, np.uint8), faces)
+
+
+def drawer(avatar):
+    scene = Scene(Still(opaque(avatar.image, avatar.points)), [layer_of(avatar)])
+    return lambda **values: scene.frame(0, [controls(**values)]).colours
 
 
 def cartoon(eyes="round", mouth="line", skin=SKIN, ink=INK, fringe=False):

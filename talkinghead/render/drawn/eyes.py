@@ -9,7 +9,8 @@ from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.masks import blurred, disc, distance_to, grey, joined_to, opened
+from talkinghead.render.plane import FacePlane, Grid
 
 LIDS = {"Left": lm.LEFT_UPPER_LID + lm.LEFT_LOWER_LID[::-1], "Right": lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID[::-1]}
 STARTS = 0.12  # a smaller blink would only swap the artist's lashes for ours
@@ -18,25 +19,25 @@ MEETS = 0.6  # of the way down the eye
 
 def _hair(crop: np.ndarray, outside: np.ndarray, eye: np.ndarray, thinnest: float) -> np.ndarray:
     """What hangs over the eye: the colours of a broad fill beside it, as far as they run on into it."""
-    broad = cv2.erode(outside.astype(np.uint8), ink.disc(thinnest)) > 0
-    broad &= ink.away_from(eye) < 6 * thinnest
+    broad = cv2.erode(outside.astype(np.uint8), disc(thinnest)) > 0
+    broad &= distance_to(eye) < 6 * thinnest
     # Not its lines, which have the colour of lashes, nor white paper, which has that of the eye.
-    even = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, ink.disc(thinnest / 2)).max(-1) < 0.12
+    even = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, disc(thinnest / 2)).max(-1) < 0.12
     if not (broad := broad & even & (crop.min(-1) < 0.95)).any():
         return broad
     palette = crop[broad][:: max(1, broad.sum() // 24)]
     alike = cdist(crop.reshape(-1, 3), palette).min(1).reshape(eye.shape) < 0.1
-    hair = ink.touching(cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(1.3 * thinnest)) > 0, broad)
-    tips = cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(0.3 * thinnest)) > 0
-    hair |= ink.touching(tips & (ink.away_from(hair & eye) < 5 * thinnest), hair & eye)
-    hair = ink.away_from(hair) < 1.5
+    hair = joined_to(opened(alike, 1.3 * thinnest), broad)
+    tips = opened(alike, 0.3 * thinnest)
+    hair |= joined_to(tips & (distance_to(hair & eye) < 5 * thinnest), hair & eye)
+    hair = distance_to(hair) < 1.5
     return hair if hair[eye].mean() < 0.5 else hair & ~eye
 
 
 def _fur(crop: np.ndarray, eye: np.ndarray, margin: float) -> np.ndarray:
     """The fine detail of the coat, as a factor. The eye gets that of the fur above and below it, moved in."""
     light = grey(crop) + 0.03
-    detail = (light / cv2.GaussianBlur(light, (0, 0), margin / 2)).clip(0.7, 1.35)
+    detail = (light / blurred(light, margin / 2)).clip(0.7, 1.35)
     rows = np.flatnonzero(eye.any(1))
     middle, shift = rows[len(rows) // 2], len(rows) // 2 + round(margin)
     sources = np.arange(len(eye)) + np.where(np.arange(len(eye)) < middle, -shift, shift)
@@ -49,34 +50,34 @@ class DrawnEye:
         self.blink = SHAPES.index(f"eyeBlink{side}")
         outline = plane.points[LIDS[side]]
         size = float(np.ptp(outline, axis=0).max())
-        self.grid = grid = ink.grid_around(outline, 0.7 * size, ink.fine_step(plane))
+        self.grid = grid = Grid.around(outline, 0.7 * size, plane.fine_step)
         crop, eye = plane.crop(image, grid).clip(0, 1), ink.shape_on(grid, outline) > 0.5
         margin = 1.5 + 2.5 * pen.blur / grid.step
         if skin is None:
             margin += 0.025 * size / grid.step
             fur = _fur(crop, eye, margin)
-            plate = ink.filled_from(crop, ink.away_from(eye) > 1.5 * margin) * fur
-            plate *= 0.97 + 0.12 * smoothstep(ink.away_from(~eye), 0, 0.4 * size / grid.step)[..., None]
+            plate = ink.filled_from(crop, distance_to(eye) > 1.5 * margin) * fur
+            plate *= 0.97 + 0.12 * smoothstep(distance_to(~eye), 0, 0.4 * size / grid.step)[..., None]
             self.wipe, self.pen = ink.wipe(plate, eye, margin), pen
             self.free = (2.4 - 1.6 * fur[..., 0]).clip(0, 0.9)  # light hairs cross the line
         else:
-            marks, away = ink.marks_on(crop, skin) & ~ink.shaded_skin(crop, skin), ink.away_from(eye)
+            marks, away = ink.marks_on(crop, skin) & ~ink.shaded_skin(crop, skin), distance_to(eye)
             loose = marks & (away > margin)
-            outside = ink.touching(loose, away > 0.3 * size / grid.step)
+            outside = joined_to(loose, away > 0.3 * size / grid.step)
             self.pen = self._lash_pen(crop, eye, pen, size)
             hair = _hair(crop, outside, eye, max(0.6 * self.pen.weight, 0.015) / grid.step)
             # The tips of lashes and the rest of the white belong to the eye, though they stick out of its outline.
-            eye |= ink.touching(marks & ~outside, eye) & (ink.away_from(outside) > away) & ~hair
-            plate = ink.filled_from(crop, ink.away_from(eye | marks) > 1.6 * margin)
-            keep = hair | (ink.away_from(outside) < np.minimum(ink.away_from(eye) - margin, margin))
+            eye |= joined_to(marks & ~outside, eye) & (distance_to(outside) > away) & ~hair
+            plate = ink.filled_from(crop, distance_to(eye | marks) > 1.6 * margin)
+            keep = hair | (distance_to(outside) < np.minimum(distance_to(eye) - margin, margin))
             self.wipe = ink.wipe(plate, eye, margin, keep)
             self.free = 1 - ink.smoothed(hair)
         # Only what the lids cover is needed from here on.
-        reach = ink.away_from(self.wipe[..., 3] > 0) < (self.pen.weight + 3 * pen.blur) / grid.step
+        reach = distance_to(self.wipe[..., 3] > 0) < (self.pen.weight + 3 * pen.blur) / grid.step
         x, y, columns, rows = cv2.boundingRect(reach.astype(np.uint8))
         self.wipe, self.free = (layer[y : y + rows, x : x + columns].copy() for layer in (self.wipe, self.free))
         self.grid = Grid(float(grid.xs[x]), float(grid.ys[y]), grid.step, columns, rows)
-        self.corners = self.grid.points()[[0, 0, -1, -1], [0, -1, 0, -1]]
+        self.corners = self.grid.corners()
 
         left, right = outline[:, 0].min(), outline[:, 0].max()
         self.xs = np.linspace(left, right, 33)
@@ -90,7 +91,7 @@ class DrawnEye:
     def _lash_pen(self, crop: np.ndarray, eye: np.ndarray, mouth: ink.Pen, size: float) -> ink.Pen:
         """The line along the top of the eye. A dot has none, and takes the mouth's."""
         rows = np.flatnonzero(eye.any(1))
-        rim = eye & (ink.away_from(~eye) < 0.2 * size / self.grid.step)
+        rim = eye & (distance_to(~eye) < 0.2 * size / self.grid.step)
         rim[rows[len(rows) // 2] :] = False
         colour = ink.darkest(crop[rim if rim.any() else eye])
         inked = np.linalg.norm(crop - colour, axis=-1) < 0.25
@@ -119,5 +120,5 @@ class DrawnEye:
         layer = self.wipe * (hidden[..., None].astype(np.float32) if closed < 1 else 1)
         weights = pen.weight * (0.6 + 0.45 * self.arch**0.5)
         stroke = ink.stroke_on(grid, np.column_stack([self.xs, upper]), weights)
-        line = cv2.GaussianBlur(stroke, (0, 0), 0.8 * pen.blur / grid.step) * self.free
+        line = blurred(stroke, 0.8 * pen.blur / grid.step) * self.free
         ink.lay(pixels, grid.sample(ink.tint(layer, pen.colour, line), places, cv2.BORDER_CONSTANT))

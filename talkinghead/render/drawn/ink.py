@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.masks import blurred, distance_to, grey, opened, with_alpha
+from talkinghead.render.plane import Grid
 
 SUBPIXEL_BITS = 4
 
@@ -18,39 +19,10 @@ class Pen:
     blur: float  # eye spans: an enlarged drawing is soft, and a crisp line in it would stand out
 
 
-def fine_step(plane: FacePlane) -> float:
-    return float(np.clip(0.7 / plane.span, 0.002, 0.005))
-
-
-def grid_around(points: np.ndarray, margin: float, step: float) -> Grid:
-    (left, top), (right, bottom) = points.min(0) - margin, points.max(0) + margin
-    return Grid.over(left, top, right, bottom, step)
-
-
-def disc(radius: float) -> np.ndarray:
-    side = 2 * max(1, round(radius)) + 1
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-
-
-def away_from(mask: np.ndarray) -> np.ndarray:
-    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5).clip(0, sum(mask.shape))
-
-
-def touching(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
-    """The connected parts of `mask` that reach `seed`."""
-    parts = cv2.connectedComponents(mask.astype(np.uint8))[1]
-    return np.isin(parts, np.unique(parts[seed & mask]))
-
-
-def rim_of(shape: tuple[int, ...]) -> np.ndarray:
-    return np.pad(np.zeros((shape[0] - 2, shape[1] - 2), bool), 1, constant_values=True)
-
-
 def marks_on(crop: np.ndarray, skin: np.ndarray) -> np.ndarray:
     """Where something is drawn. A blush or a cel's shadow is still skin, and the white of an eye is not."""
     different = np.linalg.norm(crop - skin, axis=-1) > 0.24 * np.linalg.norm(skin) + 0.02
-    white = (crop.min(-1) > skin.min() + 0.07).astype(np.uint8)
-    return different | (cv2.morphologyEx(white, cv2.MORPH_OPEN, disc(3)) > 0)  # a thin halo is only ringing
+    return different | opened(crop.min(-1) > skin.min() + 0.07, 3)  # a thin halo is only ringing
 
 
 def shaded_skin(crop: np.ndarray, skin: np.ndarray) -> np.ndarray:
@@ -59,11 +31,11 @@ def shaded_skin(crop: np.ndarray, skin: np.ndarray) -> np.ndarray:
     return (red > 0.85) & (red > green) & (green > 0.5) & (np.abs(green - blue) < 0.14)
 
 
-def tint(layer: np.ndarray, colour: np.ndarray, cover: np.ndarray) -> np.ndarray:
+def tint(layer: np.ndarray, colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """A premultiplied layer with a flat RGB `colour` laid over it."""
-    cover = cover.astype(np.float32, copy=False)
-    paint = cv2.transform(cover, np.append(colour, 1)[:, None])
-    return cv2.add(cv2.multiply(layer, cv2.merge([1 - cover] * 4)), paint)
+    alpha = alpha.astype(np.float32, copy=False)
+    paint = cv2.transform(alpha, np.append(colour, 1)[:, None])
+    return cv2.add(cv2.multiply(layer, cv2.merge([1 - alpha] * 4)), paint)
 
 
 def filled_from(crop: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -79,15 +51,15 @@ def filled_from(crop: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def smoothed(mask: np.ndarray) -> np.ndarray:
     """Its coverage, without the steps and specks of a threshold."""
-    return smoothstep(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 2), 0.25, 0.7)
+    return smoothstep(blurred(mask.astype(np.float32), 2), 0.25, 0.7)
 
 
 def wipe(plate: np.ndarray, mask: np.ndarray, margin: float, keep: np.ndarray | None = None) -> np.ndarray:
     """A premultiplied layer that shows `plate` over `mask` and `margin` samples around it."""
-    cover = smoothstep(away_from(mask), 1.6 * margin, margin)
+    alpha = smoothstep(distance_to(mask), 1.6 * margin, margin)
     if keep is not None:
-        cover *= 1 - smoothed(keep)
-    return np.dstack([plate * cover[..., None], cover]).astype(np.float32)
+        alpha *= 1 - smoothed(keep)
+    return with_alpha(plate, alpha)
 
 
 def lay(pixels: np.ndarray, layer: np.ndarray) -> None:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes, gaussian_filter1d
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
+from talkinghead.render.masks import blurred, distance_to, grey, joined_to, rim_of, with_alpha
 from talkinghead.render.mouth.edges import COLUMNS, cheapest_path
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, Grid, Layer
 
 THICKEST_LINE = 0.09  # eye spans
 
@@ -21,8 +21,8 @@ class DrawnLips:
     seam: np.ndarray  # (COLUMNS, 2): the line of the closed mouth
     pen: ink.Pen
     skin: np.ndarray
-    wipe: np.ndarray  # a premultiplied layer of skin that hides the mouth
-    own: np.ndarray | None  # a premultiplied layer of the mouth as drawn, unless it is open
+    wipe: Layer  # premultiplied: skin that hides the mouth
+    own: Layer | None  # premultiplied: the mouth as drawn, unless it is open
     coloured: bool  # lips with a fill of their own, and not just a line
     cavity: np.ndarray | None  # its colour, if the drawing shows it
 
@@ -43,9 +43,9 @@ def _mouth_mask(marks: np.ndarray, grid: Grid, corners: np.ndarray) -> np.ndarra
     points, width = grid.points(), np.ptp(corners[:, 0])
     near = np.linalg.norm(points[:, :, None] - corners, axis=-1).min(-1) < 0.12 * width + 0.01
     chord = ink.stroke_on(grid, corners, 0.15 * width) > 0
-    free = marks & ~ink.touching(marks, ink.rim_of(marks.shape))
+    free = marks & ~joined_to(marks, rim_of(marks.shape))
     for candidates, seed in ((free, near), (free, near | chord)):
-        mask = ink.touching(candidates, seed)
+        mask = joined_to(candidates, seed)
         if mask.any(0).sum() * grid.step > 0.55 * width:
             return binary_fill_holes(mask)
     # It runs into a beard, a nose or the jaw's line, so only its place tells it from them.
@@ -59,7 +59,7 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
     width, level = np.ptp(corners[:, 0]), corners[:, 1].mean()
     side, bottom = 0.25 * width + 0.06, max(plane.points[lm.CHIN, 1], level + 0.15)
     top = corners[:, 1].min() - min(0.5 * width + 0.05, 0.6 * level)
-    grid = Grid.over(corners[0, 0] - side, top, corners[1, 0] + side, bottom, ink.fine_step(plane))
+    grid = Grid.over(corners[0, 0] - side, top, corners[1, 0] + side, bottom, plane.fine_step)
     crop = plane.crop(image, grid).clip(0, 1)
     skin = np.median(plane.crop(image, Grid.over(-0.3, 0.4 * level, 0.3, 0.85 * level, 0.01)).reshape(-1, 3), 0)
     marks, light = ink.marks_on(crop, skin), grey(crop)
@@ -69,7 +69,7 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
             if abs(grid.xs[column] - corner[0]) < 0.2 * width and mask[:, column].any():
                 corner[:] = grid.xs[column], grid.ys[mask[:, column]].mean()
     contrast = np.where(mask, -np.abs(light - grey(skin[None, None])), 0).astype(np.float32)
-    seam = darkest_run(cv2.GaussianBlur(contrast, (0, 0), 0.012 / grid.step), grid, corners, 0.4 * width, 0.6 * width)
+    seam = darkest_run(blurred(contrast, 0.012 / grid.step), grid, corners, 0.4 * width, 0.6 * width)
     mask |= ink.stroke_on(grid, seam, 0.015) > 0
 
     columns = grid.index(seam)[:, 0].round().astype(int).clip(0, grid.columns - 1)
@@ -87,18 +87,18 @@ def read_lips(plane: FacePlane, image: np.ndarray) -> DrawnLips:
         weight = min(np.median(pure[:, middle].sum(0)) * grid.step / 2, 0.035)
         seam, coloured, cavity = _filled_mouth(crop, grid, mask, seam[:, 0], tops, bottoms)
 
-    blur = ink.blur_of(crop, ink.away_from(mask) < 3, grid.step)
+    blur = ink.blur_of(crop, distance_to(mask) < 3, grid.step)
     margin = 1.5 + 2.5 * blur / grid.step
-    plate = ink.filled_from(crop, ink.away_from(mask | marks) > 1.6 * margin)
-    wipe = ink.wipe(plate, mask, margin, ink.touching(marks & ~mask, ink.away_from(mask) > 2 * margin))
+    plate = ink.filled_from(crop, distance_to(mask | marks) > 1.6 * margin)
+    wipe = ink.wipe(plate, mask, margin, joined_to(marks & ~mask, distance_to(mask) > 2 * margin))
     own = None
     if line or coloured:
-        cover = wipe[..., 3:] * smoothstep(np.linalg.norm(crop - plate, axis=-1, keepdims=True), 0.01, 0.1)
-        own = np.dstack([crop * cover, cover]).astype(np.float32)
+        alpha = wipe[..., 3] * smoothstep(np.linalg.norm(crop - plate, axis=-1), 0.01, 0.1)
+        own = grid.layer(with_alpha(crop, alpha))
     if line and weight < 3.5 * blur:  # so thin that no pixel has its full colour
         colour = (skin + 1.25 * (colour - skin)).clip(0, 1)
     pen = ink.Pen(colour, float(np.clip(weight, 0.012, THICKEST_LINE)), blur)
-    return DrawnLips(grid, seam, pen, skin, wipe, own, coloured, cavity)
+    return DrawnLips(grid, seam, pen, skin, grid.layer(wipe), own, coloured, cavity)
 
 
 def _filled_mouth(
@@ -114,7 +114,7 @@ def _filled_mouth(
         ys = tops + shares[cheapest_path(grey(band), 0.002), 0] * (bottoms - tops)
         return np.column_stack([xs, gaussian_filter1d(ys, 1.5, mode="nearest")]), True, None
     ys = gaussian_filter1d(0.55 * tops + 0.45 * bottoms, 1.5, mode="nearest")
-    depth = ink.away_from(~mask)
+    depth = distance_to(~mask)
     inside = crop[depth > 0.4 * depth.max()]
     dark = inside[np.argsort(inside.sum(1))[len(inside) // 5]]
     return np.column_stack([xs, ys]), False, dark if dark.mean() < 0.55 else None

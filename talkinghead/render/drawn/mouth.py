@@ -9,8 +9,9 @@ from talkinghead.face.rig import Rig
 from talkinghead.render.drawn import ink
 from talkinghead.render.drawn.line import read_lips
 from talkinghead.render.drawn.skin import DrawnExpression, DrawnSkin
+from talkinghead.render.masks import blurred
 from talkinghead.render.mouth.edges import COLUMNS, Lips
-from talkinghead.render.plane import FacePlane, Grid
+from talkinghead.render.plane import FacePlane, Grid, Layer
 
 CAVITY, TONGUE, TEETH = np.array([[0.45, 0.12, 0.16], [0.92, 0.47, 0.5], [1, 0.99, 0.97]], np.float32)
 TEETH_HEIGHT = 0.05  # eye spans, in a mouth of human width
@@ -32,24 +33,24 @@ class DrawnMouth:
             paper = max(drawn.skin.max(), 0.9)  # a picture without colour gets none
             fills = [pen.colour, np.full(3, 0.7 * paper), np.full(3, paper)]
         self.colours = [*fills, pen.colour]
-        wiped = drawn.grid.points()[drawn.wipe[..., 3] > 0]
+        wiped = drawn.grid.points()[drawn.wipe.values[..., 3] > 0]
         reach = LIPS_REACH * drawn.coloured + 0.03
         self.extent = np.array([wiped.min(0) - reach, wiped.max(0) + reach + (0, 0.3 * self.skin.room)])
 
-    def _own(self, own: np.ndarray, places: np.ndarray, lips: Lips) -> np.ndarray:
+    def _own(self, own: Layer, places: np.ndarray, lips: Lips) -> np.ndarray:
         """The mouth as it was drawn, its halves carried by the two lips."""
         seam, x, y = self.drawn.seam, places[..., 0], places[..., 1]
         (left, right), (upper, lower) = lips.upper[[0, -1], 0], lips.heights(x)
         within = x.clip(left, right)
         source = seam[0, 0] + (within - left) * np.ptp(seam[:, 0]) / (right - left) + x - within
         height = np.interp(source, *seam.T) + y - y.clip(upper, np.maximum(upper, lower))
-        return self.drawn.grid.sample(own, np.dstack([source, height]), cv2.BORDER_CONSTANT)
+        return own.at(np.dstack([source, height]))
 
     def _opening(self, places: np.ndarray, expression: DrawnExpression) -> np.ndarray:
         lips, pen, scale = expression.lips, self.pen, self.skin.scale
         outline = np.vstack([lips.upper, lips.lower[::-1]])
         margin = pen.weight + 3 * pen.blur
-        grid = ink.grid_around(outline, margin, self.step)
+        grid = Grid.around(outline, margin, self.step)
         opening = ink.shape_on(grid, outline)
         x, y = grid.xs, grid.ys[:, None]
         middle, width = lips.lower[COLUMNS // 2], np.ptp(outline[:, 0])
@@ -60,21 +61,20 @@ class DrawnMouth:
         hump = 0.4 * lips.gap * float(smoothstep(np.array(lips.gap / scale), 0.05, 0.12)) * (1 - expression.roundness)
         tongue = smoothstep(y - middle[1] + hump * (1 - np.square((x - middle[0]) / (0.36 * width))), 0, self.step)
         layer = np.zeros((grid.rows, grid.columns, 4), np.float32)
-        covers = opening, opening * tongue, opening * teeth, ink.stroke_on(grid, outline, pen.weight)
-        for colour, cover in zip(self.colours, covers, strict=True):
-            layer = ink.tint(layer, colour, cover)
-        return grid.sample(cv2.GaussianBlur(layer, (0, 0), 0.8 * pen.blur / self.step), places, cv2.BORDER_CONSTANT)
+        alphas = opening, opening * tongue, opening * teeth, ink.stroke_on(grid, outline, pen.weight)
+        for colour, alpha in zip(self.colours, alphas, strict=True):
+            layer = ink.tint(layer, colour, alpha)
+        return grid.sample(blurred(layer, 0.8 * pen.blur / self.step), places, cv2.BORDER_CONSTANT)
 
     def paint(self, pixels: np.ndarray, places: np.ndarray, expression: DrawnExpression) -> None:
         """Paints into `pixels`, which lie at `places` of the face plane."""
         drawn = self.drawn
-        ink.lay(pixels, drawn.grid.sample(drawn.wipe, places + expression.flow_at(places), cv2.BORDER_CONSTANT))
+        ink.lay(pixels, drawn.wipe.at(places + expression.flow_at(places)))
         redrawn = 1.0
         if drawn.own is not None:
             redrawn = float(smoothstep(np.array(expression.lips.gap), 0, 0.012))
             if drawn.coloured or redrawn < 1:
-                ink.lay(
-                    pixels, self._own(drawn.own, places, expression.lips) * (1 if drawn.coloured else 1 - redrawn**2)
-                )
+                own = self._own(drawn.own, places, expression.lips)
+                ink.lay(pixels, own * (1 if drawn.coloured else 1 - redrawn**2))
         if redrawn:
             ink.lay(pixels, redrawn * self._opening(places, expression))

@@ -45,9 +45,7 @@ class DrawnExpression:
             left, right = self.lips.upper[[0, -1], 0]
             drop = np.interp(x, self.lips.upper[:, 0], self.tear)
             # Deeper down the jaw moves as one, and wider than the mouth.
-            whole = self.tear.max() * smoothstep(
-                np.abs(2 * x - left - right), 2.4 * (right - left), 0.5 * (right - left)
-            )
+            whole = self.tear.max() * smoothstep(np.abs(2 * x - left - right) / (right - left), 2.4, 0.5)
             drop += (whole - drop) * smoothstep(y - lower, 0, right - left)
             lift -= (drop * (y > (upper + lower) / 2) * smoothstep(y, *self.fade[::-1])).astype(np.float32)
         return np.dstack([np.zeros_like(lift), lift])

@@ -2,14 +2,13 @@
 
 from enum import Enum, auto
 
-import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.moulding import five_of, with_eyes
 from talkinghead.face.sketch import Sketch
-from talkinghead.render.plane import grey
+from talkinghead.render.masks import blurred, grey
 
 FUR = 0.025  # the median contrast of fine detail on the cheeks and the nose
 ROUND_EYE = 0.62  # its height over its width
@@ -28,7 +27,7 @@ def style_of(avatar: Avatar) -> Style:
     if avatar.head_outline is None:  # the tracker has seen a human
         return Style.PHOTO
     light = grey(sketch.cheeks) + 0.02
-    furry = np.median(np.abs(light / cv2.GaussianBlur(light, (0, 0), 1.5) - 1)) > FUR
+    furry = np.median(np.abs(light / blurred(light, 1.5) - 1)) > FUR
     lids = (lm.LEFT_UPPER_LID + lm.LEFT_LOWER_LID, lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID)
     width, height = np.sum([np.ptp(sketch.places(avatar.points[lid, :2]), axis=0) for lid in lids], 0)
     # A turned head has its eyes closer together in the picture.

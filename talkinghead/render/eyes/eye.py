@@ -15,9 +15,10 @@ from talkinghead.render.drawn import ink
 from talkinghead.render.eyes.eyeball import Eyeball
 from talkinghead.render.eyes.lid import lashes, lid_skin
 from talkinghead.render.kernels.compile import inline, kernel
-from talkinghead.render.kernels.grid import Layer, cell_at, ease, layer_on, premultiplied, value
+from talkinghead.render.kernels.grid import cell_at, ease, premultiplied, value
+from talkinghead.render.masks import blurred, distance_to, grey, joined_to, opened, remap, rim_of
 from talkinghead.render.mouth.edges import smooth_run
-from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+from talkinghead.render.plane import FacePlane, Grid, Layer, transform
 
 LASHES = 0.02  # eye spans: the band above the lid's edge that moves without stretching
 FOLD = 0.04  # the band above that, which unfolds
@@ -44,8 +45,8 @@ class Eye:
         self.looks = rig.shapes[:, iris] @ plane.projection * np.char.startswith(SHAPES, "eyeLook")[:, None]
         outline = plane.points[upper + lower]
         (left, top), (right, bottom) = outline.min(0), outline.max(0)
-        self.grid = grid = Grid.over(left - 0.08, top - 0.1, right + 0.08, bottom + 0.07, ink.fine_step(plane))
-        self.corners = grid.points()[[0, 0, -1, -1], [0, -1, 0, -1]]
+        self.grid = grid = Grid.over(left - 0.08, top - 0.1, right + 0.08, bottom + 0.07, plane.fine_step)
+        self.corners = grid.corners()
         xs = grid.xs
         self.upper, self.lower = (smooth_run(plane.points[lid], xs) for lid in (upper, lower))
         # On a turned head the nose hides the far eye's inner corner, though the mesh has it.
@@ -62,22 +63,22 @@ class Eye:
         blur = max(0.5 * ink.blur_of(crop, ink.shape_on(grid, plane.points[upper + lower[::-1]]) > 0, grid.step), 0.001)
         course = np.broadcast_arrays(self.upper, np.maximum(self.lower - self.upper, 0), self._free(crop, eye))
         self.lid = Lid(
-            course=layer_on(grid, np.dstack(course)),
-            skin=layer_on(grid, lid_skin(plane, image, grid, self.upper, self.lower, eye)),
-            lashes=layer_on(grid, lashes(crop, grid, self.upper, self.lower, eye, outward, blur)),
+            course=grid.layer(np.dstack(course)),
+            skin=grid.layer(lid_skin(plane, image, grid, self.upper, self.lower, eye)),
+            lashes=grid.layer(lashes(crop, grid, self.upper, self.lower, eye, outward, blur)),
             softness=max(1.5 / plane.span, 0.006),
         )
 
     def _free(self, crop: np.ndarray, eye: np.ndarray) -> np.ndarray:
         """Where the lid may be drawn: close around the eye, and not on the spectacles, brows or hair that pass it."""
         grid, y = self.grid, self.grid.ys[:, None]
-        away = ink.away_from((y > self.upper) & (y < self.lower) & (eye > 0)) * grid.step
-        light = cv2.GaussianBlur(grey(crop), (0, 0), 0.002 / grid.step) + 0.03
+        away = distance_to((y > self.upper) & (y < self.lower) & (eye > 0)) * grid.step
+        light = blurred(grey(crop), 0.002 / grid.step) + 0.03
         skin = np.median(crop[(away > 0.02) & (away < 0.08)], 0)
         foreign = light < 0.55 * (grey(skin[None, None]) + 0.03)
-        foreign = cv2.morphologyEx(foreign.astype(np.uint8), cv2.MORPH_OPEN, ink.disc(0.006 / grid.step)) > 0
-        passing = ink.touching(foreign, ink.rim_of(foreign.shape)) & ~ink.touching(foreign, away < 0.012)
-        clear = ink.away_from(passing) * grid.step
+        foreign = opened(foreign, 0.006 / grid.step)
+        passing = joined_to(foreign, rim_of(foreign.shape)) & ~joined_to(foreign, away < 0.012)
+        clear = distance_to(passing) * grid.step
         return (smoothstep(away, LASHES + FOLD, 0.03) * smoothstep(clear / (clear + away + 1e-6), 0, 0.7)).astype("f")
 
     def _closed(self, shapes: np.ndarray) -> float:
@@ -96,15 +97,10 @@ class Eye:
         if shift.any() and closed < 1:
             self.ball.draw(pixels, places, shift)
         if closed >= LEAST_CLOSED:
-            self._close(pixels, places, closed)
-
-    def _close(self, pixels: np.ndarray, places: np.ndarray, closed: float) -> None:
-        places, window = np.ascontiguousarray(places, np.float32), np.ascontiguousarray(pixels)
-        stretched = np.empty_like(places)
-        _stretch(places, self.lid, closed, stretched)
-        own = remap(self.image, transform(stretched, self.plane.to_pixels), cv2.INTER_CUBIC)
-        _cover(window, places, own, self.lid, closed)
-        pixels[:] = window
+            stretched = np.empty_like(places)
+            _stretch(places, self.lid, closed, stretched)
+            own = remap(self.image, transform(stretched, self.plane.to_pixels), cv2.INTER_CUBIC)
+            _draw_lid(pixels, places, own, self.lid, closed)
 
 
 @kernel
@@ -119,7 +115,7 @@ def _stretch(places: np.ndarray, lid: Lid, closed: float, stretched: np.ndarray)
 
 
 @kernel
-def _cover(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid, closed: float) -> None:
+def _draw_lid(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid, closed: float) -> None:
     """Draws the lid, which turns from the portrait's `own` into the made one as it closes, and then its lashes."""
     made = ease(closed, 0.15, 0.55)
     # The portrait's own lid ends in a soft shadow; the made one ends under its lashes.
@@ -131,13 +127,13 @@ def _cover(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid, cl
             drop, top = closed * travel, upper - LASHES - FOLD
             edge = upper + drop
             rolled = cell_at(lid.skin, x, y + (travel - drop) * min(max((y - top) / (edge - top), 0.0), 1.0))
-            cover = ease(y - edge - 0.004 * (1 - made), soft, -soft) if free > 0 else 0.0
+            alpha = ease(y - edge - 0.004 * (1 - made), soft, -soft) if free > 0 else 0.0
             shadow = 0.35 * math.exp(min(edge - y, 0.0) / 0.012) * ease(drop, 0.0, 0.03) * free
             lashes = premultiplied(lid.lashes, x, y + travel - drop)
             for channel in range(3):
                 skin = float(own[row, column, channel])
                 skin += (255 * value(lid.skin, rolled, channel) - skin) * made * free
-                colour = pixels[row, column, channel] * (1 - shadow) * (1 - cover) + skin * cover
+                colour = pixels[row, column, channel] * (1 - shadow) * (1 - alpha) + skin * alpha
                 colour = min(max(colour, 0.0), 255.0) * (1 - made * lashes[3]) + 255 * made * lashes[channel]
                 pixels[row, column, channel] = min(colour + 0.5, 255.0)
 

@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
 from talkinghead.render.kernels.compile import kernel
-from talkinghead.render.kernels.grid import Layer, cell_at, layer_on, value
-from talkinghead.render.plane import FacePlane, grey
+from talkinghead.render.kernels.grid import cell_at, value
+from talkinghead.render.masks import blurred, disc, distance_to, grey, joined_to
+from talkinghead.render.plane import FacePlane, Grid, Layer
 
 CATCHLIGHT_FOLLOWS = 0.5  # a reflection on the cornea moves about half as far as the iris
 MARGIN = 0.05  # eye spans
@@ -27,7 +28,7 @@ def _completed(crop: np.ndarray, seen: np.ndarray, radii: np.ndarray) -> np.ndar
     edge = seen & (distance_transform_edt(seen) < 3)
     whole = crop.copy()
     whole[~seen] = crop[edge][KDTree(places[edge]).query(places[~seen])[1]]
-    return np.where(seen[..., None], crop, cv2.GaussianBlur(whole, (0, 0), 1))
+    return np.where(seen[..., None], crop, blurred(whole, 1))
 
 
 class Eyeball:
@@ -37,34 +38,32 @@ class Eyeball:
         self.centre = plane.points[iris]
         self.radius = float(np.linalg.norm(plane.points[iris + 1 : iris + 5] - self.centre, axis=1).mean())
         self.corners = np.array([[x, y] for x in xs[[0, -1]] for y in (upper.min(), lower.max())])
-        self.grid = grid = ink.grid_around(self.corners, MARGIN, ink.fine_step(plane))
+        self.grid = grid = Grid.around(self.corners, MARGIN, plane.fine_step)
         crop, y = plane.crop(image, grid).clip(0, 1), grid.ys[:, None]
         lower = lower - self._waterline(grey(crop), float(np.interp(self.centre[0], xs, lower)))
         depth = np.minimum(y - np.interp(grid.xs, xs, upper) - 0.002, np.interp(grid.xs, xs, lower) - y)
         radii = np.linalg.norm(grid.points() - self.centre, axis=-1) / self.radius
 
-        dull = cv2.morphologyEx(crop, cv2.MORPH_OPEN, ink.disc(0.35 * self.radius / grid.step))
+        dull = cv2.morphologyEx(crop, cv2.MORPH_OPEN, disc(0.35 * self.radius / grid.step))
         bright = grey(crop - dull) * (radii < 0.8) * (depth > 0)
-        glint = ink.touching(bright > 0.15, bright > max(0.3, 0.6 * bright.max()))
-        near = ink.away_from(glint) * grid.step
+        glint = joined_to(bright > 0.15, bright > max(0.3, 0.6 * bright.max()))
+        near = distance_to(glint) * grid.step
         matt = np.minimum(crop, ink.filled_from(crop, (near > 0.006) & (radii < 0.9) & (depth > 0.005)))
         matt = crop + (matt - crop) * smoothstep(near, 0.01, 0.004)[..., None]
-        self.catchlight = layer_on(grid, crop - matt)
-        self.ball = layer_on(grid, _completed(matt, depth > 0.007, radii))
+        self.catchlight = grid.layer(crop - matt)
+        self.ball = grid.layer(_completed(matt, depth > 0.007, radii))
 
         # An iris that is already in a corner would slide out over the nose.
         rooms = np.maximum(np.abs(xs[[0, -1]] - self.centre[0]) - self.radius - 0.012, 0.01)
         self.room = (-rooms[0], rooms[1])
         # The white gives way toward the corners, which stay where they are.
         beside = np.abs(grid.xs - self.centre[0]) - self.radius
-        follows = np.maximum(
-            smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0.01, 0.07), smoothstep(beside, 0.05, 0.025)
-        )
-        within = smoothstep(np.minimum(grid.xs - xs[0], xs[-1] - grid.xs), 0, 0.015)
-        cover = smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2) * within
+        from_corner = np.minimum(grid.xs - xs[0], xs[-1] - grid.xs)
+        follows = np.maximum(smoothstep(from_corner, 0.01, 0.07), smoothstep(beside, 0.05, 0.025))
+        alpha = smoothstep(depth, -0.004, 0.006) * smoothstep(follows, 0, 0.2) * smoothstep(from_corner, 0, 0.015)
         # Up and down, only the iris need move: the white looks the same, and its wet rim belongs to the lid.
         rises = follows * smoothstep(beside, 0.07, 0.035)
-        self.give = layer_on(grid, np.dstack(np.broadcast_arrays(cover, follows, rises)))
+        self.give = grid.layer(np.dstack(np.broadcast_arrays(alpha, follows, rises)))
 
     def _waterline(self, light: np.ndarray, lid: float) -> float:
         """How far above the mesh's lower lid the dark iris ends. The rim between them must not turn with it."""
@@ -75,9 +74,7 @@ class Eyeball:
     def draw(self, pixels: np.ndarray, places: np.ndarray, shift: np.ndarray) -> None:
         """Draws the eyeball, with its iris moved by `shift`, into `pixels`, which show `places` of the face plane."""
         across, down = min(max(float(shift[0]), self.room[0]), self.room[1]), float(shift[1])
-        window = np.ascontiguousarray(pixels)
-        _turn(window, np.ascontiguousarray(places, np.float32), self.ball, self.catchlight, self.give, across, down)
-        pixels[:] = window
+        _turn(pixels, places, self.ball, self.catchlight, self.give, across, down)
 
 
 @kernel
@@ -90,10 +87,10 @@ def _turn(
         for column in range(pixels.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
             cell = cell_at(give, x, y)
-            cover = strength * value(give, cell, 0)
-            if cover > 0:
+            alpha = strength * value(give, cell, 0)
+            if alpha > 0:
                 turned = cell_at(ball, x - across * value(give, cell, 1), y - down * value(give, cell, 2))
                 glint = cell_at(ball, x - across * CATCHLIGHT_FOLLOWS, y - down * CATCHLIGHT_FOLLOWS)
                 for channel in range(3):
                     colour = 255 * min(value(ball, turned, channel) + value(catchlight, glint, channel), 1.0)
-                    pixels[row, column, channel] = pixels[row, column, channel] * (1 - cover) + colour * cover + 0.5
+                    pixels[row, column, channel] = pixels[row, column, channel] * (1 - alpha) + colour * alpha + 0.5

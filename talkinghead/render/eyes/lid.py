@@ -5,7 +5,8 @@ import numpy as np
 
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
-from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+from talkinghead.render.masks import blurred, grey, remap, with_alpha
+from talkinghead.render.plane import FacePlane, Grid, transform
 
 LASH_COUNT = 90
 FINER = 3  # a lash is thinner than a sample
@@ -22,12 +23,10 @@ def _grain(plane: FacePlane, image: np.ndarray, grid: Grid, lower: np.ndarray) -
     depth = 0.055 + np.abs((lower - grid.ys[:, None]) % 0.26 - 0.13)  # mirrored, to cover an eye of any height
     places = np.stack(np.broadcast_arrays(grid.xs, lower + depth), -1)
     light = grey(remap(image, transform(places, plane.to_pixels), cv2.INTER_CUBIC)).astype(np.float32) + 12
-    detail = np.log(light / cv2.GaussianBlur(light, (0, 0), 0.011 / grid.step))
+    detail = np.log(light / blurred(light, 0.011 / grid.step))
     usual = np.median(np.abs(detail)) + 1e-4
     # What is far stronger than the rest is a spectacle frame or a lower lash.
-    detail *= 0.1 + 0.9 * smoothstep(
-        cv2.GaussianBlur(np.abs(detail), (0, 0), 0.008 / grid.step), 7 * usual, 2.5 * usual
-    )
+    detail *= 0.1 + 0.9 * smoothstep(blurred(np.abs(detail), 0.008 / grid.step), 7 * usual, 2.5 * usual)
     limit = min(4 * usual, 0.3)
     return np.exp(limit * np.tanh(1.2 * detail / limit))
 
@@ -39,14 +38,14 @@ def lid_skin(
     crop, y = plane.crop(image, grid).clip(0, 1), grid.ys[:, None]
     # Without the lashes, which stand upright, but with the crease, which does not.
     bare = cv2.morphologyEx(crop, cv2.MORPH_CLOSE, np.ones((1, 2 * round(0.009 / grid.step) + 1), np.uint8))
-    bare = cv2.GaussianBlur(0.6 * bare + 0.4 * crop, (0, 0), 0.009 / grid.step, sigmaY=0.002 / grid.step)
+    bare = blurred(0.6 * bare + 0.4 * crop, 0.009 / grid.step, sigma_y=0.002 / grid.step)
     colours = np.concatenate([_band(grid, bare, upper, -0.075, -0.018), _band(grid, bare, lower, 0.03, 0.06)[::3]])
     weights = (grey(colours)[..., None] + 0.02) ** 1.5
-    own = cv2.GaussianBlur(((colours * weights).sum(0) / weights.sum(0))[None], (0, 0), 0.03 / grid.step)
+    own = blurred(((colours * weights).sum(0) / weights.sum(0))[None], 0.03 / grid.step)
     tint = np.median((own / (grey(own)[..., None] + 1e-3))[:, eye > 0], 1)
     own = 0.35 * own + 0.65 * tint * grey(own)[..., None]
     covered = (y > upper - 0.032 * eye**0.3) & (y < lower + 0.02) & (eye > 0)
-    around = cv2.GaussianBlur(ink.filled_from(bare, ~covered), (0, 0), 0.003 / grid.step)
+    around = blurred(ink.filled_from(bare, ~covered), 0.003 / grid.step)
     # The lid lies on a ball: it takes the light in its middle, and turns away from it toward the lashes.
     down = (y - upper + 0.04) / (lower - upper + 0.04)
     dome = smoothstep(down, 0, 0.5) * smoothstep(eye, 0, 0.8)
@@ -87,12 +86,10 @@ def lashes(
         points = ((grid.index(hairs.swapaxes(0, 1)) + 0.5) * FINER - 0.5) * 16
         width = max(1, round(0.0016 * FINER / grid.step))
         cv2.polylines(canvas, list(points.astype(np.int32)), False, (strength,), width, cv2.LINE_AA, 4)
-    cover = cv2.resize(canvas, (grid.columns, grid.rows), interpolation=cv2.INTER_AREA) / 255 * (0.68 + 0.3 * full)
+    alpha = cv2.resize(canvas, (grid.columns, grid.rows), interpolation=cv2.INTER_AREA) / 255 * (0.68 + 0.3 * full)
     height = lower - 0.002 - grid.ys[:, None]
     thickness = np.where(height > 0, (0.006 + 0.009 * full) * (0.4 + 0.6 * eye), 0.005)
-    thickness *= 1 + 0.5 * cv2.GaussianBlur(random.normal(size=(1, grid.columns)), (0, 0), 0.003 / grid.step).clip(
-        -1, 1
-    )
+    thickness *= 1 + 0.5 * blurred(random.normal(size=(1, grid.columns)), 0.003 / grid.step).clip(-1, 1)
     line = 0.9 * np.exp(-(np.abs(height / thickness) ** 1.4)) * smoothstep(eye, 0, 0.4)
-    cover = cv2.GaussianBlur(1 - (1 - cover) * (1 - line), (0, 0), blur / grid.step)
-    return np.dstack([0.85 * colour * cover[..., None], cover]).astype(np.float32)
+    alpha = blurred(1 - (1 - alpha) * (1 - line), blur / grid.step)
+    return with_alpha(0.85 * colour, alpha)

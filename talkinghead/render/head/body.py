@@ -2,14 +2,11 @@
 
 import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 from scipy.spatial import cKDTree
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.tracker import hands
-from talkinghead.render.matte.fill import distance_to
-from talkinghead.render.matte.silhouette import joined_to
+from talkinghead.render.masks import blurred, diffused, distance_to, joined_to
 from talkinghead.render.plane import FacePlane, Grid, transform
 
 # The eye spans over which each material gives up the head's motion.
@@ -52,21 +49,14 @@ def give(image: np.ndarray, plane: FacePlane, places: np.ndarray, person: np.nda
     from_face = cKDTree(plane.points).query(places, distance_upper_bound=1)[0]
     inside = distance_to(~person) > 1
     cheeks, crown = inside & (from_face < 0.05) & (places[..., 1] > 0.2), inside & solid & (from_face > 0.15)
-    skin = joined_to(_alike(colours, cheeks) & person, cheeks)
-    hair = joined_to(_alike(colours, crown & (places[..., 1] < 0.3)) & person, crown)
+    skin = joined_to(_alike(colours, cheeks) & person, cheeks, 4)
+    hair = joined_to(_alike(colours, crown & (places[..., 1] < 0.3)) & person, crown, 4)
     return np.select([hair, skin], [HAIR_GIVE, SKIN_GIVE], CLOTH_GIVE).astype(np.float32)
 
 
 def bent(fields: np.ndarray, solid: np.ndarray, person: np.ndarray, springs: np.ndarray) -> np.ndarray:
-    """Carries `fields` on from the solid, as an elastic sheet would that `springs` pull back to zero."""
-    if solid.all():
-        return fields
-    index, stiffness = np.arange(solid.size).reshape(solid.shape), np.where(person, 1, AIR_STIFFNESS).ravel()
-    one, other = np.r_[index[:-1].ravel(), index[:, :-1].ravel()], np.r_[index[1:].ravel(), index[:, 1:].ravel()]
-    links = sparse.csr_matrix((np.minimum(stiffness[one], stiffness[other]), (one, other)), shape=(solid.size,) * 2)
-    links += links.T
-    free, held = index[~solid], index[solid]
-    system = (sparse.diags(np.ravel(links.sum(1)) + springs.ravel() + 1e-6) - links).tocsr()[free]
-    carried = fields.copy()
-    carried[~solid] = splu(system[:, free].tocsc()).solve(-system[:, held] @ fields[solid])
-    return carried
+    """Carries `fields` on from the solid, through a body that `springs` pull back to zero."""
+    down, across = (
+        np.where(both, 1, AIR_STIFFNESS) for both in (person[:-1] & person[1:], person[:, :-1] & person[:, 1:])
+    )
+    return blurred(diffused(fields, solid, down, across, springs), 0.5)

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 from numpy import float32, int32, uint32
 
-from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.render.kernels.compile import kernel
+from talkinghead.render.kernels.grid import cell_of
+from talkinghead.render.scene import Window
 
 ROUNDS = 6
 PACE = float32(0.7)  # short of a full step, so that it also settles where the skin is stretched to twice its length
@@ -17,22 +19,13 @@ def backward(displacement: np.ndarray, step: int) -> np.ndarray:
     return np.negative(moved, moved)
 
 
-def enlarged(flow: np.ndarray, step: int, size: tuple[int, int]) -> np.ndarray:
-    """(height, width, 2): each pixel's source. A point of `flow` lies in the middle of `step` by `step` pixels."""
-    width, height = size
-    wide = cv2.resize(flow, None, fx=step, fy=1, interpolation=cv2.INTER_LINEAR)
-    sources = np.empty((height, width, 2), float32)
-    _fill_rows(wide.reshape(len(wide), -1), step, sources.reshape(height, -1))
+def enlarged(flow: np.ndarray, step: int, window: Window) -> np.ndarray:
+    """The source of each pixel in a window. A point of `flow` lies in the middle of `step` by `step` pixels."""
+    rows, columns = window
+    wide = np.ascontiguousarray(cv2.resize(flow, None, fx=step, fy=1, interpolation=cv2.INTER_LINEAR)[:, columns])
+    sources = np.empty((rows.stop - rows.start, *wide.shape[1:]), float32)
+    _fill_rows(wide.reshape(len(wide), -1), step, rows.start, columns.start, sources.reshape(len(sources), -1))
     return sources
-
-
-@inline
-def cell_of(place: float32, points: int) -> tuple[uint32, float32]:
-    """The point before a place on a grid, and the share of the way to the next. Beyond the grid, its edge goes on."""
-    last = float32(points - 1.001)
-    place = place if place > float32(0) else float32(0)
-    place = place if place < last else last
-    return uint32(int32(place)), place - float32(int32(place))
 
 
 @kernel
@@ -52,10 +45,10 @@ def _settle(displacement: np.ndarray, density: float32, moved: np.ndarray) -> No
 
 
 @kernel
-def _fill_rows(wide: np.ndarray, step: int, sources: np.ndarray) -> None:
-    for row in range(len(sources)):
+def _fill_rows(wide: np.ndarray, step: int, top: int, left: int, sources: np.ndarray) -> None:
+    for row in range(top, top + len(sources)):
         y, down = cell_of(float32((row + 0.5) / step - 0.5), len(wide))
-        upper, lower, line = wide[y], wide[y + 1], sources[row]
+        upper, lower, line = wide[y], wide[y + 1], sources[row - top]
         for i in range(len(line) // 2):
-            line[2 * i] = upper[2 * i] + down * (lower[2 * i] - upper[2 * i]) + float32(int32(i))
+            line[2 * i] = upper[2 * i] + down * (lower[2 * i] - upper[2 * i]) + float32(int32(left + i))
             line[2 * i + 1] = upper[2 * i + 1] + down * (lower[2 * i + 1] - upper[2 * i + 1]) + float32(row)

@@ -1,12 +1,12 @@
 """Finds spectacles, which must not bend with the brows and cheeks behind them."""
 
-import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
+from talkinghead.render.masks import blurred, grey
 from talkinghead.render.mouth.edges import cheapest_path
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, Grid
 
 STEP = 0.007  # eye spans
 FRAMED = 1.7  # the least contrast of a frame's lines. One bare face in a hundred passes, for its deep wrinkles.
@@ -16,7 +16,7 @@ RIM = 0.035  # the thickest that a frame is taken to be, beyond the line that wa
 def _line(grid: Grid, picture: np.ndarray, places: np.ndarray) -> tuple[float, np.ndarray]:
     """The clearest unbroken line along a band: how far it stands out from the band's texture, and its points."""
     band = grid.sample(picture, places)
-    edges = cv2.GaussianBlur(np.abs(band[4:] - 2 * band[2:-2] + band[:-4]), (0, 0), 0.8)
+    edges = blurred(np.abs(band[4:] - 2 * band[2:-2] + band[:-4]), 0.8)
     edges /= np.quantile(edges, 0.6) + 0.03
     path = cheapest_path(-np.minimum(edges, 5), 0.3), np.arange(band.shape[1])
     return float(np.quantile(edges[path], 0.2)), places[2:-2][path]
@@ -25,7 +25,7 @@ def _line(grid: Grid, picture: np.ndarray, places: np.ndarray) -> tuple[float, n
 def find_frame(plane: FacePlane, image: np.ndarray) -> tuple[float, float] | None:
     """The y of the top and of the bottom of the glasses, if a bridge and two lower rims can be traced."""
     grid = Grid.over(-0.9, -0.45, 0.9, 0.5, STEP)
-    picture = cv2.GaussianBlur(np.log(grey(plane.crop(image, grid)).clip(0) + 0.15), (0, 0), 0.7)
+    picture = blurred(np.log(grey(plane.crop(image, grid)).clip(0) + 0.15), 0.7)
 
     def rims(first_deg: float, last_deg: float, nearest: float) -> list[tuple[float, np.ndarray]]:
         angles = np.radians(np.arange(first_deg, last_deg, 2.5))

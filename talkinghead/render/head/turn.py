@@ -9,14 +9,16 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
 from talkinghead.render.head import body
-from talkinghead.render.head.depth import relief
+from talkinghead.render.head.depth import depth_map
 from talkinghead.render.head.flow import backward, enlarged
 from talkinghead.render.head.glasses import find_frame
-from talkinghead.render.matte.fill import distance_to
-from talkinghead.render.matte.silhouette import polygon_mask
-from talkinghead.render.plane import FacePlane, Grid, remap, transform
+from talkinghead.render.head.reach import reach
+from talkinghead.render.kernels.sampling import Texture
+from talkinghead.render.kernels.spans import Spans
+from talkinghead.render.masks import blurred, distance_to, polygon_mask, remap
+from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render.scene import Picture
 
-REACH = (-3.6, -3.6, 3.6, 5.5)  # left, top, right and bottom of what may move, in the face plane
 FREE_DEG, LIMIT_DEG = 12.0, 16.0  # a single picture does not hold what larger turns would show
 SNUG_DEG = 4.0  # the neck alone takes up a turn this small; a larger one also draws on the collar
 SNUG_ROOM, LOOSE_ROOM = 0.16, 0.5  # eye spans below the jaw that do so
@@ -27,35 +29,17 @@ BODY_FOLLOWS = 0.6  # its share of the head's shift
 BODY_LEANS = 0.1  # its share of the head's turn and tilt
 BREATH_LIFT = 0.018
 HAND_RADIUS = 0.55  # eye spans
-OVERHANG = 0.08  # eye spans of mirrored hair or shoulder that may move in over the picture's edge
+# The eye spans of mirrored hair or shoulder that may move in over the portrait's left and right, top and bottom edges.
+OVERHANG = ((0.08, 0.08), (0.08, 0.08 / 3))
 EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
-
-
-def moving_box(
-    plane: FacePlane, width: int, height: int, outline: np.ndarray | None = None
-) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom pixels of the part of the picture that can change."""
-    left, top, right, bottom = _reach(plane, outline)
-    corners = transform(np.array([[left, top], [right, top], [left, bottom], [right, bottom]]), plane.to_pixels)
-    (x0, y0), (x1, y1) = corners.min(0).clip(0).astype(int), np.minimum(corners.max(0), (width, height)).astype(int)
-    return int(x0), int(y0), int(x1), int(y1)
-
-
-def _reach(plane: FacePlane, outline: np.ndarray | None) -> np.ndarray:
-    if outline is None:
-        return np.array(REACH)
-    places = transform(outline, plane.from_pixels)
-    return np.r_[np.minimum(REACH[:2], places.min(0) - 1.5), np.maximum(REACH[2:], places.max(0) + 1.5)]
 
 
 def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
     """The vector as it is up to a length of `free`, and never as long as `limit`."""
     length = math.hypot(*values)
-    return (
-        values
-        if length <= free
-        else values * (free + (limit - free) * np.tanh((length - free) / (limit - free))) / length
-    )
+    if length <= free:
+        return values
+    return values * (free + (limit - free) * np.tanh((length - free) / (limit - free))) / length
 
 
 def _turned(rest: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
@@ -81,10 +65,8 @@ def _build(
     solid = body.skull(plane, places)
     marked = avatar.head_outline is not None
     if avatar.head_outline is not None:
-        solid |= polygon_mask(grid.index(avatar.head_outline), solid.shape) & (
-            places[..., 1] < plane.points[lm.CHIN, 1]
-        )
-    depth = relief(plane, avatar.points, places, person, not marked and find_frame(plane, avatar.image) is not None)
+        solid |= grid.mask(avatar.head_outline) & (places[..., 1] < plane.points[lm.CHIN, 1])
+    depth = depth_map(plane, avatar.points, places, person, not marked and find_frame(plane, avatar.image) is not None)
     give = body.give(image, plane, places, person, solid)
     hand = None if marked else body.touching_hand(avatar.image, plane)
     if hand is not None:  # it goes along in one piece, and the forearm swings
@@ -100,9 +82,24 @@ def _build(
 class Head:
     """The head's motion is a weighted sum of fields on a coarse grid, which are worked out once."""
 
-    def __init__(self, avatar: Avatar, plane: FacePlane, matte: np.ndarray) -> None:
+    def __init__(
+        self, avatar: Avatar, plane: FacePlane, cut_out: np.ndarray, corner: np.ndarray, size: tuple[int, int]
+    ) -> None:
+        """`cut_out` is the avatar's person, as premultiplied RGBA. Its top left pixel lies at the (x, y) `corner` of a
+        scene of (width, height) `size`. What lies outside the scene can move in."""
+        matte = cut_out[..., 3].copy()
         height, width = matte.shape
-        self.size, self.span, self.axes = (width, height), plane.span, plane.placement.rotation
+        start, end = np.maximum(corner, 0), np.minimum(corner + (width, height), size)
+        self.window, self.seen = (
+            np.s_[start[1] - y : end[1] - y, start[0] - x : end[0] - x] for x, y in ((0, 0), corner)
+        )
+        # For x and then y, how far before and beyond the scene there is something to show.
+        self.spare = np.column_stack([start - corner, corner + (width, height) - end]) + plane.span * np.array(OVERHANG)
+        self.texture, self.spans = (
+            Texture(cut_out, round(2 * np.max(OVERHANG) * plane.span) + 1),
+            Spans(matte, plane.span),
+        )
+        self.span, self.axes = plane.span, plane.placement.rotation
         self.rest = np.radians(attitude_deg(self.axes))
         self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
         inset = (self.step - 1) / 2  # so that cv2.resize by `step` lands on the pixels
@@ -110,12 +107,10 @@ class Head:
         self.points = self.grid.points()
         places, cell = transform(self.points, plane.from_pixels), self.step / plane.span
         x, y = places[..., 0], places[..., 1]
-        image, cover = (
-            remap(cv2.blur(a, (self.step,) * 2), self.points, cv2.INTER_LINEAR) for a in (avatar.image, matte)
-        )
-        person = cover > 128
+        image, alpha = (remap(cv2.blur(a, (self.step,) * 2), self.points) for a in (avatar.image, matte))
+        person = alpha > 128
 
-        self.cut = (2 * cv2.GaussianBlur(person.astype(np.float32), (0, 0), 0.3 / cell)).clip(0, 1)
+        self.cut = (2 * blurred(person.astype(np.float32), 0.3 / cell)).clip(0, 1)
         self.edge_fade = smoothstep(np.arange(max(person.shape), dtype=np.float32)[:, None] * cell, EDGE_STRETCH, 0)
 
         depth, solid, give = _build(avatar, plane, self.grid, image, person)
@@ -123,26 +118,23 @@ class Head:
         arm = np.dstack([self.points - pivot, -depth * plane.span])
         off_axis = (self.points - transform(np.array([0, 0.3]), plane.to_pixels)) / plane.span
         fields = np.dstack([np.ones_like(depth), arm, off_axis[..., :1] * arm, off_axis[..., 1:] * arm])
-        left, top, right, bottom = _reach(plane, avatar.head_outline)
+        left, top, right, bottom = reach(avatar, plane)
         within = smoothstep(x, left, left + 1.4) * smoothstep(x, right, right - 1.4) * smoothstep(y, top, top + 1)
         within *= smoothstep(y, bottom, bottom - 3)
-        springs = cv2.GaussianBlur((distance_to(~person) * cell > 0.07) * (cell / give) ** 2, (0, 0), 0.5)
+        springs = blurred((distance_to(~person) * cell > 0.07) * (cell / give) ** 2, 0.5)
         springs[-1] += person[-1]  # nothing lies below the picture to be drawn up into it
         below = distance_to(solid) * cell
-        sheets = [
-            cv2.GaussianBlur(
-                body.bent(fields, solid, cover > 20, springs * smoothstep(below, 0.6 * room, room)), (0, 0), 0.5
-            )
+        snug, loose = (
+            body.bent(fields, solid, alpha > 20, springs * smoothstep(below, 0.6 * room, room))
             for room in (SNUG_ROOM, LOOSE_ROOM)
-        ]
-        # The shoulders sway about the waist.
-        trunk = np.dstack([np.ones_like(depth), smoothstep(y, bottom, 1), off_axis[..., 0]]) * (1 - sheets[1][..., :1])
-        self.basis = (
-            (np.dstack([*sheets, trunk]) * within[..., None]).astype(np.float32).reshape(depth.size, -1).T.copy()
         )
+        # The shoulders sway about the waist.
+        trunk = np.dstack([np.ones_like(depth), smoothstep(y, bottom, 1), off_axis[..., 0]]) * (1 - loose[..., :1])
+        basis = np.dstack([snug, loose, trunk]) * within[..., None]
+        self.basis = basis.astype(np.float32).reshape(depth.size, -1).T.copy()
 
     def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
-        """(10, 2): what each of a sheet's fields adds to the displacement."""
+        """(10, 2): what each of the ten fields adds to the displacement."""
         turn = _turned(self.rest, angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
         turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
         mix = np.zeros((10, 2), np.float32)
@@ -163,15 +155,20 @@ class Head:
 
     def _hold_to_edges(self, flow: np.ndarray) -> None:
         """Where the picture cuts through the person, little lies beyond to move in: they stretch instead."""
-        down, across = flow[..., 1], flow[..., 0].T
-        for values, cut, far in ((down, self.cut, OVERHANG / 3), (across, self.cut.T, OVERHANG)):
+        for values, cut, spare in zip(
+            (flow[..., 0].T, flow[..., 1]), (self.cut.T, self.cut), self.spare.tolist(), strict=True
+        ):
             fade = self.edge_fade[: len(values)]
-            for edge, sign, free, weight in ((0, -1, OVERHANG, fade), (-1, 1, far, fade[::-1])):
-                beyond = np.maximum(sign * values[edge], 0) / (free * self.span)
-                values -= weight * (sign * free * self.span * (beyond - np.tanh(beyond)) * cut[edge])
+            for edge, sign, weight in ((0, -1, fade), (-1, 1, fade[::-1])):
+                beyond = np.maximum(sign * values[edge], 0) / spare[edge]
+                values -= weight * (sign * spare[edge] * (beyond - np.tanh(beyond)) * cut[edge])
 
     def sources(self, pose: np.ndarray, breath: float) -> np.ndarray:
-        """(height, width, 2): for each pixel, the place that it comes from."""
+        """For each pixel of the scene's `window`, the place in the avatar that it comes from."""
         flow = backward(self._displacement(pose, breath), self.step)
         self._hold_to_edges(flow)
-        return enlarged(flow, self.step, self.size)
+        return enlarged(flow, self.step, self.seen)
+
+    def draw(self, picture: Picture, sources: np.ndarray) -> None:
+        corner = self.window[0].start, self.window[1].start
+        self.texture.lay(picture.colours, picture.alpha, corner, sources, self.spans.of(sources))

@@ -7,15 +7,12 @@ with the bounds to work in. Indices are not checked, and a float constant makes 
 import hashlib
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import wraps
 from types import CodeType, FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
-import numba.extending
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,45 +21,39 @@ _LIBERTIES = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "fastmath": _LIBERTIES, "no_cfunc_wrapper": True}
 
 
-class _Cache(FunctionCache):
-    """What `cache=True` would use. It rests on Numba's internals, which is why the version is held."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first load all that its compiler knows, which takes longer than importing it.
-        rtsys.initialize(target_context)
-        with suppress(OSError, EOFError, pickle.UnpicklingError):  # a damaged file is compiled anew
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk
-            try:
-                super().save_overload(sig, data)
-            except (EOFError, pickle.UnpicklingError):
-                self.flush()
-                super().save_overload(sig, data)
-
-
 def kernel(function: Function) -> Function:
     """A compiled function to call from Python. Other threads run meanwhile."""
     # Numba notices edits to the kernel's own file alone. It names the cache after the function, so the name says more.
     digest = hashlib.sha256(b"".join(_ingredients(function))).hexdigest()
     function.__qualname__ += f"_{digest[:12]}"
-    compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written: each run compiles
-        compiled._cache = _Cache(function)
-    return compiled
+    try:
+        compiled = _compiled(function, cache=True)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written: each run compiles
+        return _compiled(function, cache=False)
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            try:
+                return compiled(*arguments)
+            except (EOFError, pickle.UnpicklingError, AttributeError, ImportError):
+                # The cache is damaged, or names a class of an older version. This empties it.
+                _compiled(function, cache=True).recompile()
+        except OSError:  # a full disk, or another user's files
+            compiled = _compiled(function, cache=False)
+        return compiled(*arguments)
+
+    return cast(Function, run)
+
+
+def _compiled(function: Any, cache: bool) -> Any:
+    return numba.njit(nogil=True, cache=cache, **_SETTINGS)(function)
 
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
-    settings: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_SETTINGS}
-    compiled: Any = numba.njit(**settings)(function)
-    return compiled
-
-
-def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that is written in LLVM's own terms. Kernels call it without its first parameter."""
-    return numba.extending.intrinsic(function)
+    return numba.njit(**_SETTINGS | {"forceinline": True, "no_cpython_wrapper": True})(function)
 
 
 def _ingredients(function: Any) -> Iterator[bytes]:
@@ -74,7 +65,7 @@ def _ingredients(function: Any) -> Iterator[bytes]:
         yield code.co_code + repr((plain, code.co_names)).encode()
         for name in code.co_names:
             value = function.__globals__.get(name)
-            helper = getattr(value, "py_func", None) or getattr(value, "_defn", None)
+            helper = getattr(value, "__wrapped__", None)
             if isinstance(helper, FunctionType):
                 yield from _ingredients(helper)
             elif isinstance(value, int | float | tuple | np.generic | np.ndarray):

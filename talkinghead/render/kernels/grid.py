@@ -1,27 +1,14 @@
 """Reads values that lie on a grid of the face plane, from inside a kernel, and blends such values."""
 
-from typing import NamedTuple
-
 import numpy as np
+from numpy import float32, int32, uint32
 
 from talkinghead.render.kernels.compile import inline, kernel
-from talkinghead.render.plane import Grid
+from talkinghead.render.plane import Grid, Layer
 
 Cell = tuple[np.uint32, np.uint32, float, float]  # a row and a column, and how far toward the next of each
 Affine = tuple[float, float, float, float, float, float]
 Box = tuple[int, int, int, int]  # top, bottom, left and right
-
-
-class Layer(NamedTuple):
-    values: np.ndarray  # (rows, columns, channels) float32
-    left: float
-    top: float
-    density: float  # samples to an eye span
-
-
-def layer_on(grid: Grid, values: np.ndarray) -> Layer:
-    values = np.ascontiguousarray(values, np.float32).reshape(grid.rows, grid.columns, -1)
-    return Layer(values, float(grid.left), float(grid.top), 1 / float(grid.step))
 
 
 def flat(affine: np.ndarray) -> Affine:
@@ -50,12 +37,21 @@ class Blend:
     def of(self, weights: np.ndarray) -> Layer:
         total = np.zeros(self.tables.shape[1], np.float32)
         _add(self.tables, self.spans, weights.astype(np.float32), total)
-        return layer_on(self.grid, total)
+        return self.grid.layer(total)
 
 
 @inline
 def mapped(affine: Affine, x: float, y: float) -> tuple[float, float]:
     return affine[0] * x + affine[1] * y + affine[2], affine[3] * x + affine[4] * y + affine[5]
+
+
+@inline
+def cell_of(place: float32, points: int) -> tuple[uint32, float32]:
+    """The point before a place on a grid, and the share of the way to the next. Beyond the grid, its edge goes on."""
+    last = float32(points - 1.001)
+    place = place if place > float32(0) else float32(0)
+    place = place if place < last else last
+    return uint32(int32(place)), place - float32(int32(place))
 
 
 @inline
@@ -80,7 +76,7 @@ def value(layer: Layer, cell: Cell, channel: int) -> float:
 
 @inline
 def premultiplied(layer: Layer, x: float, y: float) -> tuple[float, float, float, float]:
-    """Colour and coverage, of which there is none beyond the grid."""
+    """Colour and alpha, of which there is none beyond the grid."""
     rows, columns, _ = layer.values.shape
     if not (0 <= (x - layer.left) * layer.density < columns - 1 and 0 <= (y - layer.top) * layer.density < rows - 1):
         return 0.0, 0.0, 0.0, 0.0

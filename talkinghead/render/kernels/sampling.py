@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numpy import float32, int32, uint8, uint16, uint32
+from numba.extending import intrinsic
+from numpy import float32, int32, uint16, uint32
 
-from talkinghead.render.kernels.compile import inline, intrinsic, kernel
+from talkinghead.render.kernels.compile import inline, kernel
 
 POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
 BLACK, LEVEL_BITS = 30_720, 4  # a coefficient has 16 bits, and swings far beyond black and white around fine detail
@@ -27,11 +28,11 @@ def _continued(image: np.ndarray, margin: int) -> np.ndarray:
     sides = padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]
     for side, narrowing in zip(sides, (2, 0, 0, 0), strict=True):  # the crown of a head closes, and a shoulder goes on
         outward, across = side[margin::-1], np.ones((2 * narrowing + 1, 1), np.uint8)
-        cover = outward[..., 3:].astype(np.float32)
-        allowed = cover.copy()
+        alpha = outward[..., 3:].astype(np.float32)
+        allowed = alpha.copy()
         for row in range(1, margin + 1):
-            allowed[row] = np.minimum(cover[row], cv2.erode(allowed[row - 1], across))
-        outward[:] = (outward * (allowed / np.maximum(cover, 1))).round()
+            allowed[row] = np.minimum(alpha[row], cv2.erode(allowed[row - 1], across))
+        outward[:] = (outward * (allowed / np.maximum(alpha, 1))).round()
     return padded
 
 
@@ -56,36 +57,38 @@ class Texture:
         )
         self.weights = _weights()
 
-    def over(self, behind: np.ndarray, places: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The RGB and the alpha of the texture at (rows, columns, 2) `places`, over `behind`. All are premultiplied.
+    def lay(
+        self, colours: np.ndarray, alpha: np.ndarray, corner: tuple[int, int], places: np.ndarray, spans: np.ndarray
+    ) -> None:
+        """Lays the texture, read at (rows, columns, 2) `places`, over premultiplied RGB `colours` and their `alpha`.
 
-        It is read only between the two columns that `spans` gives for each row.
+        The places start at the row and column `corner`. Only those between the two `spans` of each row are read.
         """
-        rows, columns = behind.shape[:2]
-        colours, cover = np.empty((rows, columns, 3), uint8), np.empty((rows, columns), uint8)
+        rows, columns, _ = places.shape
         _lay(
-            self.spline, self.weights, self.margin, places.reshape(rows, -1), spans, behind.view(uint32)[..., 0],
-            colours.reshape(rows, -1), cover, np.empty((4, columns), uint32),
+            self.spline, self.weights, self.margin, places.reshape(rows, -1), spans, colours.reshape(len(alpha), -1),
+            alpha, corner, np.empty((4, columns), uint32),
         )  # fmt: skip
-        return colours, cover
 
 
 @kernel
 def _lay(
-    spline: np.ndarray, weights: np.ndarray, margin: int, places: np.ndarray, spans: np.ndarray, behind: np.ndarray,
-    colours: np.ndarray, cover: np.ndarray, scratch: np.ndarray,
+    spline: np.ndarray, weights: np.ndarray, margin: int, places: np.ndarray, spans: np.ndarray, colours: np.ndarray,
+    alpha: np.ndarray, corner: tuple[int, int], scratch: np.ndarray,
 ) -> None:  # fmt: skip
     corners, across, down, line = scratch[0], scratch[1], scratch[2], scratch[3]
-    for row in range(len(behind)):
-        left, right, back = spans[row, 0], spans[row, 1], behind[row]
-        for i in range(len(line)):
-            line[i] = back[i]
-        _locate(places[row, 2 * left : 2 * right], margin, spline.shape, corners, across, down)
-        part = line[left:right]
-        for i in range(len(part)):
+    for row in range(len(places)):
+        _locate(places[row, 2 * spans[row, 0] : 2 * spans[row, 1]], margin, spline.shape, corners, across, down)
+        y, left, right = corner[0] + row, corner[1] + spans[row, 0], corner[1] + spans[row, 1]
+        rgb, opacity = colours[y, 3 * left : 3 * right], alpha[y, left:right]
+        for i in range(len(opacity)):
             word = _read(spline, weights, corners[i], across[i], down[i])
-            part[i] = word if word >> 24 == 255 else _over(word, part[i])
-        _unpack(line, colours[row], cover[row])
+            if word >> 24 < 255:
+                word = _over(word, rgb[3 * i] | rgb[3 * i + 1] << 8 | rgb[3 * i + 2] << 16 | opacity[i] << 24)
+            line[i] = word
+        for i in range(len(opacity)):
+            word = line[i]
+            rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], opacity[i] = word, word >> 8, word >> 16, word >> 24
 
 
 @inline
@@ -119,13 +122,6 @@ def _add_share(front: Any, back: Any, share: Any) -> Any:
     seen = (back & EVEN) * share + 0x00800080
     total = (front & EVEN) + ((seen + (seen >> 8 & EVEN)) >> 8 & EVEN)
     return (total | (total >> 8 & EVEN) * 255) & EVEN
-
-
-@inline
-def _unpack(words: np.ndarray, rgb: np.ndarray, alpha: np.ndarray) -> None:
-    for i in range(len(words)):
-        word = words[i]
-        rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], alpha[i] = word, word >> 8, word >> 16, word >> 24
 
 
 @intrinsic

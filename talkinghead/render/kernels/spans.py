@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 from numpy import float32
 
-from talkinghead.render.head.flow import cell_of
 from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.render.kernels.grid import cell_of
 
 CELL = 0.025  # eye spans
 MIN_CELL = 4  # pixels. Two cells around the person also count, which must hold the spline's ripple.
 
 
-class Cover:
+class Spans:
     """Roughly where the person is at rest. No source that lies elsewhere need be sampled."""
 
     def __init__(self, matte: np.ndarray, span: float) -> None:
@@ -20,7 +20,7 @@ class Cover:
         whole = cv2.copyMakeBorder(near, 0, cell, 0, cell, cv2.BORDER_REPLICATE)
         self.cell, self.cells = cell, whole[cell // 2 :: cell, cell // 2 :: cell].copy()
 
-    def spans(self, sources: np.ndarray) -> np.ndarray:
+    def of(self, sources: np.ndarray) -> np.ndarray:
         """For each row, the two columns between which a source may be in the person."""
         spans = np.empty((len(sources), 2), np.int64)
         _find_spans(sources, self.cells, self.cell, spans)

@@ -3,19 +3,12 @@
 import cv2
 import numpy as np
 
-from talkinghead.render.plane import Grid, remap
+from talkinghead.render.masks import blurred, distance_to, remap, resized, shrunk
+from talkinghead.render.plane import pixel_places
 
 DIRECTIONS = 16
 FILL_SPAN = 48  # pixels for each eye span, at which lines are followed
 FILL_REACH = 0.7  # eye spans; a hole is never seen deeper than this
-
-
-def resized(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
-
-
-def shrunk(image: np.ndarray, factor: float) -> np.ndarray:
-    return resized(image, tuple(max(4, round(n * min(factor, 1))) for n in image.shape[1::-1]))
 
 
 def spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -33,16 +26,11 @@ def spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     return filled(values.astype(np.float32) * weight[..., None], weight)
 
 
-def distance_to(mask: np.ndarray) -> np.ndarray:
-    """Pixels from each pixel to the nearest one of the mask."""
-    return cv2.distanceTransform(np.logical_not(mask).astype(np.uint8), cv2.DIST_L2, 5).clip(max=sum(mask.shape))
-
-
 def _lines(image: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """The structure tensor (xx, xy, yy) of what is known, carried into the hole and scaled to a trace under 1."""
     across, down = (cv2.Sobel(image, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
     tensor = np.dstack([(across * across).sum(2), (across * down).sum(2), (down * down).sum(2)])
-    tensor = cv2.GaussianBlur(spread(tensor, distance_to(hole) > 2), (0, 0), 3)
+    tensor = blurred(spread(tensor, distance_to(hole) > 2), 3)
     return tensor / (tensor[..., :1] + tensor[..., 2:] + 4)
 
 
@@ -82,9 +70,8 @@ def painted_out(image: np.ndarray, hole: np.ndarray, span: float) -> np.ndarray:
     if small_hole.all():
         return image
     smooth, steps = _along_lines(small, small_hole, round(FILL_REACH * span / scale) + 1)
-    smooth = resized(cv2.GaussianBlur(smooth, (0, 0), 0.7), size)
+    smooth = resized(blurred(smooth, 0.7), size)
     grain = (image - smooth).clip(-20, 20) * ~hole[..., None]
-    pixels = Grid(0, 0, 1, size[0], size[1]).points()
-    mirrored = pixels + 2 * scale * cv2.resize(steps, size, interpolation=cv2.INTER_NEAREST)
+    mirrored = pixel_places(hole.shape) + 2 * scale * cv2.resize(steps, size, interpolation=cv2.INTER_NEAREST)
     fill = (smooth + remap(grain, mirrored, cv2.INTER_NEAREST)).clip(0, 255).round().astype(np.uint8)
     return np.where(hole[..., None], fill, image)

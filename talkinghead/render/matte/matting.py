@@ -1,4 +1,8 @@
-"""From a rough silhouette to the person's opacity, hair by hair, and to their own colours at the edge."""
+"""From a rough silhouette to the person's opacity, hair by hair, and to their own colours at the edge.
+
+PyMatting has a solver for this, but compiles all that it has on its first import, for 55 s of CPU and 470 MB, and
+costs each later run 0.65 s.
+"""
 
 import cv2
 import numpy as np
@@ -7,9 +11,8 @@ from scipy.sparse.linalg import cg
 from scipy.spatial import cKDTree
 
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.matte.fill import distance_to, spread
-from talkinghead.render.matte.silhouette import joined_to
-from talkinghead.render.plane import grey
+from talkinghead.render.masks import distance_to, grey, joined_to
+from talkinghead.render.matte.fill import spread
 
 INWARD, OUTWARD = 0.09, 0.3  # eye spans from the silhouette's edge within which it may be wrong
 GAP_DEPTH = 0.55  # the same for gaps in the hair
@@ -144,14 +147,13 @@ def earrings(image: np.ndarray, matte: np.ndarray, below_ears: np.ndarray, span:
     busy = spread(cv2.dilate(thin, np.ones((3, 3), np.uint8)).clip(max=40)[..., None], away > 0.4)[..., 0]
     strength = smoothstep(thin, 10 + 2 * busy, 30 + 3 * busy) * (away > 0)
     pieces = cv2.dilate((strength > 0.2).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    kept = joined_to(pieces, away < 0.08) & joined_to(pieces, away > 0.06) & ~joined_to(pieces, ~below_ears)
+    kept = joined_to(pieces, away < 0.08, 4) & joined_to(pieces, away > 0.06, 4) & ~joined_to(pieces, ~below_ears, 4)
     return (strength * kept).astype(np.float32)
 
 
 def foreground(image: np.ndarray, matte: np.ndarray) -> np.ndarray:
     """The person's own colours, with the old background taken out of the pixels that mix the two."""
     front, back = spread(image, smoothstep(matte, 0.85, 1)), spread(image, smoothstep(matte, 0.1, 0))
-    share = matte[..., None]
-    return (front + share * (image - share * front - (1 - share) * back) / (share**2 + 0.5 * (1 - share) ** 2)).clip(
-        0, 255
-    )
+    alpha = matte[..., None]
+    misfit = image - alpha * front - (1 - alpha) * back
+    return (front + alpha * misfit / (alpha**2 + 0.5 * (1 - alpha) ** 2)).clip(0, 255)

@@ -8,9 +8,9 @@ import numpy as np
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.masks import blurred, diffused, distance_to, resized
+from talkinghead.render.masks import blurred, diffused, distance_to, polygon_mask, resized
 from talkinghead.render.matte.fill import spread
-from talkinghead.render.matte.silhouette import polygon_mask, segmented, working
+from talkinghead.render.matte.silhouette import segmented, working
 
 WORKING = (80, 250_000)  # the most pixels for each eye span, and in all
 VIEWED = 6  # the nearest faces, which the segmenter sees from close by too

@@ -7,20 +7,11 @@ from scipy.ndimage import binary_fill_holes
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.tracker import silhouettes
-from talkinghead.render.matte.fill import distance_to
-from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render.masks import distance_to, joined_to, polygon_mask
+from talkinghead.render.plane import FacePlane, pixel_places, transform
 
 VIEWS = (2.3, 3.6)  # half the sides of the closer views that the segmenter gets, in eye spans
 FLAT_LEVELS = 14  # how far a flat background strays from its colour
-
-
-def polygon_mask(polygon: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [polygon.round().astype(np.int32)], (1,)) > 0
-
-
-def joined_to(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
-    labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
-    return np.isin(labels, np.unique(labels[seed & mask]))
 
 
 def working(avatar: Avatar, span: float, limits: tuple[int, int]) -> tuple[Avatar, float]:
@@ -53,7 +44,7 @@ def segmented(image: np.ndarray, views: list[tuple[np.ndarray, float, float]]) -
 
 def _drawn(image: np.ndarray, plane: FacePlane, head: np.ndarray, face: np.ndarray) -> np.ndarray:
     """A figure that the segmenter does not know: all but a flat background, or else what GrabCut joins to the head."""
-    x, y = transform(Grid(0, 0, 1, *image.shape[1::-1]).points(), plane.from_pixels).transpose(2, 0, 1)
+    x, y = transform(pixel_places(image.shape), plane.from_pixels).transpose(2, 0, 1)
     below = y - plane.points[lm.CHIN, 1]
     torso = (below > -0.3) & (np.abs(x) < np.minimum(0.7 + 1.5 * below.clip(0), 1.8))
     rim = ~head & (below < 0)
@@ -62,7 +53,7 @@ def _drawn(image: np.ndarray, plane: FacePlane, head: np.ndarray, face: np.ndarr
         return np.ones(head.shape, bool)
     flat = np.abs(image - np.median(image[rim], axis=0)).max(2) < FLAT_LEVELS
     if flat[rim].mean() > 0.8:
-        behind = joined_to(flat, rim)
+        behind = joined_to(flat, rim, 4)
         if behind[face].mean() < 0.1:  # or it has leaked into a face of the same colour
             return ~behind
     away = distance_to(head) / plane.span
@@ -93,4 +84,4 @@ def likelihood(avatar: Avatar, plane: FacePlane) -> np.ndarray:
         face &= head
         sure = _drawn(image, plane, head, face).astype(np.float32)
     sure[face] = 1
-    return sure * (distance_to(joined_to(sure > 0.5, face)) < 0.25 * plane.span)
+    return sure * (distance_to(joined_to(sure > 0.5, face, 4)) < 0.25 * plane.span)

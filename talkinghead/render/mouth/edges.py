@@ -9,7 +9,8 @@ from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.masks import blurred, grey
+from talkinghead.render.plane import FacePlane, Grid
 
 COLUMNS = 41
 STEP = 0.005  # eye spans
@@ -91,9 +92,8 @@ def enamel(crop: np.ndarray, lip_colour: np.ndarray) -> np.ndarray:
 
 
 def lip_colour(plane: FacePlane, crop: np.ndarray, grid: Grid) -> np.ndarray:
-    middles = (
-        lm.LOWER_LIP_RUNS[1][2:-2] + lm.LOWER_LIP_RUNS[2][2:-2]
-    )  # the lit lip, which is likelier to pass for a tooth
+    # The lit lip, which is likelier to pass for a tooth.
+    middles = lm.LOWER_LIP_RUNS[1][2:-2] + lm.LOWER_LIP_RUNS[2][2:-2]
     return np.median(grid.sample(crop, plane.points[middles][None])[0], 0)
 
 
@@ -120,14 +120,9 @@ def _sliver(bright: np.ndarray, grid: Grid, meshed: Lips) -> Lips | None:
     return Lips(middle - half, middle + half)
 
 
-def mouth_grid(plane: FacePlane, step: float) -> Grid:
-    (left, top), (right, bottom) = plane.points[lm.LIPS].min(0) - 0.08, plane.points[lm.LIPS].max(0) + 0.08
-    return Grid.over(left, top, right, bottom, step)
-
-
 def find_lips(plane: FacePlane, image: np.ndarray) -> Lips:
-    meshed, grid = meshed_lips(plane), mouth_grid(plane, STEP)
-    crop = cv2.GaussianBlur(plane.crop(image, grid), (0, 0), 1.5, sigmaY=0.7)
+    meshed, grid = meshed_lips(plane), Grid.around(plane.points[lm.LIPS], 0.08, STEP)
+    crop = blurred(plane.crop(image, grid), 1.5, sigma_y=0.7)
     colour = lip_colour(plane, crop, grid)
     light = (grey(crop) + 0.02) / (grey(colour[None, None]) + 0.02)
     teeth = enamel(crop, colour)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from talkinghead.render.kernels.compile import inline, kernel
-from talkinghead.render.kernels.grid import Layer, cell_at, ease, premultiplied, value
-from talkinghead.render.skin.sheets import beside_lips, heights_at
+from talkinghead.render.kernels.grid import cell_at, ease, premultiplied, value
+from talkinghead.render.plane import Layer
+from talkinghead.render.skin.backward import beside_lips, heights_at
 
 Colour = tuple[float, float, float]
 
@@ -41,10 +42,10 @@ class Moment(NamedTuple):
 @inline
 def _teeth(mouth: Interior, now: Moment, x: float, y: float) -> tuple[float, float, float, float]:
     # Upper teeth belong to the skull, so they follow the head and not the lip.
-    red, green, blue, cover = premultiplied(mouth.upper_row, x, y)
+    red, green, blue, alpha = premultiplied(mouth.upper_row, x, y)
     lower = premultiplied(mouth.lower_row, x - now.jaw[0], y - now.jaw[1])
-    shown = (1 - cover) * (1 - 0.5 * premultiplied(mouth.upper_row, x, y - 0.01)[3])
-    return red + lower[0] * shown, green + lower[1] * shown, blue + lower[2] * shown, cover + lower[3] * (1 - cover)
+    shown = (1 - alpha) * (1 - 0.5 * premultiplied(mouth.upper_row, x, y - 0.01)[3])
+    return red + lower[0] * shown, green + lower[1] * shown, blue + lower[2] * shown, alpha + lower[3] * (1 - alpha)
 
 
 @inline

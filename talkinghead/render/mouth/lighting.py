@@ -11,9 +11,10 @@ import numpy as np
 
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face.rig import sides
-from talkinghead.render.kernels.grid import Blend, Layer, layer_on
+from talkinghead.render.kernels.grid import Blend
 from talkinghead.render.mouth.edges import Lips
 from talkinghead.render.mouth.painter import canvas
+from talkinghead.render.plane import Layer
 from talkinghead.render.skin.flow import Expression, Skin
 
 OPENINGS = (0.12, 0.3, 0.55, 0.85, 1.3, 2.0, 3.0)  # multiples of OPEN
@@ -55,4 +56,4 @@ class Lighting:
         for row, share in _between(_width(lips), self.widths):
             for column, part in _between(lips.gap, self.gaps[row]):
                 weights[row, column] = share * part
-        return layer_on(canvas(lips), self.lights.of(weights.ravel()).values)
+        return canvas(lips).layer(self.lights.of(weights.ravel()).values)

@@ -1,12 +1,13 @@
 """Fills the opening between the lips: the rows of teeth, coloured by the painter, in front of its cavity."""
 
-import cv2
 import numpy as np
 import torch
 
+from talkinghead.core.models.inference import inference
 from talkinghead.face import landmarks as lm
 from talkinghead.face.rig import Rig
-from talkinghead.render.kernels.grid import eased, layer_on
+from talkinghead.render.kernels.grid import eased
+from talkinghead.render.masks import grey, remap
 from talkinghead.render.mouth import interior
 from talkinghead.render.mouth.edges import COLUMNS, Lips, enamel, find_lips, lip_colour
 from talkinghead.render.mouth.finish import finish_of
@@ -14,7 +15,7 @@ from talkinghead.render.mouth.lighting import Lighting
 from talkinghead.render.mouth.painter import STEP, Painter, canvas, guides, light_of
 from talkinghead.render.mouth.teeth import biting_edge, modelled_row, own_row
 from talkinghead.render.mouth.tongue import flesh_colour, modelled_tongue
-from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.skin.flow import Expression, Skin
 
 # Below the line of closed lips, in eye spans.
@@ -39,14 +40,12 @@ def _whites(plane: FacePlane, image: np.ndarray) -> float:
     lids = ((lm.RIGHT_UPPER_LID, lm.RIGHT_LOWER_LID), (lm.LEFT_UPPER_LID, lm.LEFT_LOWER_LID))
     upper, lower = plane.points[np.array(lids)[..., 1:-1]].swapaxes(0, 1).reshape(2, -1, 2)
     places = upper + np.linspace(0.4, 0.8, 5)[:, None, None] * (lower - upper)
-    return float(np.quantile(grey(remap(image, transform(places, plane.to_pixels), cv2.INTER_LINEAR)), 0.9)) / 255
-
-
-def _colour(values: np.ndarray) -> interior.Colour:
-    return tuple(values.tolist())
+    return float(np.quantile(grey(remap(image, transform(places, plane.to_pixels))), 0.9)) / 255
 
 
 class Mouth:
+    extent = np.empty((0, 2))  # what it paints besides its lips
+
     def __init__(self, painter: Painter, plane: FacePlane, image: np.ndarray, rig: Rig) -> None:
         lips = find_lips(plane, image)
         biting = biting_edge(plane, image, lips)
@@ -71,22 +70,21 @@ class Mouth:
             picture = plane.crop(image, grid)
             guide = guides(lips, grid, enamel(picture, lip_colour(plane, picture, grid)))
             teeth = self._shade(self._colours([picture], [guide])[0][0])[..., None] * self.enamel
-            self.upper_row = own_row(plane, image, lips, biting, (grid, teeth))
+            self.upper_row = own_row(plane, image, lips, biting, grid.layer(teeth))
             # Both rows are the same person's.
             own = self.upper_row.at((biting[12:-12] - (0, 0.02))[None])[0]
-            self.lower_row.layer[..., :3] *= (np.median(own[:, :3] / own[:, 3:].clip(0.1), 0) / 1.05).clip(0.7, 1.3)
+            self.lower_row.values[..., :3] *= (np.median(own[:, :3] / own[:, 3:].clip(0.1), 0) / 1.05).clip(0.7, 1.3)
         self.lighting = Lighting(self.skin, self._painted)
-        tongue = modelled_tongue(plane, finish, middle + (0, LOWER_EDGE))
         monochrome = eased(float(np.ptp(self.light[:3])), 0.04, 0.01)
         lip = np.median(self.around.sample(self.picture, (lips.lower[10:-10] + (0, 0.03))[None])[0], 0)
         self.interior = interior.Interior(
-            upper_row=layer_on(self.upper_row.grid, self.upper_row.layer),
-            lower_row=layer_on(self.lower_row.grid, self.lower_row.layer),
-            tongue=layer_on(tongue.grid, tongue.layer),
-            enamel=_colour(self.enamel),
-            flesh=_colour(flesh_colour(self.light)),
-            wet_lip=_colour(0.85 * lip * WET_LIP ** (1 - monochrome)),
-            seam_shade=_colour(SEAM_SHADE + monochrome * (SEAM_SHADE.mean() - SEAM_SHADE)),
+            upper_row=self.upper_row,
+            lower_row=self.lower_row,
+            tongue=modelled_tongue(plane, finish, middle + (0, LOWER_EDGE)),
+            enamel=tuple(self.enamel.tolist()),
+            flesh=tuple(flesh_colour(self.light).tolist()),
+            wet_lip=tuple((0.85 * lip * WET_LIP ** (1 - monochrome)).tolist()),
+            seam_shade=tuple((SEAM_SHADE + monochrome * (SEAM_SHADE.mean() - SEAM_SHADE)).tolist()),
             seam=lips.gap > 0,
             softness=float(max(1.3 / plane.span, 2.6 * finish.blur, 0.004)),
             monochrome=monochrome,
@@ -110,7 +108,7 @@ class Mouth:
     def _colours(self, pictures: list[np.ndarray], guide: list[np.ndarray]) -> list[np.ndarray]:
         """The painter's colours of teeth and of cavity, for each picture."""
         batch = (np.stack(arrays) for arrays in (pictures, guide, [self.light] * len(pictures)))
-        with torch.inference_mode():
+        with inference(self.painter.device):
             colours = self.painter(*(torch.from_numpy(array).to(self.painter.device) for array in batch))
             return [colour.contiguous().cpu().numpy() for colour in colours]
 
@@ -142,6 +140,4 @@ class Mouth:
             tongue_seen=min(1.0, 0.22 + 0.78 * eased(gap, 0.09, 0.24) + 3 * out),
             let_in=1 - 0.8 * pout,
         )
-        window = np.ascontiguousarray(pixels)
-        interior.paint(window, places, self.interior, now)
-        pixels[:] = window
+        interior.paint(pixels, places, self.interior, now)

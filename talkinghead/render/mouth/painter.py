@@ -11,8 +11,9 @@ from torch.nn import functional
 
 from talkinghead.core.models.networks import Network, register_to_config
 from talkinghead.face import landmarks as lm
+from talkinghead.render.masks import grey
 from talkinghead.render.mouth.edges import COLUMNS, Lips, coverage
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, Grid
 
 WIDTH, HEIGHT, STEP = 56, 40, 0.016  # STEP in eye spans
 INPUTS = 8

@@ -1,15 +1,18 @@
-"""Rows of teeth as layers at the output's size. They keep their shape, because they are made once and only moved."""
+"""Rows of teeth as layers at the output's size. They keep their shape, because they are made once and only moved.
 
-from dataclasses import dataclass
+A row's colour is a factor of the painter's, premultiplied by its alpha.
+"""
 
 import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.mouth.edges import COLUMNS, STEP, Lips, enamel, lip_colour, mouth_grid, trace
+from talkinghead.render.masks import blurred, grey, with_alpha
+from talkinghead.render.mouth.edges import COLUMNS, STEP, Lips, enamel, lip_colour, trace
 from talkinghead.render.mouth.finish import Finish
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.plane import FacePlane, Grid, Layer
 
 # From the middle outward, in eye spans of 90 mm: a tooth's width seen from the front, how far its edge stands back
 # from the row's, and how pointed it is.
@@ -33,16 +36,7 @@ ARCH_DEPTH = 3.0  # a tooth at x stands this times x squared further back
 SHOWS_TEETH = 0.045  # the least lip gap through which a portrait's own teeth are worth keeping
 
 
-@dataclass(frozen=True)
-class Row:
-    grid: Grid
-    layer: np.ndarray  # (rows, columns, 4): colour as a factor of the painter's, premultiplied; then coverage
-
-    def at(self, points: np.ndarray) -> np.ndarray:
-        return self.grid.sample(self.layer, points, cv2.BORDER_CONSTANT)
-
-
-def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Row:
+def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Layer:
     """An ordinary row whose biting edge has its middle at `edge`."""
     step = min(0.002, 0.6 / plane.span)
     grid = Grid.over(edge[0] - 0.45, edge[1] - 0.25, edge[0] + 0.45, edge[1] + 0.25, step)
@@ -62,7 +56,7 @@ def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool
     corner = np.exp(-from_gap / 0.0035) * (0.007 + 0.003 * across) + points[tooth] * widths[tooth] * 0.4 * across**2
     toward_gum = (grid.ys[:, None] - (biting - 0.22 * x**2)) * (1 if lower else -1)
     height = toward_gum - setbacks[tooth] - corner - 0.0012 * (length + tilt * across)
-    cover = smoothstep(height, -0.0015, 0.0015) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
+    alpha = smoothstep(height, -0.0015, 0.0015) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
 
     # The line between two teeth is a hair where they touch, and opens into shadow toward the edge.
     crevice = np.exp(-from_gap / 0.0018) * (0.3 + 0.25 * np.exp(-height.clip(0) / 0.015))
@@ -78,18 +72,17 @@ def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool
     gloss *= (0.04 if lower else 0.1) * 0.7**tooth * (1 + 5 * finish.grain(grid))
     gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * np.array([0.15, 0.5, 0.48])
     colour = shade[..., None] * (1 - warmth) * (1 - thin) * (1 - gum) + gloss[..., None] * np.array([0.8, 1, 1.2])
-    layer = np.dstack([colour * cover[..., None], cover]).astype(np.float32)
-    return Row(grid, cv2.GaussianBlur(layer, (0, 0), 0.8 * finish.blur / step))
+    return grid.layer(blurred(with_alpha(colour, alpha), 0.8 * finish.blur / step))
 
 
 def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray | None:
     """(COLUMNS, 2) points along the edge of the portrait's own upper teeth, if it shows enough of them."""
     if lips.gap < SHOWS_TEETH:
         return None
-    grid = mouth_grid(plane, STEP)
+    grid = Grid.around(plane.points[lm.LIPS], 0.08, STEP)
     crop = plane.crop(image, grid)
     teeth = enamel(crop, lip_colour(plane, crop, grid)) * lips.inside(grid.points(), STEP)
-    white = cv2.GaussianBlur(teeth * grey(crop) / max(grey(crop).max(), 0.01), (0, 0), 1.5, sigmaY=0.5)
+    white = blurred(teeth * grey(crop) / max(grey(crop).max(), 0.01), 1.5, sigma_y=0.5)
     leaving = cv2.filter2D(white, -1, np.array([[-0.25]] * 4 + [[0], [0.6], [0.4], [0], [0]], np.float32))
     # In a closed bite only a thin line parts the rows, and the lower lip's edge would outbid it. A path that has
     # passed a dark line on its way down has gone too far.
@@ -107,24 +100,22 @@ def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray |
     return edge if tall and grid.sample(teeth, (edge[middle] - (0, 0.018))[None]).mean() > 0.6 else None
 
 
-def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, painted: tuple[Grid, np.ndarray]) -> Row:
+def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, painted: Layer) -> Layer:
     """The portrait's upper teeth and gum. `painted` is the colour that the painter gives teeth in that same mouth."""
-    grid = mouth_grid(plane, min(0.004, 0.6 / plane.span))
+    grid = Grid.around(plane.points[lm.LIPS], 0.08, min(0.004, 0.6 / plane.span))
     crop, points = plane.crop(image, grid), grid.points()
     upper, lower = lips.heights(grid.xs)
     biting = np.minimum(np.interp(grid.xs, *edge.T), lower - 0.008)
     y = grid.ys[:, None]
     known = (y > upper + 0.012) & (y < biting)
-    colour = crop / np.maximum(painted[0].sample(painted[1], points), 0.02)
+    colour = crop / np.maximum(painted.at(points, cv2.BORDER_REPLICATE), 0.02)
     colour = colour[tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))]
     # A crown that the lip half hides goes on straight up from below the lip's shadow, which would else be a stain on
     # it. Above a whole crown the gum goes on.
     top = upper + np.interp(biting - upper, (0.024, 0.06, 0.09, 0.12), (0.012, 0.03, 0.03, 0.012))
     lit = grid.sample(colour.astype(np.float32), np.column_stack([grid.xs, top])[None])
-    colour += smoothstep(y, top + 0.004, top - 0.004)[..., None] * (
-        cv2.GaussianBlur(lit, (0, 1), 0.003 / grid.step) - colour
-    )
+    colour += smoothstep(y, top + 0.004, top - 0.004)[..., None] * (blurred(lit, 0.003 / grid.step) - colour)
     soft = max(0.004, 0.9 / plane.span)
-    cover = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
-    cover = cover * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
-    return Row(grid, np.dstack([colour * cover[..., None], cover]).astype(np.float32))
+    alpha = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
+    alpha = alpha * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
+    return grid.layer(with_alpha(colour, alpha))

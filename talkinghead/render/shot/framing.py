@@ -1,25 +1,38 @@
 """Chooses the video's size, and crops the portrait to its shape or finds the room that it takes between bars."""
 
-from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from talkinghead.core.options import DEFAULT_MAX_SIDE, Fit, Size
-
-if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
+from talkinghead.face.avatar import Avatar
+from talkinghead.face.geometry import eye_span
 
 # Where the middle of the face goes in a crop, as a share of its width and height: hair needs less room than a neck.
 _FACE_PLACE = np.array([0.5, 0.48])
 _THINNEST_BARS = 0.01  # of a side. Thinner ones would look like a fault, so the portrait is cropped by that much.
+_MARGIN = 0.5  # eye spans beyond a crop that may move into it
+_TRIM = 4  # pixels. A crop that takes less off a side only evens the size.
 
 
-def frame(
-    avatar: "Avatar", size: Size | None, aspect: Fraction | None = None, fit: Fit = "crop"
-) -> tuple["Avatar", tuple[int, int]]:
-    """The part of the avatar that shows, and the video's (width, height). Remarks join its notices."""
+class Framing(NamedTuple):
+    size: tuple[int, int]  # the video's width and height
+    inner: tuple[int, int]  # those of the portrait in it, which are smaller if it is padded
+    crop: tuple[int, int, int, int]  # left, top, right and bottom of the portrait's part that shows
+    notices: tuple[str, ...]
+
+    def with_margin(self, avatar: Avatar) -> tuple[Avatar, np.ndarray]:
+        """The crop and a margin around it, at the video's scale, and the (x, y) at which the crop starts in that."""
+        start, end = np.reshape(self.crop, (2, 2))
+        spare = np.array([start, avatar.image.shape[1::-1] - end])
+        margin = np.minimum(spare * (spare >= _TRIM), round(_MARGIN * eye_span(avatar.points)))
+        scaled = np.rint(margin * self.inner / (end - start)).astype(int)
+        width, height = (self.inner + scaled.sum(0)).tolist()
+        return avatar.cropped(*(start - margin[0]), *(end + margin[1])).scaled((width, height)), scaled[0]
+
+
+def frame(avatar: Avatar, size: Size | None, aspect: Fraction | None = None, fit: Fit = "crop") -> Framing:
     source = np.array(avatar.image.shape[1::-1])
     if isinstance(size, tuple):
         wanted = np.array(size)
@@ -39,8 +52,9 @@ def frame(
     notices = list(avatar.notices)
     if size is not None and np.any(np.array(size) % 2):
         notices.append(f"Video needs even sides, so the size is {width}x{height}.")
-    if fit == "pad" and (aspect or isinstance(size, tuple)) and room(avatar, (width, height)) != (width, height):
-        return replace(avatar, notices=tuple(notices)), (width, height)
+    inner = _room(source, target) if fit == "pad" and (aspect or isinstance(size, tuple)) else (width, height)
+    if inner != (width, height):
+        return Framing((width, height), inner, (0, 0, *source), tuple(notices))
 
     # An odd row is trimmed: squeezing it in would blur every pixel.
     crop = np.clip(np.rint(target / scale).astype(int), 1, source)
@@ -48,12 +62,11 @@ def frame(
     left, top = np.clip(np.rint((low + high) / 2 - crop * _FACE_PLACE).astype(int), 0, source - crop)
     if np.any(crop < np.minimum(high - low, source - 2)):
         notices.append(f"A {width}x{height} crop cuts off part of the face. Use --fit pad, or another shape.")
-    return replace(avatar.cropped(left, top, left + crop[0], top + crop[1]), notices=tuple(notices)), (width, height)
+    return Framing(inner, inner, (left, top, left + crop[0], top + crop[1]), tuple(notices))
 
 
-def room(avatar: "Avatar", size: tuple[int, int]) -> tuple[int, int]:
-    """The (width, height) that the whole avatar takes in a video of `size`."""
-    source, target = np.array(avatar.image.shape[1::-1]), np.array(size)
+def _room(source: np.ndarray, target: np.ndarray) -> tuple[int, int]:
+    """The (width, height) that a whole portrait of size `source` takes in a video of size `target`."""
     inner = np.maximum(np.rint(source * (target / source).min()).astype(int), 2)
     width, height = np.where(target - inner <= np.maximum(_THINNEST_BARS * target, 2), target, inner).tolist()
     return width, height

@@ -12,6 +12,9 @@ from PIL import Image, ImageOps
 from talkinghead.core.options import Background
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
+from talkinghead.render.masks import blurred
+from talkinghead.render.scene import Window
+from talkinghead.render.shot.background import covering, on_white, planes
 
 _BLUR_SIDE, _BLUR_SIGMA, _DIMMED = 96, 5, 0.75  # the blur is made at that longer side, and enlarged
 _PLAIN_LEVELS = 6  # an edge that varies by no more is one colour
@@ -19,17 +22,10 @@ _CUT_LEVELS = 24  # a pixel that differs from the background by more is the pers
 _SIDE_FADE, _TOP_FADE = 0.1, 0.025  # of the portrait's shorter side; a deep fade at the top would make a bald patch
 
 
-def covering(background: Background, size: tuple[int, int]) -> np.ndarray:
-    """Straight RGBA of (width, height) `size`. A picture is scaled to cover that, and cropped around its middle."""
-    if isinstance(background, tuple):
-        return np.full((size[1], size[0], 4), background, np.uint8)
-    return np.array(ImageOps.fit(Image.fromarray(background), size, Image.Resampling.LANCZOS))
-
-
 @dataclass(frozen=True, eq=False)
 class Padding:
     canvas: np.ndarray  # straight RGBA, of the video's size
-    box: tuple[slice, slice]  # the portrait's rows and columns
+    box: Window  # the portrait's rows and columns
     cut_out: bool
 
     @classmethod
@@ -50,7 +46,9 @@ class Padding:
 
     def setter(self, still: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function that sets a frame of the portrait, which at rest is `still`, into the padding."""
-        canvas = self.canvas if still.shape[2] == 4 else _on_white(self.canvas)
+        canvas = (
+            self.canvas if still.shape[2] == 4 else planes(on_white(cv2.cvtColor(self.canvas, cv2.COLOR_RGBA2mRGBA)))[0]
+        )
         behind = canvas[self.box]
         fades = self._fades(still, behind) if self.cut_out else []
 
@@ -63,7 +61,7 @@ class Padding:
 
         return padded
 
-    def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[tuple[slice, slice], np.ndarray]]:
+    def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[Window, np.ndarray]]:
         """Where an edge of the portrait cuts the person in full view, the strip over which they fade out instead."""
         side, top = (_ramp(share * min(portrait.shape[:2])) for share in (_SIDE_FADE, _TOP_FADE))
         rows, columns = self.box
@@ -93,12 +91,8 @@ def _bars(image: np.ndarray, size: tuple[int, int], beside: bool) -> np.ndarray:
         return covering((red, green, blue, 255), size)
     width, height = (max(1, round(side * _BLUR_SIDE / max(size))) for side in size)
     small = np.array(ImageOps.fit(Image.fromarray(image), (width, height), Image.Resampling.BOX), np.float32)
-    blurred = cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size, interpolation=cv2.INTER_CUBIC)
-    return cv2.cvtColor(cv2.convertScaleAbs(blurred, alpha=_DIMMED), cv2.COLOR_RGB2RGBA)
-
-
-def _on_white(rgba: np.ndarray) -> np.ndarray:
-    return (_premultiplied(rgba)[..., :3] + (255 - rgba[..., 3:])).round().astype(np.uint8)
+    soft = cv2.resize(blurred(small, _BLUR_SIGMA), size, interpolation=cv2.INTER_CUBIC)
+    return cv2.cvtColor(cv2.convertScaleAbs(soft, alpha=_DIMMED), cv2.COLOR_RGB2RGBA)
 
 
 def _premultiplied(pixels: np.ndarray) -> np.ndarray:

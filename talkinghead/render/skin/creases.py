@@ -9,8 +9,9 @@ from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.kernels.compile import kernel
-from talkinghead.render.kernels.grid import Affine, Blend, Layer, cell_at, flat, mapped, value
-from talkinghead.render.plane import FacePlane, Grid, grey
+from talkinghead.render.kernels.grid import Affine, Blend, cell_at, flat, mapped, value
+from talkinghead.render.masks import blurred, grey
+from talkinghead.render.plane import FacePlane, Grid, Layer
 
 STEP = 0.008  # eye spans
 ONSET = 0.3  # of a shape: talking alone seldom passes it, and then costs nothing
@@ -52,8 +53,7 @@ _COLUMNS = np.array([SHAPES.index(name if name in SHAPES else name + side) for n
 class Creases:
     def __init__(self, plane: FacePlane, image: np.ndarray, neutral: np.ndarray) -> None:
         self.plane, self.image, self.neutral = plane, image, neutral[: lm.SKIN_COUNT, :2]
-        (left, top), (right, bottom) = plane.points[lm.OVAL].min(0), plane.points[lm.OVAL].max(0)
-        self.grid = Grid.over(left, top, right, bottom, STEP)
+        self.grid = Grid.around(plane.points[lm.OVAL], 0, STEP)
 
     @cached_property
     def _shades(self) -> Blend:
@@ -65,9 +65,9 @@ class Creases:
     def _skin(self, picture: np.ndarray, oval: np.ndarray) -> np.ndarray:
         """1 on bare skin, and 0 on a fringe, a beard or the frame of a pair of glasses."""
         samples = self._placed(np.array([(0, 0.2), (0, 0), (0, -0.2), (0.3, -0.3), (-0.3, -0.3)]))
-        level = np.log(cv2.GaussianBlur(grey(picture), (0, 0), 1.5) + 0.03)
+        level = np.log(blurred(grey(picture), 1.5) + 0.03)
         bare = smoothstep(level - np.median(self.grid.sample(level, samples[None])), -0.9, -0.4)
-        inside = cv2.fillPoly(np.zeros_like(level), [self.grid.index(oval).round().astype(np.int32)], (1,))
+        inside = self.grid.mask(oval).astype(np.float32)
         return bare * smoothstep(cv2.GaussianBlur(inside, (0, 0), 4, borderType=cv2.BORDER_CONSTANT), 0.55, 0.95)
 
     def _placed(self, places: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ class Creases:
         ink = np.zeros((self.grid.rows, self.grid.columns), np.float32)
         rows, columns = y.round().astype(int).clip(0, len(ink) - 1), x.round().astype(int).clip(0, ink.shape[1] - 1)
         np.add.at(ink, (rows, columns), np.sin(np.pi * finer).clip(0) ** 0.8)
-        groove, banks = (cv2.GaussianBlur(ink, (0, 0), spread * width / STEP) for spread in (0.8, 1.8))
+        groove, banks = (blurred(ink, spread * width / STEP) for spread in (0.8, 1.8))
         shade = 0.75 * np.roll(banks, round(width / STEP), 0) - groove
         return depth * shade / max(-shade.min(), 1e-6)
 

@@ -1,6 +1,6 @@
 """Moves the skin: from the rig's curves to a backward flow in the face plane.
 
-The skin is cut between the lips, and one smooth field cannot tear. So there are two sheets, one that carries the upper
+The skin is cut between the lips, and one smooth field cannot tear. So there are two flows, one that carries the upper
 lip and one that carries the lower. Away from the mouth they agree.
 """
 
@@ -15,15 +15,17 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import mouth_width, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.render.head.glasses import freedom
-from talkinghead.render.kernels.grid import Blend, Layer, eased, layer_on
+from talkinghead.render.kernels.grid import Blend, eased
+from talkinghead.render.masks import blurred, distance_to
 from talkinghead.render.mouth.edges import COLUMNS, Lips
-from talkinghead.render.plane import FacePlane, Grid
-from talkinghead.render.skin import sheets
+from talkinghead.render.plane import FacePlane, Grid, Layer
+from talkinghead.render.skin import backward
 
 STEP = 0.025  # eye spans
 UNSEEN = 2e-4  # a move of so many eye spans is a tenth of a pixel when the face fills a 1080p frame
 CONTROL_SPACING = 0.085
 LIP_CONTROLS = np.arange(0, COLUMNS, 2)
+LID_CONTROLS = lm.RIGHT_UPPER_LID[::2] + lm.LEFT_UPPER_LID[::2] + lm.RIGHT_LOWER_LID[2:-1:2] + lm.LEFT_LOWER_LID[2:-1:2]
 JAW_OPEN, MOUTH_CLOSE = SHAPES.index("jawOpen"), SHAPES.index("mouthClose")
 JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 # Lids and irises slide over each other, which no flow can do: the eyes' own layer draws them.
@@ -38,7 +40,7 @@ CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
 
 @dataclass(frozen=True)
 class Expression:
-    flow: Layer  # where the upper sheet's pixels come from, then the lower's
+    flow: Layer  # where pixels come from above the cut, then below it
     lips: Lips
     edges: Layer  # the lips again, as kernels read them
     jaw: np.ndarray  # how far the lower teeth have moved from where closed lips have them
@@ -46,9 +48,9 @@ class Expression:
     tongue: float  # tongueOut
 
     def flow_at(self, places: np.ndarray) -> np.ndarray:
-        """The flow of whichever sheet lies at each of (rows, columns, 2) places."""
+        """Whichever of the two flows holds at each of (rows, columns, 2) places."""
         joined = np.empty(places.shape, np.float32)
-        sheets.join(self.flow, self.edges, np.ascontiguousarray(places, np.float32), joined)
+        backward.join(self.flow, self.edges, np.ascontiguousarray(places, np.float32), joined)
         return joined
 
 
@@ -84,9 +86,8 @@ def _smile(plane: FacePlane, rig: Rig) -> float:
     def measures(head: np.ndarray) -> np.ndarray:
         return np.array([mouth_width(head), _sag(head)])
 
-    return float(
-        np.clip(((measures(plane.head) - measures(rig.neutral)) / measures(rig.shape("mouthSmile"))).mean(), 0, 1)
-    )
+    shares = (measures(plane.head) - measures(rig.neutral)) / measures(rig.shape("mouthSmile"))
+    return float(shares.mean().clip(0, 1))
 
 
 def _lift(closed: Lips, plane: FacePlane, rig: Rig) -> float:
@@ -102,14 +103,6 @@ def _sealing(opening: np.ndarray) -> np.ndarray:
     return opening / opening.max() * smoothstep(across, 0.3, 0.8) - 0.08 * smoothstep(across, 0.4, 0.1)
 
 
-def _outside(outline: np.ndarray, grid: Grid) -> np.ndarray:
-    """How far each point of the grid lies outside a polygon."""
-    inside = cv2.fillPoly(
-        np.zeros((grid.rows, grid.columns), np.uint8), [grid.index(outline).round().astype("i")], (1,)
-    )
-    return cv2.GaussianBlur(cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) * grid.step, (0, 0), 1)
-
-
 class Skin:
     def __init__(self, plane: FacePlane, lips: Lips, rig: Rig, upper_share: float, image: np.ndarray) -> None:
         """Parted lips close first: `upper_share` of the way by the upper lip, the rest by the jaw and the lower."""
@@ -118,7 +111,7 @@ class Skin:
         (left, top), (right, bottom) = oval.min(0) - (0.3, 0.2), oval.max(0) + np.array([0.3, 0.55 + 0.6 * lips.gap])
         self.grid = Grid.over(left, top, right, bottom, STEP)
         self.points = self.grid.points()
-        self.on_face = layer_on(self.grid, smoothstep(_outside(oval, self.grid), 0.24, 0.03))
+        self.on_face = self.grid.layer(smoothstep(blurred(distance_to(self.grid.mask(oval)) * STEP, 1), 0.24, 0.03))
         self.rounds = 5 + int(14 * lips.gap)
 
         moves = rig.shapes @ plane.projection  # (52, 478, 2)
@@ -146,7 +139,7 @@ class Skin:
         moves[RELAX, :, 1] *= lifted
         edges[:, RELAX, :, 1] *= lifted
         self.edge_moves = np.moveaxis(edges, 1, -1).copy()  # (2 lips, COLUMNS, 2, moves)
-        both = [self._sheet(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
+        both = [self._forward(plane, moves, edges[side], remainder[side], side) for side in (0, 1)]
         self.fields = Blend(self.grid, np.concatenate(both, -1) * freedom(plane, image, self.points)[..., None], UNSEEN)
 
     def _along(self, moves: np.ndarray, plane: FacePlane, run: list[int]) -> np.ndarray:
@@ -157,10 +150,10 @@ class Skin:
         spread[[0, -1]] = np.eye(len(run))[[0, -1]]  # both lips end at the corners, even where the mesh doubles back
         return spread @ moves[:, run]
 
-    def _sheet(
+    def _forward(
         self, plane: FacePlane, moves: np.ndarray, edge: np.ndarray, remainder: np.ndarray, side: int
     ) -> np.ndarray:
-        """(moves, rows, columns, 2) forward displacements of the upper sheet (side 0) or the lower (side 1)."""
+        """(moves, rows, columns, 2) forward displacements of the skin above the cut (side 0) or below it (side 1)."""
         points, moves, run = plane.points.copy(), moves.copy(), (self.lips.upper, self.lips.lower)[side]
         outward = 2 * side - 1
         beyond = outward * (points[:, 1] - np.interp(points[:, 0], *run.T))
@@ -173,16 +166,9 @@ class Skin:
             # Its outline lags, for a lip that was stretched thin fills out again.
             moves[move, :, 1] += share * follows * np.interp(points[:, 0], run[:, 0], along, left=0, right=0)
 
-        across_the_cut = (
-            (beyond < 0) & (beyond > -0.6) & (np.abs(points[:, 0] - run[:, 0].mean()) < np.ptp(run[:, 0]) * 0.6)
-        )
-        named = (
-            outline
-            + lm.RIGHT_UPPER_LID[::2]
-            + lm.LEFT_UPPER_LID[::2]
-            + lm.RIGHT_LOWER_LID[2:-1:2]
-            + lm.LEFT_LOWER_LID[2:-1:2]
-        )
+        between_corners = np.abs(points[:, 0] - run[:, 0].mean()) < np.ptp(run[:, 0]) * 0.6
+        across_the_cut = (beyond < 0) & (beyond > -0.6) & between_corners
+        named = outline + LID_CONTROLS
         others = [n for n in lm.OVAL + list(range(lm.SKIN_COUNT)) if not across_the_cut[n] and n not in lm.LIPS]
         used = named + _spaced(points, np.vstack([points[named], run]), others)
         border = np.vstack([self.points[[0, -1], ::10].reshape(-1, 2), self.points[5:-5:10, [0, -1]].reshape(-1, 2)])
@@ -201,9 +187,8 @@ class Skin:
         upper, lower = self.edge_moves[:, COLUMNS // 2, 1, :CLOSE] @ weights[:CLOSE]
         gap = max(float(lower - upper), 0)
         spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - relaxed))
-        weights[SEAL] = min(
-            gap, 0.02 * (1 - spread) + 0.15 * min(gap, 0.12) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
-        )
+        sealed = (0.02 + 0.15 * min(gap, 0.12)) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
+        weights[SEAL] = min(gap, sealed)
         return weights
 
     def express(self, shapes: np.ndarray, relaxed: float) -> Expression:
@@ -213,7 +198,7 @@ class Skin:
         forward = self.fields.of(weights)
         runs = self.runs + self.edge_moves @ weights
         runs[..., 0] = np.maximum.accumulate(runs[..., 0], 1)
-        lips, flow = Lips(*runs), layer_on(self.grid, np.empty_like(forward.values))
-        edges = sheets.edges_of(lips)
-        sheets.invert(forward, self.on_face, edges, self.rounds, flow.values)
+        lips, flow = Lips(*runs), self.grid.layer(np.empty_like(forward.values))
+        edges = backward.edges_of(lips)
+        backward.invert(forward, self.on_face, edges, self.rounds, flow.values)
         return Expression(flow, lips, edges, weights[JAW] @ self.jaw_moves, rounding, float(shapes[TONGUE_OUT]))

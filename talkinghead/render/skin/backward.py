@@ -1,10 +1,11 @@
-"""The two sheets of skin, frame by frame: where each pixel comes from, given where each place goes."""
+"""The two flows of the skin, frame by frame: where each pixel comes from, given where each place goes."""
 
 import numpy as np
 
 from talkinghead.render.kernels.compile import inline, kernel
-from talkinghead.render.kernels.grid import Affine, Box, Layer, cell_at, ease, mapped, value
+from talkinghead.render.kernels.grid import Affine, Box, cell_at, ease, mapped, value
 from talkinghead.render.mouth.edges import Lips
+from talkinghead.render.plane import Layer
 
 EDGE_SAMPLES = 256
 SETTLED = 1e-4  # eye spans
@@ -34,7 +35,7 @@ def beside_lips(edges: Layer, x: float) -> float:
 
 @inline
 def _below(edges: Layer, x: float, y: float) -> float:
-    """The lower sheet's share of a place. The sheets part sharply between the lips and blend beside them."""
+    """The lower flow's share of a place. The two part sharply between the lips and blend beside them."""
     upper, lower = heights_at(edges, x)
     blend = max(2.5 * beside_lips(edges, x) + 0.01, 1e-6)  # any blend inside would sample teeth
     return ease(y - (upper + lower) / 2, -blend, blend)
@@ -59,7 +60,7 @@ def _source(forward: Layer, on_face: Layer, channel: int, x: float, y: float, ro
 
 @kernel
 def invert(forward: Layer, on_face: Layer, edges: Layer, rounds: int, flow: np.ndarray) -> None:
-    """Fills `flow` with both sheets' backward displacements. Far from the cut, the one that shows stands for both."""
+    """Fills `flow` with the upper and the lower backward flow. Far from the cut, the one that shows stands for both."""
     near = 3 / forward.density
     for row in range(flow.shape[0]):
         y = forward.top + row / forward.density
@@ -77,7 +78,7 @@ def invert(forward: Layer, on_face: Layer, edges: Layer, rounds: int, flow: np.n
 
 @kernel
 def join(flow: Layer, edges: Layer, places: np.ndarray, joined: np.ndarray) -> None:
-    """Fills `joined` with the flow of whichever sheet lies at each of (rows, columns, 2) places."""
+    """Fills `joined` with whichever of the two flows holds at each of (rows, columns, 2) places."""
     for row in range(places.shape[0]):
         for column in range(places.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])

@@ -8,10 +8,11 @@ import numpy as np
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.matte.fill import distance_to, painted_out, resized, shrunk, spread
+from talkinghead.render.masks import blurred, distance_to, polygon_mask, resized, shrunk
+from talkinghead.render.matte.fill import painted_out, spread
 from talkinghead.render.matte.matting import earrings, foreground, opacity
-from talkinghead.render.matte.silhouette import likelihood, polygon_mask, working
-from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render.matte.silhouette import likelihood, working
+from talkinghead.render.plane import FacePlane, pixel_places, transform
 
 # The most pixels for each eye span, and in all, at which each step works.
 ROUGH = (80, 400_000)
@@ -38,15 +39,15 @@ def _own_colours(avatar: Avatar) -> np.ndarray:
     """The picture without the white that it was laid on, run on into what is transparent."""
     if avatar.alpha is None:
         return avatar.image
-    cover = avatar.alpha[..., None].astype(np.float32) / 255
-    colours = (255 - (255 - avatar.image) / np.maximum(cover, 1 / 255)).clip(0, 255)
-    return np.where(cover > 0.03, colours, spread(colours, cover[..., 0] > 0.5)).round().astype(np.uint8)
+    alpha = avatar.alpha[..., None].astype(np.float32) / 255
+    colours = (255 - (255 - avatar.image) / np.maximum(alpha, 1 / 255)).clip(0, 255)
+    return np.where(alpha > 0.03, colours, spread(colours, alpha[..., 0] > 0.5)).round().astype(np.uint8)
 
 
 def _around_face(avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where hair can be, and where earrings can."""
     plane = FacePlane(avatar.points, neutral)
-    x, y = cv2.split(transform(Grid(0, 0, 1, *avatar.image.shape[1::-1]).points(), plane.from_pixels))
+    x, y = cv2.split(transform(pixel_places(avatar.image.shape), plane.from_pixels))
     right, left = plane.points[[lm.RIGHT_CHEEK_EDGE, lm.LEFT_CHEEK_EDGE], 0]
     hair = (y < plane.points[lm.CHIN, 1]) & ~polygon_mask(avatar.points[lm.OVAL, :2], y.shape)
     hair &= (y < 0.7) | (x < right) | (x > left)
@@ -72,42 +73,38 @@ def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
     small = shrunk(image, QUICK[0] / span).astype(np.float32)
     span *= small.shape[1] / image.shape[1]
     away = distance_to(resized((matte > 0.2).astype(np.float32), small.shape[1::-1]) > 0) / span
-    detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 2)).max(2, keepdims=True)
+    detail = np.abs(small - blurred(small, 2)).max(2, keepdims=True)
     busy = spread(cv2.dilate(detail, np.ones((5, 5), np.uint8))[..., None], away > PLAIN_REACH)[..., 0]
     reach = 0.03 + (PLAIN_REACH - 0.03) * smoothstep(cv2.dilate(busy, np.ones((9, 9), np.uint8)), 4, 2)
     return resized(away - reach, image.shape[1::-1]) < 0
 
 
-def _split(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+def _lifted(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
     """The person as premultiplied RGBA, and the background with them painted out. Together they give the picture."""
     hole = _hole(image, matte, span)
     plate = painted_out(image, hole, span)
     seen, behind = image.astype(np.float32), plate.astype(np.float32)
     # Whatever the plate lacks goes with the person, at no less than the opacity that it needs to show.
     needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
-    cover = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
-    cover = np.ceil(255 * cover)
-    return np.dstack([seen - behind * (1 - cover / 255), cover]).round().clip(0, 255).astype(np.uint8), plate
+    alpha = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
+    alpha = np.ceil(255 * alpha)
+    return np.dstack([seen - behind * (1 - alpha / 255), alpha]).round().clip(0, 255).astype(np.uint8), plate
 
 
-def layers(
-    avatar: Avatar, neutral: np.ndarray, box: tuple[int, int, int, int], background: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The person, who moves within `box`, and what is behind them, as premultiplied RGBA.
-
-    The third is the alpha of a mount, such as round corners, through which both are seen, if the picture keeps one.
-    """
+def split(
+    avatar: Avatar, neutral: np.ndarray, box: tuple[int, int, int, int], keep_background: bool
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The person, who moves within `box`, as premultiplied RGBA, and the RGB background if one is kept."""
     span, size = FacePlane(avatar.points, neutral).span, avatar.image.shape[:2]
-    colours, clear = _own_colours(avatar), np.zeros((*size, 4), np.uint8)
+    colours = _own_colours(avatar)
     shown = np.ones(size, np.float32) if avatar.alpha is None else avatar.alpha / np.float32(255)
-    behind = clear if background is None else cv2.cvtColor(background, cv2.COLOR_RGBA2mRGBA)
     if is_cut_out(avatar, span):
-        return _premultiplied(colours, shown), behind, None
+        return _premultiplied(colours, shown), None
     avatar = replace(avatar, image=colours)
-    if background is not None:
+    if not keep_background:
         matte = find_matte(avatar, neutral, careful=True)
-        return _premultiplied(foreground(colours, matte), matte * shown), behind, None
+        return _premultiplied(foreground(colours, matte), matte * shown), None
     near, window = avatar.cropped(*box), np.s_[box[1] : box[3], box[0] : box[2]]
-    person, plate = clear, colours.copy()
-    person[window], plate[window] = _split(near.image, find_matte(near, neutral, careful=False), span)
-    return person, cv2.cvtColor(plate, cv2.COLOR_RGB2RGBA), avatar.alpha
+    person, plate = np.zeros((*size, 4), np.uint8), colours.copy()
+    person[window], plate[window] = _lifted(near.image, find_matte(near, neutral, careful=False), span)
+    return person, plate
