@@ -114,7 +114,7 @@ def _refused(scope: Scope, status: int, reason: str, tried: bool) -> Response:
     query = parse_qsl(scope["query_string"].decode(errors="replace"))
     kept = "".join(f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">' for name, value in query)
     why = "That is not this server's token." if tried else "This server needs its token."
-    return HTMLResponse(_PAGE.format(_TOKEN_FORM.format(f"{why} Whoever runs it has it.", kept)), status, challenge)
+    return HTMLResponse(_PAGE.format(_TOKEN_FORM.format(f"{why} Ask whoever runs it.", kept)), status, challenge)
 
 
 def is_loopback(address: str) -> bool:

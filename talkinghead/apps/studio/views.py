@@ -52,8 +52,8 @@ def news(visits: Visits, visitor: str) -> dict[str, Any]:
             text = "Stopping"
         elif ahead := visits.runner.ahead_of(task):
             text = f"Waiting for {'another video' if ahead == 1 else f'{ahead} other videos'} to finish"
-        elif state := task.state:
-            text = f"{state[0]} {state[1] / max(state[2], 1):.0%}"
+        elif task.state:
+            text = f"{task.state[0]}, {task.share:.0%} done"
     return {"run": visits.run, "version": version, "text": text, "share": task.share if task else 0}
 
 

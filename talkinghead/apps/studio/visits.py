@@ -5,6 +5,7 @@ None of it hangs on a connection or on one of Gradio's sessions, which end with 
 
 import secrets
 import threading
+import time
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -27,6 +28,7 @@ def new_key() -> str:
 class Visit:
     tries: list[Task[Video]] = field(default_factory=list)  # oldest first
     told: bool = False  # how the last one ended
+    began: float = 0  # the last one
 
     @property
     def working(self) -> Task[Video] | None:
@@ -61,7 +63,7 @@ class Visits:
                 raise Mistake(VIDEO, f"{MAX_WAITING} videos are waiting already. Try again in a while.")
             visit = self._visits.setdefault(visitor, Visit())
             visit.tries.append(self.runner.submit(partial(make_video, self.model, order)))
-            visit.told = False
+            visit.told, visit.began = False, time.time()
 
     def video(self, key: str) -> Video | None:
         with self._lock:
@@ -84,6 +86,7 @@ class Visits:
 
     def sweep(self) -> None:
         uploads.sweep()
+        oldest = time.time() - uploads.KEEP_HOURS * 3600
         with self._lock:
             self._portraits = {key: choice for key, choice in self._portraits.items() if choice.upload.path.exists()}
-            self._visits = {key: one for key, one in self._visits.items() if one.working or one.videos or not one.told}
+            self._visits = {key: one for key, one in self._visits.items() if one.began > oldest or one.videos}

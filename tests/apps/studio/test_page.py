@@ -231,6 +231,9 @@ def test_the_webcam_and_the_microphone_make_a_video(page, tmp_path):
     expect(page.locator("#speech").get_by_text(re.compile("0:0[1-9]"))).to_be_visible()
     page.locator("#speech .stop-button").click()
     expect(page.locator("#speech").get_by_label("Clear")).to_be_visible()
+    page.wait_for_function("JSON.parse(sessionStorage['talkinghead.studio']).form.microphone")
+    page.reload()  # Neither could be given again.
+    settle(page)
     command = make(page)
     assert re.match(r"talk --image webcam\.\w+ --audio microphone\.wav", command)
     assert np.abs(decode_sound(download(page, "microphone.wav", tmp_path))).max() > 0.05
