@@ -22,6 +22,7 @@ from transformers import (
 from talkinghead.core.clock import RATE, STEP
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import hub
+from talkinghead.core.models.inference import inference
 
 REPOSITORY = "openai/whisper-base"
 FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
@@ -59,9 +60,8 @@ class Whisper:
             with torch.device("meta"):
                 model: Any = WhisperForConditionalGeneration(config)
             weights = load_file(folder / "model.safetensors")
-            model.load_state_dict(
-                {"proj_out.weight": weights["model.decoder.embed_tokens.weight"]} | weights, assign=True
-            )
+            weights["proj_out.weight"] = weights["model.decoder.embed_tokens.weight"]  # tied, and stored once
+            model.load_state_dict(weights, assign=True)
             self._model = model.to(device, torch.float32).eval()
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             settings: Any = GenerationConfig.from_pretrained(folder, local_files_only=True)
@@ -74,26 +74,29 @@ class Whisper:
         self._features = WhisperFeatureExtractor(model.config.num_mel_bins)
         self._lock = threading.Lock()  # a reading changes how the model attends
 
-    @torch.inference_mode()
     def read(self, sound: np.ndarray, expected: np.ndarray | float = 0.0) -> Reading:
         """At most 30 s. `expected` is added to the log-probabilities of the languages."""
+        with self._lock, inference(self._model.device):
+            return self._read(sound, expected)
+
+    def _read(self, sound: np.ndarray, expected: np.ndarray | float) -> Reading:
         model, settings = self._model, self._model.generation_config
         mel = self._features(sound, sampling_rate=RATE, return_tensors="pt").input_features.to(model.device)
         limit = min(MAX_TOKENS, 10 + TOKENS_PER_SECOND * len(sound) // RATE)
-        with self._lock:
-            model.set_attn_implementation("sdpa")
-            heard = model.get_encoder()(mel)
-            start = [settings.decoder_start_token_id]
-            first = model(encoder_outputs=heard, decoder_input_ids=torch.tensor([start]).to(model.device)).logits[0, 0]
-            languages = first[self._languages].log_softmax(0).cpu().numpy()
-            prompt = torch.tensor([[*start, self._languages[np.argmax(languages + expected)], *self._task]])
-            # Whisper's own generate adds only what is for longer recordings, and prints a warning at its first call.
-            ids: Any = GenerationMixin.generate(
-                model, encoder_outputs=heard, decoder_input_ids=prompt.to(model.device), max_length=limit
-            )
-            # Asked for the tokens' times, generate would keep the encoder's maps of attention too: 400 MB.
-            model.set_attn_implementation("eager")
-            again = model(encoder_outputs=heard, decoder_input_ids=ids[:, :-1], output_attentions=True)
+        model.set_attn_implementation("sdpa")
+        heard = model.get_encoder()(mel)
+        start = [settings.decoder_start_token_id]
+        first = model(encoder_outputs=heard, decoder_input_ids=torch.tensor([start]).to(model.device)).logits[0, 0]
+        languages = first[self._languages].log_softmax(0).cpu().numpy()
+        prompt = torch.tensor([[*start, self._languages[np.argmax(languages + expected)], *self._task]])
+        # Whisper's own generate adds only what is for longer recordings, and prints a warning at its first call.
+        ids: Any = GenerationMixin.generate(
+            model, encoder_outputs=heard, decoder_input_ids=prompt.to(model.device), max_length=limit
+        )
+        # Asked for the tokens' times, generate would keep the encoder's maps of attention too: 400 MB.
+        model.set_attn_implementation("eager")
+        again = model(encoder_outputs=heard, decoder_input_ids=ids[:, :-1], output_attentions=True)
+
         written, steps = ids[0, PROMPT:], -(-len(sound) // STEP)
         scores = again.logits[0, PROMPT - 1 :, : settings.eos_token_id + 1].log_softmax(1)
         is_text, likelihood = written != settings.eos_token_id, scores.gather(1, written[:, None]).mean()

@@ -39,8 +39,8 @@ def test_words_have_their_times_across_a_long_silence(model, transcriber):
 def test_speech_is_captioned_though_whisper_reports_none(transcriber, monkeypatch):
     read = Whisper.read
     monkeypatch.setattr(Whisper, "read", lambda *given: replace(read(*given), no_speech=0.9))
-    words = transcriber.transcribe([decode_sound(LINE)], [(0.3, 3.5, "AA"), (3.9, 6.2, "AA")], notices := [])
-    assert len(words) == 18 and words[-1].text == "mind."
+    words = transcriber.transcribe([decode_sound(LINE)], [(0.3, 8, "AA")], notices := [])
+    assert len(words) == 20 and words[-1].text == "mind."
     assert not notices
 
 

@@ -24,6 +24,10 @@ def plain(voice):
     return voice.speak(parse_script("Yes, I can see it."))
 
 
+def says_everything(text):
+    return "a" * len(text)
+
+
 def loudness(spoken, start, end):
     rate, samples = spoken.audio
     return samples[round(start * rate) : round(end * rate)].std()
@@ -109,9 +113,7 @@ def test_no_mathematical_sign_between_numbers_is_left_out(voice):
 )
 def test_signs_are_said_and_markup_is_not(text, said):
     script = parse_script(text)
-    forms = reading.spoken_forms(
-        script, "en", lambda text: text.replace("\u2212", "minus").replace("=", "is").replace("+", "plus")
-    )
+    forms = reading.spoken_forms(script, "en", says_everything)
     assert len(forms) == len(script.words)
     assert " ".join(forms).split() == said.split()
 
@@ -119,7 +121,7 @@ def test_signs_are_said_and_markup_is_not(text, said):
 @given(st.text("12ax*_`~^<>=|-.( \n", max_size=20), st.sampled_from(["en", "de"]))
 def test_every_word_keeps_its_own_form(text, language):
     script = parse_script(f"1{text}")
-    assert len(reading.spoken_forms(script, language, lambda text: "a" * len(text))) == len(script.words)
+    assert len(reading.spoken_forms(script, language, says_everything)) == len(script.words)
 
 
 def test_sounds_that_run_together_go_to_their_own_words():

@@ -1,4 +1,4 @@
-"""Cuts a direction into clauses. Grammar is read by rule, because an embedding hardly notices a "not"."""
+"""Cuts a direction into clauses, and reads their grammar: order, time, strength and negation."""
 
 import re
 import unicodedata
@@ -33,42 +33,52 @@ _JOIN = re.compile("((?:(?:{}) *)+)".format("|".join(_JOINS.values())))
 _STOP_WORDS = r"stop(?:s|ped|ping)?|quits?|ceases?|no longer|no more|enough(?: with| of)?"
 _STOP = _any_of(_STOP_WORDS)
 _NOT = _any_of(
-    rf"{_STOP_WORDS}|not|no|non|never|neither|none|nothing|nope|nah|cannot|\w+n't|without|sans|minus|less|0|except"
-    r"|(?:do|does|did|wo|ca|should|must|would|could|is|are|ai)nt|avoid\w*|refrain\w*|abstain\w*|resist\w*|refus\w+"
-    r"|suppress\w*|stifl\w+|hid(?:e|es|ing)|conceal\w*|skip\w*|omit\w*|remov\w+|forbid\w*|banned|prohibited|prevent\w*"
-    r"|(?:hold|fight)(?:s|ing)? (?:back|off)|keep from|instead of|rather than|other than|far from|free of|devoid of"
-    r"|lack\w*|disallowed|off.limits|out of the question|opposite of|forget|cancel|disable|exclude|steer clear of"
-    r"|unable|incapable|fail\w*|declin\w+|wrong|inappropriate|unwanted|unnecessary|bad idea|mistake|hate|dislike|ban"
-    r"|(?:stay|keep) away from|absent|absence of|unwilling|reluctant|unacceptable|unwelcome|spare (?:me|us)|ignore"
+    rf"{_STOP_WORDS}|not|no|never|neither|none|nothing|cannot|\w+n't|(?:do|does|wo|ca|should)nt|without|sans|minus|0"
+    r"|less|fewer|except|avoid\w*|refrain\w*|resist\w*|suppress\w*|stifl\w+|hid(?:e|es|ing)|skip|omit|remove|forbidden"
+    r"|banned|prohibited|(?:hold|fight)(?:s|ing)? (?:back|off|in)|keep from|instead of|rather than|steer clear of"
 )
 _FACES = r"(?:smil|grin|smirk|frown|laugh|blink|nod|wink|scowl|pout)\w*"
 _WAYS = r"(?:left|right|up|down)"
-# What looks like a negation or a join and is none, and the negations that have no word of their own.
+_SPEAKER = "the (?:avatar|character|speaker|presenter|person|man|woman|face)"
+_WHOSE = "(?:the|that|your|her|his|any)"
 _REWRITES = [
+    # What looks like a negation and is none.
     (r"\b(?:don'?t|do not|never|can'?t|cannot|without) (?:ever )?(?:stop|stopping|quit)\b", "keep"),
-    (r"\b(?:don'?t|do not|never) forget to\b|\bcan'?t help(?: but)?\b|\bnothing but\b", ""),
-    (r"\b(head|shake|say|saying|signal|gesture|indicate|mean) no\b(?! (?:more|longer|to \w+ing|\w+ing))", r"\1 nay"),
-    (r"\b(?:anything|everything|all) but\b", "not"),
+    (r"\b(?:don'?t|do not|never) forget to\b|\bcan'?t help(?: but)?\b|\bnothing (?:but|else)\b", ""),
+    (r"\b(head|shake|say|saying|signal|gesture|indicate|mean),? +no\b(?! +(?!with )\w)", r"\1 nay"),
+    (r"\b(?:but )?not too (?:much|big|hard|wide|widely|strongly)(?= *(?:[,.;!]|$))", ", slightly"),
+    (r"\b(?:(?:show |with )?no|without(?: any)?) (?:emotion|expression)\b", " neutral"),
+    # Negations that have no word of their own.
+    (r"\b(?:anything|everything|all) but\b|\bhold (?:the|your)(?= (?:laughter|smiles|nods|\w+ing)\b)", "not"),
     (r"\btoo (\w+) to\b", r"\1 but not"),
-    (r"\bwith (?=no|not|0|never)", ""),
     (r"\b(?:un|non)-?(smil\w+|blinking|surprised|afraid|amused|frowning|laughing|worried)\b", r"not \1"),
-    (r"\b(smile|grin|blink|fear|joy|laugh|mirth)[ -]?(?:less(?:ly)?|free)\b", r"not \1"),
-    (rf"\b(?:drop|lose|wipe|kill|cut|ditch|end|erase|get rid of|take away|turn off)\w* (?:\w+ ){{0,2}}?"
-     rf"(?:the|that|your|her|his|their|any) (?:\w+ )?({_FACES})(?: off(?: \w+ face)?)?", r"stop \1"),
-    (rf"\b({_FACES}) (?:\w+ )?(?:fade|vanish|disappear|drop|end|die|go(?:es)? away|off\b|gone)\w*(?: away| out)?",
-     r"stop \1"),
+    (r"\b(smile|grin|blink|fear|joy|laugh)[ -]?(?:less(?:ly)?|free)\b", r"not \1"),
+    (rf"\b(?:drop|lose|wipe|kill|cut(?: out)?|ditch|end|get rid of|take away|turn off) {_WHOSE} ({_FACES})"
+     r"(?: off(?: \w+ face)?)?", r"stop \1"),
+    (rf"\b(?:let )?(?:{_WHOSE} )?({_FACES}) (?:fade|vanish|disappear|drop)s?\b(?! in)(?: away| out)?", r"stop \1"),
+    (r"\b(?:re)?open them\b", "stop"),
+    # What looks like a join and is none, and joins in other words.
     (r"\bback and forth\b", "side to side"),
     (rf"\b({_WAYS}) and (?:to the )?(?={_WAYS}\b)", r"\1 "),
-    (r"\bright (?:now|after that)\b", ""),
-    (r"\b(?:nice|good) and\b|\bat the same time\b|\bsimultaneously\b", ""),
+    (rf"\b(an? (?!{_FACES})\w+)(?:,| and) (?=\w+ {_FACES})", r"\1 "),
+    (r"\b(?:(?:go|shift|change|move|switch|transition)\w* )?from (\w+(?: \w+)?) to (?!ear|side|right|left)",
+     r"\1 then "),
+    (r"(^|[.;!] |\band )after ", r"\1then "),
+    (r"\bas (\w+) as (?:an?|can|you can)\b", r"\1 like a"),
+    # Words that add nothing.
+    (r",? (?:(?<!hardly )(?<!barely )ever(?! so)|under any circumstances)\b,?|\bwith (?=no|0|never)", " "),
+    (r"^(?:speak|talk|say|read|deliver|greet|respond|react)(?: it| this| us| the (?:lines?|viewers?|audience))? "
+     r"(?:with\b|while\b|(?=without))", ""),
+    (r"\b(?:right now|right after that|(?:nice|good|try) and|at the same time|simultaneously|whatever you do)\b", ""),
+    (r"\bwould be (?:nice|good|great)\b", ""),
 ]  # fmt: skip
 _SLIGHT = _any_of(
-    r"slight(?:ly)?|subtl[ey]|faint(?:ly)?|gentl[ey]|soft(?:ly)?|mild(?:ly)?|lightly|barely|hardly|somewhat|small"
-    r"|(?:just |ever so |only )?an? (?:tiny |little |wee )?(?:bit|little|touch|tad|hint|trace)(?: of)?|tiny|little"
-    r"|kind of|sort of|kinda|ever so|weak(?:ly)?"
+    r"slight(?:ly|est)?|subtl[ey]|faint(?:ly|est)?|tiniest|smallest|gentl[ey]|soft(?:ly)?|mild(?:ly)?|lightly"
+    r"|(?:only )?an? (?:tiny |little |wee )?(?:(?:bit|little|touch|tad|hint|trace)(?: of)?|(?:ghost|flicker) of)"
+    r"|barely|hardly(?! ever)|somewhat|small|tiny|little|kind of|sort of|kinda|ever so|weak(?:ly)?"
 )
 _STRONG = _any_of(
-    r"very|really|extremely|absolutely|totally|utterly|completely|deeply|super|huge(?:ly)?|big|broad(?:ly)?|widely"
+    r"very|really|extremely|absolutely|totally|utterly|completely|deeply|super|huge(?:ly)?|big|biggest|broad(?:ly)?|widely"
     r"|strong(?:ly)?|intense(?:ly)?|vigorous(?:ly)?|emphatic(?:ally)?|enthusiastic(?:ally)?|firm(?:ly)?|a lot|hard"
     r"|incredibly|terribly|dramatic(?:ally)?|exaggerated|massive|enormous"
 )
@@ -76,25 +86,30 @@ _SIZES = ("big", "huge", "hard")  # these may be the action itself, as in "make 
 _EXTREME = _any_of("furious|enraged|terrified|petrified|ecstatic|overjoyed|devastated|horrified|revolted")
 _KEEP = _any_of(r"keeps?(?= \w+ing)|stays?|remains?")
 _POLITE = _any_of(
-    r"please|kindly|(?:can|could|would|will) you|i(?:'d| would)? (?:want|like|need) (?:you|her|him|them|it) to|just|now"
-    r"|(?:make|have|let) (?:her|him|them|it|the (?:avatar|character|face))|try(?:ing)? to|make sure(?: to| you)?"
-    r"|^ *(?:you|she|he|they|the (?:avatar|character|speaker))(?: should| must| will| is| are)?"
-    r"|first|again|once more|briefly"
-    r"|for a (?:moment|while|beat)|quickly|slowly|suddenly|gradually|quick|brief|thanks|thank you"
+    r"please|pls|kindly|(?:can|could|would|will) (?:you|she|he)|just|now|first|again|once more|thanks|thank you"
+    r"|i(?:'d| would)? (?:want|like|need|love)(?: (?:you|her|him|them|it|the \w+))? to(?: see)?|i(?:'d| would) like"
+    rf"|i (?:want|need)|let's|(?:make|have|let) (?:her|him|it|{_SPEAKER})|make sure(?: to| you| she| he)?"
+    rf"|^ *(?:you|she|he|they|it|{_SPEAKER})(?:'re|'s(?= ))?|briefly|for a (?:moment|while|beat|bit)|quick|brief"
 )
-_FILLER = _any_of(
-    r"an?|the|it|this|that|to|be|is|are|do|does|should|must|will|you|your|i|we|want|at|all|ever|any|of|from|so"
-    r"|say|says|saying|speak\w*|talk\w*|deliver|read|line|lines|words|start\w*|begin\w*|look|looks|act|seem|appear|try"
-    r"|allowed|permitted|wanted|needed|here|there|keep|stay|remain|hold|go|get|give|more|too|much|face|ok|okay|under"
-    r"|circumstances|whatever|means|by|way|even|one|time|again|with|feel|off|out|an option"
-    r"|on|account|make|pull|sound|let|would|her|his"
+# Words that ask for nothing by themselves, as in "and hold it", and those that only round off a negation.
+_FILLER = _any_of("an?|the|it|this|that|to|be|do|so|keep|hold|stay|start|begin|like that|that way|there|one|ok|okay")
+_WITH_NOT = _any_of(
+    r"i|want|need|any|at all|from|is|are|should|must|be|allowed|permitted|needed|wanted|(?:so|too|as) (?:much|often)"
+    r"|too|even|here|there|anymore|whatsoever"
 )
-_SIMILE = re.compile(r"\b(?:like|as if|as though|because|so that|to show)\b")
-_ON_A_WORD = re.compile(r"\b(?:when|whenever|on the (?:\w+ )?word|at the word|(?:after|before) (?:saying|the word))\b")
+_SIMILE = re.compile(
+    r"\b(?:like (?=(?:an?|you|she|he|they|someone|something|it's)\b)|as if|as though|as one (?:does|would)"
+    r"|to (?:show|signal|express|say|indicate|confirm|agree|disagree|convey|suggest|emphasi[sz]e|acknowledge|greet)\b)"
+)
+_QUOTED = re.compile(r"[\"“”„«»]|(?<!\w)'\w[^']*'(?!\w)")
+_ON_A_WORD = re.compile(
+    r"\b(?:when(?:ever)?|during|until|unless|(?<!as )if|(?:at|on) (?:\w+ ){1,2}words?)\b|^(?:before|later)\b"
+)
 _VERB = re.compile(r"\b(smil|grin|nod|wink|blink|laugh|frown|shrug|sigh|gasp|squint|pout|smirk|glanc|look(?= away))"
                    r"(?:e|es|s|[dn]?ing)?\b")  # fmt: skip
 _AUXILIARY = re.compile(r"(?:\b(?:is|are|be|should|must|will|would|can|may|do|does)|'s)\W*$")
-_BARE_WAY = re.compile(rf"(?:to (?:the|your) )?{_WAYS}|away|back")
+_BARE_VERB = re.compile(r"(?:(?:look|act|seem|sound|react|feel)\w*|(?:make|pull) a face|try|i|eyes|head)?")
+_BARE_WAY = re.compile(rf"\b(?:(?:to (?:the|your) )?{_WAYS}|away|back|in|forward)\b")
 
 
 @dataclass(frozen=True)
@@ -108,14 +123,12 @@ class Clause:
 
 
 def parse_direction(text: str) -> tuple[Clause, ...]:
-    """Checks all that can be checked without the take or the model."""
+    """Checks the grammar, which needs no take."""
     marked, marks = mark_times(_cleaned(text))
     for pattern, replacement in _REWRITES:
         marked = re.sub(pattern, replacement, marked)
     if match := _ON_A_WORD.search(marked):
-        raise InputError(
-            f"direction: cannot tell the time from {match[0]!r}. Give seconds, or a tag such as [nod] in --text."
-        )
+        raise _untimed(repr(match[0]))
     parts = _JOIN.split(marked)
     joins: list[Join] = ["stop", *map(_join, parts[1::2])]
     pieces = [
@@ -127,6 +140,10 @@ def parse_direction(text: str) -> tuple[Clause, ...]:
     if not clauses:
         raise InputError("the direction names nothing to do. Write something like 'smile, then nod at 2s'.")
     return tuple(clauses)
+
+
+def _untimed(what: str) -> InputError:
+    return InputError(f"direction: cannot tell the time from {what}. Give seconds, or a tag such as [nod] in --text.")
 
 
 def _cleaned(text: str) -> str:
@@ -141,7 +158,10 @@ def _cleaned(text: str) -> str:
         raise InputError("direction: only English is understood. Write it in English, or use --cues.")
     text = re.sub("[\u2010-\u2013\u2212]", "-", text).replace("\u2014", " - ")
     text = re.sub(r"n ?['\";,] ?t\b", "n't", text)
-    text = re.sub(r"[\"“”*_\[\]]|(?<!\w)'|'(?!\w)", " ", text)
+    text = re.sub(r"^[\"“']([^\"“”]*)[\"”']$|(?<!at )(?<!on )[\"“'](yes|no|cheese)[\"”']", r"\1\2", text.strip())
+    if _QUOTED.search(text):
+        raise _untimed("a word in quotes")
+    text = re.sub(r"[*_\[\]]|(?<!\w)'|'(?!\w)", " ", text)
     # In "wink right at the end", "right" is no side.
     text = re.sub(
         r"(?<!the )(?<!your )(?<!to )(?<!look )(?<!turn )(?<!glance )(?<!tilt )(?<!head )right (?=at the)", "", text
@@ -154,8 +174,8 @@ def _join(words: str) -> Join:
 
 
 def _plain(text: str) -> str:
-    """What is left for the model to read, or nothing if that names no action."""
-    for pattern in (MARK, _POLITE, _SLIGHT, _NOT):
+    """What is left for the matcher to read, or nothing if that names no action."""
+    for pattern in (MARK, _POLITE, _SLIGHT, *((_NOT, _WITH_NOT) if _NOT.search(text) else ())):
         text = pattern.sub(" ", text)
     text = " ".join(_STRONG.sub(lambda match: match[0] if match[0] in _SIZES else " ", text).split()).strip("-' ")
     return text if re.search(r"[^\W_]", _FILLER.sub("", _STRONG.sub("", text))) else ""
@@ -164,9 +184,9 @@ def _plain(text: str) -> str:
 def _head(text: str) -> str:
     """Without a comparison that only colours it, as in "nod like you mean it"."""
     match = _SIMILE.search(text)
-    if match and _plain(text[: match.start()]) and not _NOT.match(text[match.end() :].strip()):
-        return text[: match.start()] + " ".join(MARK.findall(text[match.start() :]))
-    return text
+    if not match or _BARE_VERB.fullmatch(_plain(text[: match.start()])):
+        return text
+    return text[: match.start()] + " ".join(MARK.findall(text[match.start() :]))
 
 
 def _pieces(text: str) -> list[str]:
@@ -174,7 +194,8 @@ def _pieces(text: str) -> list[str]:
     text = _head(text)
     if match := _NOT.search(text):
         before, after = text[: match.start()], text[match.start() :]
-        if _plain(before) and _plain(after) and not _AUXILIARY.search(before) and match[0] not in ("less", "0"):
+        acts = not _BARE_VERB.fullmatch(_plain(before + " not")) and not _AUXILIARY.search(before)
+        if acts and _plain(after) and match[0] not in ("less", "0"):
             return [*_pieces(before), after]
         return [text]
     verbs = list(_VERB.finditer(text))
@@ -192,6 +213,10 @@ def _clause(text: str, join: Join, marks: dict[str, When]) -> Clause:
     phrase, negated = re.sub(r"\b1\b", "one", _plain(text)), bool(_NOT.search(text))
     if re.search(r"\d|\b(?:nan|inf|infinity|hundred|thousand)\b", phrase):
         raise InputError(f"direction: cannot read the number in {shown(phrase)}. Write 'at 2s', 'for 2s' or '2 times'.")
+    if len(_NOT.findall(text)) > 1 or (negated and _SIMILE.search(phrase)):
+        raise InputError(
+            f"direction: cannot tell whether {shown(phrase)} is wanted. Say it, or put one 'not' before it."
+        )
     if when.count is not None and not 1 <= when.count <= MAX_COUNT:
         raise InputError(f"direction: a count must be from 1 to {MAX_COUNT}, not {when.count}.")
     if _KEEP.search(text) and when.until is None and when.lasts is None and not negated:
@@ -211,22 +236,22 @@ def _gathered(pieces: list[Clause]) -> list[Clause]:
         if ahead:
             join = "then" if piece.join == "then" else ahead.join
             piece = replace(piece, join=join, when=ahead.when | piece.when, strength=piece.strength or ahead.strength)
-            piece, ahead = replace(piece, negated=piece.negated or ahead.negated), None
+            ahead = None
         following = next((later for later in pieces[index + 1 :] if later.phrase), None)
         leads = following is not None and (pieces[index + 1] is following or not last) and not following.when.placed
         if piece.phrase:
             clauses.append(piece)
-        elif last is None:
-            ahead = piece
         elif piece.negated:
-            if piece.stops and (piece.when.placed or piece.join == "then"):
+            if last and (piece.when != When() or (piece.stops and piece.join == "then")):
                 clauses.append(replace(piece, phrase=last.phrase))
-            elif following is None:
+            elif last and following is None and not last.when.placed:
                 clauses[-1] = replace(last, negated=True)
             else:
                 raise InputError("direction: cannot tell what a 'no' is about. Put it just before the action.")
-        elif leads and piece.join != "and" and (piece.when.placed or piece.join == "then"):
+        elif last is None or (leads and piece.join != "and" and (piece.when.placed or piece.join == "then")):
             ahead = piece
+        elif piece.join in ("then", "after") and piece.when == When():
+            raise InputError(f"direction: cannot tell what comes before or after {shown(last.phrase)}. Give seconds.")
         elif piece.when.placed and (last.when.placed or piece.join in ("and", "then")):
             clauses.append(replace(last, join="then", when=piece.when))
         else:
@@ -238,10 +263,10 @@ def _with_scope(clauses: list[Clause]) -> list[Clause]:
     """A negation runs on through a list: "don't nod, smile or wink". Where it might, it does."""
     for index in range(1, len(clauses)):
         before, clause = clauses[index - 1], clauses[index]
-        if clause.negated:
+        if clause.negated or (before.negated and clause.join != "or" and re.match("keep|stay|remain", clause.phrase)):
             continue
         listed = next((later.join for later in clauses[index:] if later.join != "comma"), None) == "or"
-        alike = clause.phrase.split()[0].endswith(("ing", "s")) and clause.join in ("comma", "and")
+        alike = re.match(r"\w+(?:ing|[^su]s)\b", clause.phrase) and clause.join in ("comma", "and")
         joined = clause.join in ("and", "while") and not before.stops and not clause.when.placed
         if before.negated and (listed or alike or joined):
             when = before.when if clause.when == When() else clause.when

@@ -17,8 +17,10 @@ _ABOUT = r"(?:(?:about|around|roughly|exactly|approximately) )?"
 _TAKE = r"(?:the |this )?(?:clip|video|take|line|speech|audio|recording|sentence|thing|shot|scene)"
 _OF = rf"(?: of {_TAKE})?"
 _TO = r"(?:to|until|till|til|through|and|-)"
+OCCASIONALLY = 4  # seconds from one time to the next
 FIRST_MARK = 0xE000  # private characters stand in for what has been read
 MARK = re.compile("[\ue000-\uf8ff]")
+_LISTED = rf"(?:(?<={MARK.pattern}, )|(?<={MARK.pattern} and )|(?<={MARK.pattern}, and ))"  # after another time
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,10 @@ def _moment(text: str, like: str = "") -> Moment:
 
 
 _RULES: list[tuple[str, Callable[..., When]]] = [
-    (rf"(?:from|between) {_ABOUT}({_TIME}) ?{_TO} ?({_TIME})", lambda a, b: When(_moment(a, b), _moment(b))),
+    (
+        rf"(?:from|between) {_ABOUT}(?:seconds? )?({_TIME}) ?{_TO} ?(?:second )?({_TIME})",
+        lambda a, b: When(_moment(a, b), _moment(b)),
+    ),
     (rf"(?:at )?({_TIME}) ?(?:to|-) ?({_WITH_UNIT})", lambda a, b: When(_moment(a, b), _moment(b))),
     (rf"(?:for|in|during|over) the (?:first|opening) ({_TIME})", lambda a: When(START, _moment(a))),
     (rf"(?:for|in|during|over) the (?:last|final|closing) ({_TIME})", lambda a: When(Moment(-_seconds(a), 1), END)),
@@ -74,9 +79,11 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     (rf"(?:for|in|during) the first half{_OF}", lambda: When(START, MIDDLE)),
     (rf"(?:for|in|during) the (?:second|last) half{_OF}", lambda: When(MIDDLE, END)),
     (
-        rf"throughout(?: {_TAKE})?|(?:for |during )?the (?:whole|entire) (?:time|way(?: through)?|{_TAKE})|always"
+        rf"throughout(?: the (?:whole|entire))?(?: {_TAKE})?|always"
+        rf"|(?:for |during |through |across |in )?the (?:whole|entire|full) (?:time|way(?: through)?|{_TAKE})"
         r"|all the (?:time|way through)|at all times|constantly|continuously|non-?stop|all along|for the duration"
-        r"|from (?:the )?(?:start|beginning) to (?:the )?(?:finish|end)",
+        r"|(?:while|as|when)(?: you| she| he| they)?(?:'re|'s| are| is)? (?:speak|talk)(?:s|ing)?"
+        r"|(?:from )?(?:the )?(?:start|beginning) to (?:the )?(?:finish|end)",
         lambda: When(START, END),
     ),
     (
@@ -98,15 +105,23 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         lambda a: When(_moment(a)),
     ),
     (rf"an? ({_WITH_UNIT})(?:[ -]long)?", lambda a: When(lasts=_seconds(a))),
-    (rf"{_ABOUT}({_WITH_UNIT})(?: in(?:to {_TAKE})?)?", lambda a: When(_moment(a))),
+    (rf"{_ABOUT}({_WITH_UNIT}) in(?:to {_TAKE})?", lambda a: When(_moment(a))),
+    # "Smile 3s" could be a start or a length, but in a list it is a start.
+    (
+        rf"(?:^|(?<=[,.;] )|(?<=[,;\n])|(?<=and )|(?<=then ))({_WITH_UNIT})|(\d+:\d\d)",
+        lambda a, b: When(_moment(a or b)),
+    ),
     (
         rf"(?:at|near|towards?|by|in|just before) the (?:very )?(?:end|finish|close){_OF}|to (?:finish|end|close)$"
-        r"|(?:end|finish|close|sign off|wrap up)(?: it)? (?:with|on|by)|(?:when|as) you(?:'re| are)? (?:finish|done)",
+        r"|(?:end|finish|close|sign off|wrap up)(?: it)? (?:with|on|by)"
+        r"|(?:when|as|once|after) (?:you|she|he)(?:'re|'s| are| is)? (?:finish(?:es|ed)?|done)(?: speaking| talking)?"
+        r"|after (?:speaking|talking)",
         lambda: When(END),
     ),
     (
         rf"(?:at|from|near|in) the (?:very )?(?:start|beginning|outset){_OF}|at first|initially|right away|immediately"
-        r"|to (?:start|begin)(?: with)?|straight away|(?:start|begin|open)(?: off| out)? (?:with|by)",
+        r"|to (?:start|begin)(?: with)?|straight away|at once|before (?:speaking|talking)"
+        r"|(?:start|begin|open)(?: off| out)? (?:with|by)",
         lambda: When(START),
     ),
     (
@@ -118,15 +133,21 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         r"(?:after an?|a) (?:moment|beat|while|pause|bit) later|after an? (?:moment|beat|while|pause)",
         lambda: When(wait=1),
     ),
+    (
+        r"occasionally|periodically|(?:every )?now and (?:then|again)|from time to time|every so often|once in a while",
+        lambda: When(every=OCCASIONALLY),
+    ),
+    (rf"{_LISTED}(?:the )?middle", lambda: When(MIDDLE)),
+    (rf"{_LISTED}(?:the )?end(?! \w)", lambda: When(END)),
     (r"once(?! more| again)", lambda: When(count=1)),
-    (r"twice|double|a couple(?: of)? times|a couple of", lambda: When(count=2)),
+    (r"twice|double(?= nod| blink| wink)|a couple(?: of)? times|a couple of", lambda: When(count=2)),
     (r"thrice|(?:a few|several)(?: times)?|repeatedly", lambda: When(count=3)),
     (
-        r"(\d+)(?= (?:\w+ )?(?:nod|blink|wink|shake|sigh|shrug|smile|kisse|laugh|roll)s?\b)",
+        r"([1-9]\d*)(?= (?:\w+ )?(?:nod|blink|wink|shake|sigh|shrug|smile|kisse|laugh|roll)s?\b)",
         lambda a: When(count=int(a)),
     ),
 ]
-_COMPILED = [(re.compile(rf"(?<![\w.-])(?:{pattern})(?!\w)"), read) for pattern, read in _RULES]
+_COMPILED = [(re.compile(rf"(?<![\w.-])(?:only )?(?:{pattern})(?: only)?(?!\w)"), read) for pattern, read in _RULES]
 
 
 def mark_times(text: str) -> tuple[str, dict[str, When]]:

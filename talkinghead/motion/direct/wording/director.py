@@ -11,10 +11,7 @@ from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.core.directing.times import END, When
 from talkinghead.core.errors import InputError
 from talkinghead.core.names import shown
-from talkinghead.motion.direct.wording.examples import CAMERA, STILL
-from talkinghead.motion.direct.wording.matcher import Matcher, manner
-
-__all__ = ["Director", "parse_direction"]
+from talkinghead.motion.direct.wording.matcher import CAMERA, MOVE, STILL, actions, manner
 
 MAX_CUES = 2_000
 EMOTION_SECONDS = 1.5  # the least that an emotion needs in order to show
@@ -58,17 +55,18 @@ class _Step:
         return GESTURES[self.action].seconds if self.action in GESTURES else EMOTION_SECONDS
 
 
+def direction_cues(text: str, seconds: float, notices: list[str]) -> list[Cue]:
+    """The cues for a take of that length."""
+    return Director().cues(parse_direction(text), seconds, notices)
+
+
 class Director:
-    """Keep one: it holds the model, once a phrase has needed it. Safe to share between threads."""
-
-    def __init__(self) -> None:
-        self._matcher = Matcher()
-
     def cues(self, direction: Sequence[Clause], seconds: float, notices: list[str]) -> list[Cue]:
-        """The cues for a take of that length, from what `parse_direction` gave."""
         for clause in direction:
             _check_times(clause, seconds)
-        steps = [step for place, clause in enumerate(_sharing_times(direction)) for step in self._steps(clause, place)]
+        steps = _together([step for place in range(len(direction)) for step in _steps(direction, place)])
+        if not steps:
+            actions(direction[0].phrase)  # refuses it
         for pace in PACES:
             timed = _timed(steps, seconds, pace)
             if all(_fits(step, seconds) for step in timed):
@@ -85,25 +83,50 @@ class Director:
                 notices.append(f"direction: {shown(ban.clause.phrase)} was read as something not to do.")
         return sorted([cue for step in asked for cue in _cues(step, seconds)] + held, key=lambda cue: cue.at)
 
-    def _steps(self, clause: Clause, place: int) -> list[_Step]:
-        phrase, mood = manner(clause.phrase)
-        first, *others = self._matcher.actions(phrase)
-        if clause.negated and first == CAMERA:
-            first, clause = "look_away", replace(clause, negated=False, when=When(until=END) | clause.when)
-        later = clause if clause.negated else replace(clause, join="then", when=When(lasts=clause.when.lasts))
-        if len(others) == 1 and {first, *others} & UPRIGHT and {first, *others} & (LOOKS - UPRIGHT):
-            later = replace(clause, join="while")  # "down and to the left" is one look
-        return [_Step(first, clause, place, mood), *(_Step(action, later, place, mood) for action in others)]
+
+def _steps(direction: Sequence[Clause], place: int) -> list[_Step]:
+    clause = direction[place]
+    listed = any(other.join in ("and", "comma", "but") for other in direction[place : place + 2])
+    if not (found := actions(clause.phrase, beside=listed and clause.when == When() and not clause.negated)):
+        return []
+    first, *others = found
+    mood = manner(clause.phrase) if first in GESTURES else None
+    if first in (MOVE, STILL):
+        if clause.negated != (first == MOVE):
+            raise InputError(
+                f"direction: {shown(clause.phrase)} does not say how to move. Name a gesture, such as nod."
+            )
+        first = STILL
+    if clause.negated and first == CAMERA:
+        first, clause = "look_away", replace(clause, negated=False, when=When(until=END) | clause.when)
+    later = clause if clause.negated else replace(clause, join="then", when=When(lasts=clause.when.lasts))
+    if len(others) == 1 and {first, *others} & UPRIGHT and {first, *others} & (LOOKS - UPRIGHT):
+        later = replace(clause, join="while")  # "down and to the left" is one look
+    return [_Step(first, clause, place, mood), *(_Step(action, later, place, mood) for action in others)]
 
 
-def _sharing_times(direction: Sequence[Clause]) -> list[Clause]:
-    """In "nod while smiling at 2s", the time is for both."""
-    clauses = list(direction)
-    for index in range(len(clauses) - 1, 0, -1):
-        before, clause = clauses[index - 1], clauses[index]
-        if clause.join == "while" and not before.when.placed:
-            clauses[index - 1] = replace(before, when=before.when | When(clause.when.at, wait=clause.when.wait))
-    return clauses
+def _together(steps: list[_Step]) -> list[_Step]:
+    """In "nod and smile at 2s" the time is for both, and "calm and serious" is one emotion."""
+    for index in range(len(steps) - 1, 0, -1):
+        before, step = steps[index - 1 : index + 1]
+        when, join = step.clause.when, step.clause.join
+        restates = before.action == step.action and before.clause.phrase != step.clause.phrase
+        timed_apart = when.placed and (before.clause.when.placed or join == "comma")
+        if restates and join in ("and", "while", "comma") and before.forbids == step.forbids and not timed_apart:
+            strength = before.clause.strength or step.clause.strength
+            clause = replace(before.clause, when=before.clause.when | when, strength=strength)
+            steps[index - 1 : index + 1] = [replace(before, clause=clause)]
+        elif not before.clause.when.placed:
+            gestures = before.action in GESTURES and not (before.forbids or step.forbids or _alike(before, step))
+            if join == "while" or (join == "and" and gestures and before.clause.when == When()):
+                shared = When(when.at, when.until if when.at else None, wait=when.wait) | before.clause.when
+                steps[index - 1] = replace(before, clause=replace(before.clause, when=shared))
+    return steps
+
+
+def _alike(one: _Step, other: _Step) -> bool:
+    """Whether they cannot be done at once."""
+    return one.action.split("_")[0] == other.action.split("_")[0] or {one.action, other.action} == {"nod", "shake"}
 
 
 def _check_times(clause: Clause, seconds: float) -> None:
@@ -179,8 +202,7 @@ def _start(step: _Step, last: _Step | None, free: float, rest: list[_Step], seco
         return 0
     both_moods = step.action in EMOTIONS and last.action in EMOTIONS
     if not follows and not both_moods:
-        alike = step.action.split("_")[0] == last.action.split("_")[0] or {step.action, last.action} == {"nod", "shake"}
-        if join == "and" and not alike:
+        if join == "and" and not _alike(last, step):
             return last.at
         return 0 if step.action in EMOTIONS and not last.forbids else free
     if free > last.at or (last.forbids and last.clause.stops):

@@ -1,36 +1,64 @@
-"""Finds the action that a phrase means, by a sentence-embedding model. Sides are left to the words."""
+"""Finds the action that a phrase means. Every word has to be accounted for, or the phrase is refused.
 
-import os
+Likeness of meaning will not do: to a sentence embedding, "hold up the bottle" is near "look up", and "fewer smiles"
+near "smile". benchmarks/directions.py counts such mistakes.
+"""
+
+import difflib
 import re
-import threading
-from typing import Any
-
-import numpy as np
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
 
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.core.errors import InputError
-from talkinghead.core.models import hub
 from talkinghead.core.names import folded, shown
-from talkinghead.motion.direct.wording.examples import CAMERA, EXAMPLES, LOOK, OTHER, STILL
 
-REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
-MIN_LIKENESS = 0.45
-SURE_LIKENESS = 0.6  # for a look with no word for where: "look" alone makes any idiom seem one
-RUNNER_UP = 0.3  # the weight of an action's second nearest example
-MAX_TOKENS, BATCH = 64, 64
+# These have no cue of their own: the words choose a side for LOOK, CAMERA ends a look, and STILL is not to MOVE.
+LOOK, CAMERA, STILL, MOVE = "look", "camera", "still", "move"
 
-_KNOWN = {folded(name): name for name in (*EMOTIONS, *GESTURES)} | {folded(text): it for text, it in EXAMPLES.items()}
-_WAY = re.compile(
-    r"\b(?:(?P<left>left(?:wards?)?)|(?P<right>right(?:wards?)?(?! at| into))"
-    r"|(?P<up>up(?:wards?)?|above|overhead|ceiling|sky(?:wards?)?|heavens?|stars|clouds|rais\w+|lift\w*)"
-    r"|(?P<down>down(?:wards?)?|below|floor|ground|feet|lap|desk|notes|lower\w*|drop\w*|hang\w*|bow\w*))\b"
+_VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+_LEADS, _LINKS, _CLOSERS, _COLOURS, _NOT_COLOURS = (
+    frozenset(_VOCABULARY[name].split()) for name in ("leads", "links", "closers", "colours", "not_colours")
 )
-_ASIDE = re.compile(r"\b(?:away|off|a?side\w*|break\w*|past|elsewhere)\b")
-_AS_SEEN = re.compile(r"\b(?:screen|camera|frame|picture|viewer|audience|our|my)(?:'s)?[ -](?:left|right)|"
-                      r"(?:left|right)(?: side)? of the (?:screen|frame|picture)")  # fmt: skip
-_OTHER_SIDE = {"left": "right", "right": "left"}
+_GROUPS = {name: words.split() for name, words in _VOCABULARY["groups"].items()}
+_MOODS, _SIMILES = (
+    {word: action for action, words in _VOCABULARY[name].items() for word in words.split()}
+    for name in ("moods", "similes")
+)
+_FEELING = frozenset(_GROUPS["FEELING"])
+_NAMES = {folded(name): name for name in (*EMOTIONS, *GESTURES)}
+_AUDIENCE = "|".join(_VOCABULARY["audience"].split())
+_REWRITES = [
+    (r"\b(?:an?|the|your|her|his|their|its|both|own|some|that|those|another)\b|[^\w\s']|_", " "),
+    (r"\b((?:be|is|look|seem|appear|act|sound|get)s? +\w+) +(?:by|about) (?!surprise).*", r"\1"),
+    (r"^ *(?:change|switch|ease|dissolve|break|settle|lapse|slide|launch|erupt) +(?:back |out )?(?:to|into|in)\b", ""),
+    (r"\b(show|start) off\b", r"\1"),
+    (r"\b(out|should|would) +(of|loud|have)\b", r"\1\2"),  # together they mean what neither does alone
+    (r"\b(at|on) *$", r"\1 something"),  # a word such as "thanks" stood here
+    (r"\bside +to +side\b", "sidetoside"),
+    (rf"^ *(give|flash|blow|shoot|throw|send|show|offer|tip|toss|slip) +(?:{_AUDIENCE}|everyone)\b", r"\1"),
+    (rf"\b(?:at|to|into|towards?|for|in) +(?:{_AUDIENCE})\b(?! +(?:left|right))", "atcamera"),
+    (r"\b(?:lens|viewers?|audience)\b", "camera"),
+]
+_ENDINGS = [
+    ("s", ""), ("es", ""), ("ies", "y"), ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e"), ("ly", ""), ("ly", "le"),
+    ("ily", "y"), ("ally", ""), ("ness", ""), ("iness", "y"), ("ier", "y"), ("iest", "y"),
+]  # fmt: skip
+_ADJECTIVES = re.compile(
+    r"\ban? ((?:[a-z-]+ ){1,3})"
+    r"(?:smile|grin|smirk|nod|wink|blink|laugh|chuckle|giggle|sigh|frown|scowl|shrug|gasp|pout)\b"
+)
+_SIMILE = re.compile(
+    r"(?:(?:look|act|seem|sound|react|make a face|pull a face)\w* )?"
+    r"(?:like(?! an? )|as if|as though) (?!\w+(?:'re|'s| are| is| were) an? )"
+)
+_SPEECH = re.compile(r"\b(?:speak|talk|say|read|sound|deliver|loud|quiet|silent)")  # which no direction changes
+_AS_SEEN = re.compile(
+    r"\b(?:screen|camera|frame|picture|viewer|audience|our|my)(?:'s)?[ -](left|right)|"
+    r"(left|right)(?: side)? of the (?:screen|frame|picture)"
+)
 _MANNERS = {
     "happy": "happily|cheerfully|joyfully|gladly",
     "sad": "sadly|sorrowfully|mournfully|unhappily|glumly",
@@ -40,106 +68,109 @@ _MANNERS = {
     "surprised": "in surprise|in amazement",
 }
 
-
-class Matcher:
-    """Safe to share between threads. The model loads when a phrase first needs it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._model: Any = None
-
-    def actions(self, phrase: str) -> list[str]:
-        """The emotion or the gestures, in order, or CAMERA or STILL."""
-        action = _KNOWN.get(folded(phrase))
-        if action in (None, OTHER):
-            ranking = self.ranking(phrase)
-            action, likeness = ranking[0]
-            vague = action in (LOOK, CAMERA) and not (_WAY.search(phrase) or _ASIDE.search(phrase))
-            if action == OTHER or likeness < (SURE_LIKENESS if vague else MIN_LIKENESS):
-                nearest = [_by_words(name, phrase)[0] for name, _ in ranking if name not in (OTHER, CAMERA, STILL)]
-                raise InputError(
-                    f"direction: {shown(phrase)} matches no gesture or emotion. "
-                    f"The nearest are {', '.join(nearest[:3])}."
-                )
-        return _by_words(action, phrase)
-
-    def ranking(self, phrase: str) -> list[tuple[str, float]]:
-        """Each action and its likeness to the phrase, the best first."""
-        with self._lock:
-            if self._model is None:
-                self._load()
-            likeness = self._examples @ self._embed([phrase])[0]
-        owners = np.array(list(EXAMPLES.values()))
-        scores = {}
-        for action in dict.fromkeys(EXAMPLES.values()):
-            second, first = np.sort(likeness[owners == action])[-2:]
-            # The examples of OTHER have nothing to do with each other.
-            scores[action] = float(first if action == OTHER else first + RUNNER_UP * (second - first))
-        return sorted(scores.items(), key=lambda entry: -entry[1])
-
-    def _load(self) -> None:
-        cure = "Connect once, or name the gestures exactly, or use --cues."
-        folder = hub.fetch(REPOSITORY, FILES, "the model for directions", cure)[-1].parent
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from tokenizers import Tokenizer
-        from transformers import BertModel, logging
-
-        logging.disable_progress_bar()
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._model = BertModel.from_pretrained(folder, local_files_only=True, use_safetensors=True)
-        # Phrases of like length are padded least.
-        phrases = sorted(EXAMPLES, key=len)
-        rows = np.vstack([self._embed(phrases[first : first + BATCH]) for first in range(0, len(phrases), BATCH)])
-        self._examples = rows[[phrases.index(phrase) for phrase in EXAMPLES]]
-
-    def _embed(self, phrases: list[str]) -> np.ndarray:
-        """The mean over tokens, at unit length, as the model was trained."""
-        import torch
-
-        encoded = [self._tokenizer.encode(phrase).ids for phrase in phrases]
-        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in encoded], batch_first=True)
-        with torch.inference_mode():
-            states = self._model(ids, attention_mask=ids > 0).last_hidden_state
-            return torch.nn.functional.normalize((states * (ids > 0)[..., None]).sum(1)).numpy()
+Forms = frozenset[str]  # a word, and the plain forms that it may come from
 
 
-def manner(phrase: str) -> tuple[str, str | None]:
-    """Parts "nod sadly" into a phrase and an emotion."""
-    for emotion, words in _MANNERS.items():
-        rest = " ".join(re.sub(rf"\b(?:{words})\b", "", phrase).split())
-        if rest != phrase:
-            return (emotion, None) if re.fullmatch(r"((speak|talk|say|look|act|it) ?)*", rest) else (rest, emotion)
-    return phrase, None
+@dataclass(frozen=True)
+class _Pattern:
+    action: str
+    parts: list[Forms]
+    allowed: Forms
+
+    @classmethod
+    def read(cls, action: str, text: str) -> "_Pattern":
+        def spelt_out(names: list[str]) -> Forms:
+            return frozenset(word for name in names for word in _GROUPS.get(name, [name]))
+
+        parts = [spelt_out(part.split("/")) for part in text.partition("+")[0].split()]
+        return cls(action, parts, spelt_out(re.findall(r"\w+", text)))
+
+    def fits(self, words: list[Forms], spare: list[bool]) -> bool:
+        accounted = all(free or word & self.allowed for word, free in zip(words, spare, strict=True))
+        return accounted and all(any(word & part for word in words) for part in self.parts)
 
 
-def _by_words(action: str, phrase: str) -> list[str]:
-    """To an embedding, opposites are nearly the same."""
-    ways = list(dict.fromkeys(str(match.lastgroup) for match in _WAY.finditer(phrase)))
-    if _AS_SEEN.search(phrase):
-        ways = [_OTHER_SIDE.get(way, way) for way in ways]
-    sideways = "left" in ways or "right" in ways
-    turned = (
-        action in (CAMERA, STILL) or (action == "tilt" and not sideways) or (action == "squint" and "peer" in phrase)
-    )
-    if action == LOOK or (turned and ways):
+_PATTERNS = [_Pattern.read(action, text) for action, texts in _VOCABULARY["patterns"].items() for text in texts]
+
+
+def actions(phrase: str, beside: bool = False) -> list[str]:
+    """The emotion or the gestures, in order, or CAMERA, STILL or MOVE.
+
+    `beside` another action, it may name none, as "confident" in "calm and confident".
+    """
+    if name := _NAMES.get(folded(phrase)):
+        return [name]
+    text = _AS_SEEN.sub(lambda match: "left" if "right" in match.groups() else "right", phrase)
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    written = text.split()
+    words = [_forms(word) for word in written]
+    spare = _spare(written, words, " ".join(_ADJECTIVES.findall(phrase)).replace("-", " ").split())
+    if fitting := [pattern for pattern in _PATTERNS if pattern.fits(words, spare)]:
+        best = max(fitting, key=lambda pattern: sum(bool(word & pattern.allowed) for word in words))
+        return _with_sides(best.action, words)
+    if all(free or word & _FEELING for word, free in zip(words, spare, strict=True)):
+        # In "pleasantly surprised", the adverb yields.
+        meant = _meant(_MOODS, [_forms(word) for word in written if not word.endswith("ly")]) or _meant(_MOODS, words)
+    else:
+        meant = _meant(_MOODS | _SIMILES, words) if _SIMILE.match(phrase) else set()
+    if beside and not meant and words and all(spare) and words[-1] & _COLOURS and not _SPEECH.search(phrase):
+        return []
+    if len(meant) != 1:
+        raise InputError(
+            f"direction: {shown(phrase)} matches no gesture or emotion. The nearest are {_nearest(written)}. "
+            "Say only what the face is to do, and when."
+        )
+    return list(meant)
+
+
+def manner(phrase: str) -> str | None:
+    """The emotion in "nod sadly"."""
+    return next((emotion for emotion, words in _MANNERS.items() if re.search(rf"\b(?:{words})\b", phrase)), None)
+
+
+def _forms(word: str) -> Forms:
+    stems = {word.removesuffix(ending) + plain for ending, plain in _ENDINGS if word.endswith(ending)}
+    return frozenset({word, *stems, *(stem[:-1] for stem in stems if stem[-2:-1] == stem[-1:])})
+
+
+def _meant(table: dict[str, str], words: list[Forms]) -> set[str]:
+    return {table[form] for word in words for form in word if form in table}
+
+
+def _spare(written: list[str], words: list[Forms], adjectives: list[str]) -> list[bool]:
+    """Which words change nothing of what is asked. Their places matter: "sigh of relief", but "tired of smiling"."""
+    spare = [
+        bool(forms & _COLOURS or _meant(_MOODS, [forms]))
+        or word == "atcamera"
+        or ((word.endswith("ly") or word in adjectives) and not forms & _NOT_COLOURS)
+        for word, forms in zip(written, words, strict=True)
+    ]
+    for index in reversed(range(len(words))):
+        rest = spare[index + 1 :]
+        if all(rest) and (written[index] in _CLOSERS or (rest and written[index] in ("in", "with", "of", "on"))):
+            spare[index] = written[index] != "on" or written[index + 1] == "face"
+    for index, word in enumerate(written):
+        if not (
+            spare[index] or words[index] & _LEADS or (word in _LINKS and index and words[index - 1] & (_LEADS | _LINKS))
+        ):
+            break
+        spare[index] = True
+    return spare
+
+
+def _with_sides(action: str, words: list[Forms]) -> list[str]:
+    ways = [way for word in words for way in ("left", "right", "up", "down") if word & {*_GROUPS[way.upper()]}]
+    ways = list(dict.fromkeys(ways))
+    if action == LOOK:
         return [f"look_{way}" for way in ways or ["away"]]
-    if action == CAMERA and _ASIDE.search(phrase):
-        return ["look_away"]
-    if action in ("wink", "tilt") and sideways:
-        return [f"{action}_right" if way == "right" else action for way in ways if way in _OTHER_SIDE]
-    if action in ("lean_in", "lean_back"):
-        if sideways:
-            return _by_words("tilt", phrase)
-        if re.search(r"\b(?:back(?:wards?)?|away|f[au]rther)\b", phrase):
-            return ["lean_back"]
-        if re.search(r"\b(?:forwards?|closer?|towards?|nearer)\b", phrase):
-            return ["lean_in"]
-    if action in ("raise_brows", "raise_one_brow", "frown") and "brow" in phrase and ways:
-        if "down" in ways:
-            return ["frown"]
-        return ["raise_one_brow" if sideways else "raise_brows" if action == "frown" else action]
-    if action == "close_eyes" and re.search(r"\bopen", phrase):
-        return ["widen_eyes"]
+    if action in ("wink", "tilt") and ways:
+        return [f"{action}_right" if way == "right" else action for way in ways]
     return [action]
+
+
+def _nearest(words: list[str]) -> str:
+    def likeness(name: str) -> float:
+        return max(difflib.SequenceMatcher(None, name, text).ratio() for text in (" ".join(words), *words))
+
+    return ", ".join(sorted((*EMOTIONS, *GESTURES), key=likeness, reverse=True)[:3])
