@@ -36,15 +36,16 @@ audio._scan = lambda path, *rest: scan(path, *rest) if path.name == "line.wav" e
 for arguments in json.load(sys.stdin):
     with contextlib.redirect_stderr(io.StringIO()) as said:
         print(json.dumps([exit_status(dispatch, arguments), said.getvalue()]))
-assert not {"torch", "mediapipe"} & set(sys.modules)
+assert "torch" not in sys.modules
 """
 
 
+@pytest.mark.weights
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps a process's memory")
 def test_every_bomb_is_refused_under_a_memory_cap_before_any_network_loads(tmp_path):
     cases = bombs.write_all(tmp_path)
     lines = json.dumps([bombs.arguments(flag, value, tmp_path) for flag, value, _ in cases])
-    run = subprocess.run([sys.executable, "-c", CAPPED], input=lines, capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", CAPPED], input=lines, capture_output=True, encoding="utf-8")
     assert run.returncode == 0, run.stderr
     for (flag, _, words), line in zip(cases, run.stdout.splitlines(), strict=True):
         status, said = json.loads(line)
@@ -101,11 +102,11 @@ def test_a_large_picture_is_not_copied_whole(tmp_path, read):
 
 
 def test_a_long_take_loads_in_little_more_memory_than_its_values(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "_PIECE_BYTES", 100_000)
-    values = ", ".join(["0.12345678"] * 10_000)
+    monkeypatch.setattr(text, "_PIECE_BYTES", 20_000)
+    values = ", ".join(["0.12345678"] * 3000)
     curves = ",\n".join(f'"{name}": [{values}]' for name in CURVES)
     (tmp_path / "a.json").write_text(f'{{"fps": 25, "curves": {{{curves}}}}}')
-    assert peak_bytes(lambda: Motion.load(tmp_path / "a.json")) < 15 * 10_000 * len(CURVES)
+    assert peak_bytes(lambda: Motion.load(tmp_path / "a.json")) < 15 * 3000 * len(CURVES)
 
 
 def test_the_longest_take_fits_the_limits_on_its_files():

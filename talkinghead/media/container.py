@@ -83,7 +83,7 @@ class Clock:
 
     def __init__(self, file: InputContainer, track: Stream) -> None:
         self._tick, self._zero = float(track.time_base or 0), (file.start_time or 0) / av.time_base
-        self._splices = bool(file.format.flags & av.format.Flags.ts_discont.value)
+        self._splices = av.format.Flags.ts_discont in av.format.Flags(file.format.flags)
         self._start: float | None = None
         self.end = 0.0  # of the latest packet or frame
 

@@ -32,7 +32,6 @@ class Frames:
     fps: Fraction
     alpha: bool = False
     sound: Recording | None = None
-    seconds: float | None = None
 
     def checked_frames(self) -> Iterator[np.ndarray]:
         shape = (self.size[1], self.size[0], 4 if self.alpha else 3)
@@ -44,7 +43,7 @@ class Frames:
 
 @contextmanager
 def writing(path: Path, name: Path, kind: str, **options: str) -> Iterator[OutputContainer]:
-    """A new file, which is the same every time: `bitexact` leaves out random numbers. `name` is for messages."""
+    """A new file, which is the same every time: `bitexact` leaves out random numbers. Messages call it `name`."""
     try:
         file = av.open(container.url(path), "w", kind, container_options={"fflags": "+bitexact", **options})
         try:
@@ -55,8 +54,8 @@ def writing(path: Path, name: Path, kind: str, **options: str) -> Iterator[Outpu
                 file.close()
     except av.FFmpegError as error:
         if error.errno == errno.ENOSPC:
-            raise OSError(f"{name}: the disk is full. Free some space, or write it elsewhere.") from None
-        raise OSError(f"{name}: could not be written ({error.strerror}).") from None
+            raise OSError(f"{name.name}: the disk is full. Free some space, or write it elsewhere.") from None
+        raise OSError(f"{name.name}: could not be written ({error.strerror}).") from None
 
 
 def add_picture(

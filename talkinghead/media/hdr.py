@@ -19,10 +19,10 @@ _WHITE_NITS = 203  # of paper and graphics in an HDR picture, by ITU-R BT.2408
 _KNEE = 0.75  # of white: only brighter light is compressed, to make room for highlights
 # From linear light in these primaries to sRGB's.
 _TO_SRGB = {
-    9: np.float32([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),  # BT.2020
-    12: np.float32([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]),  # Display P3
+    9: np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),  # BT.2020
+    12: np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]),  # Display P3
 }
-_BT2020_LUMA = np.float32([0.2627, 0.6780, 0.0593])
+_BT2020_LUMA = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _HEADER_BYTES = 1 << 20
 _PNG_CHUNK = re.compile(rb"\0\0\0\x04cICP(..)", re.DOTALL)
 _ICC_TAG = re.compile(rb"cicp\0\0\0\0(..)", re.DOTALL)
@@ -53,7 +53,11 @@ class Coding:
             light = scene * (scene @ _BT2020_LUMA)[..., None] ** 0.2 * (1000 / _WHITE_NITS)
         else:
             light = np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-        return np.maximum(light @ _TO_SRGB[self.primaries].T, 0) if self.primaries in _TO_SRGB else light
+        return (
+            np.maximum(light @ _TO_SRGB[self.primaries].T.astype(np.float32), 0)
+            if self.primaries in _TO_SRGB
+            else light
+        )
 
     def peak(self, codes: np.ndarray) -> float:
         """The light that is to become white. A few glints may pass it."""

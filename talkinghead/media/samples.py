@@ -11,7 +11,7 @@ from av.container import InputContainer
 from talkinghead.media import container, structure
 from talkinghead.media.container import JITTER_SECONDS
 
-Placed = tuple[float, av.AudioFrame]  # the second at which the last gap ended, and a frame
+Placed = tuple[float, av.AudioFrame]  # the time in seconds at which the last gap ended, and a frame
 
 BLOCK = 1 << 16  # samples of each channel
 CUT_OFF = "it is cut off"
@@ -57,7 +57,7 @@ def _of_wav(path: Path, parts: Sequence[structure.WavPart], damage: list[str]) -
                 for packet in file.demux(audio=0):
                     yield from ((0, frame) for frame in _decoded(packet, damage))
         except av.FFmpegError as error:
-            damage.append(error.strerror)
+            damage.append(str(error.strerror))
     if parts[-1].cut:
         damage.insert(0, CUT_OFF)
 
@@ -97,7 +97,7 @@ def _of_track(file: InputContainer, track: av.AudioStream, damage: list[str]) ->
                 yield from held
                 held = frames
     except av.FFmpegError as error:
-        damage.append(error.strerror)
+        damage.append(str(error.strerror))
     if last is None or last.pts is None or not last.duration:
         yield from held
         return
@@ -123,7 +123,7 @@ def _decoded(packet: av.Packet, damage: list[str]) -> list[av.AudioFrame]:
         return [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
     except av.FFmpegError as error:
         if not damage:
-            damage.append(error.strerror)
+            damage.append(str(error.strerror))
         return []
 
 

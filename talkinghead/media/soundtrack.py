@@ -21,7 +21,7 @@ class Soundtrack:
         track = file.add_stream(codec, RATE, {"aac_coder": "fast"} if codec == "aac" else {}, layout="stereo")
         assert isinstance(track, av.AudioStream)
         track.bit_rate = _BIT_RATES.get(codec, (0, 0))[sound is not None and sound.channels > 1]
-        track.thread_count = 1
+        track.codec_context.thread_count = 1
         self._file, self._track, self._blocks = file, track, _stereo(sound)
         self._held, self._done = np.zeros((0, 2), np.float32), 0
         # AAC begins with a packet from before time zero, which only an edit list could hide. Without that packet,

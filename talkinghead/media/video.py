@@ -13,8 +13,9 @@ from talkinghead.media.soundtrack import Soundtrack
 from talkinghead.media.yuv import yuv420p
 
 # B-frames blur skin, and would make the picture start late. The tree spends bits on what later frames reuse: with
-# it, this is as sharp as veryfast, in 60% of the time.
-_H264 = {"preset": "superfast", "crf": "16", "bf": "0", "x264-params": "mbtree=1:rc-lookahead=10:weightp=0"}
+# it, this is as sharp as veryfast, in 60% of the time. `cpu-independent` keeps the tree's sums the same everywhere.
+_X264 = "mbtree=1:rc-lookahead=10:weightp=0:cpu-independent=1"
+_H264 = {"preset": "superfast", "crf": "16", "bf": "0", "x264-params": _X264}
 _VP9 = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
 _PRORES_4444 = {"profile": "4"}
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND

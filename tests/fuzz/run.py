@@ -45,7 +45,9 @@ def main(name, folder, seconds):
     for number, seed in enumerate(targets.SEEDS[name]):
         (corpus / f"seed{number}").write_bytes(seed)
     dictionary = Path(folder, "words")
-    dictionary.write_text("".join('"' + "".join(rf"\x{byte:02x}" for byte in word.encode()) + '"\n' for word in WORDS))
+    dictionary.write_text(
+        "".join('"' + "".join(rf"\x{byte:02x}" for byte in word.encode()) + '"\n' for word in WORDS), "ascii"
+    )
     warnings.simplefilter("ignore")
     warnings.filterwarnings("error", category=RuntimeWarning, module="talkinghead|numpy|scipy")
 

@@ -29,8 +29,7 @@ from talkinghead.formats import bvh, livelink, rhubarb, srt, timecode
 from talkinghead.media import container
 from talkinghead.media.image import read_portrait
 from talkinghead.motion.direct.describe import describe
-from talkinghead.motion.direct.wording import matcher as direction_matcher
-from talkinghead.motion.direct.wording.director import Director, parse_direction
+from talkinghead.motion.direct.wording.director import direction_cues
 
 pillow_heif.register_heif_opener()  # to write them
 
@@ -191,23 +190,13 @@ def script(data):
         assert re.fullmatch(rf"{number}\n[\d:,]+ --> [\d:,]+(\n.+){{1,2}}", block), block
 
 
-class _ByName(direction_matcher.Matcher):
-    """In place of the network, any phrase is some action."""
-
-    def ranking(self, phrase):
-        actions = sorted(set(direction_matcher.EXAMPLES.values()))
-        return [(actions[sum(map(ord, phrase)) % len(actions)], 1.0)]
-
-
 @target(
     "smile warmly, nod at 2s, then look away",
     "don't blink or wink from 1 to 0:03; sad until the end. Nod twice every 2.5 s for 9 s",
     "after two and a half seconds, stop frowning while looking up and left, but keep smiling in the last 500 ms",
 )
 def direction(data):
-    director = Director()
-    director._matcher = _ByName()
-    assert all(0 <= cue.at < 60 for cue in director.cues(parse_direction(typed(data)), 60, []))
+    assert all(0 <= cue.at < 60 for cue in direction_cues(typed(data), 60, []))
 
 
 @target(

@@ -29,7 +29,9 @@ def write(name, sound=None):
 
 
 def exiftool(*arguments):
-    return subprocess.run(["exiftool", "-s3", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        ["exiftool", "-s3", *map(str, arguments)], check=True, capture_output=True, encoding="utf-8"
+    ).stdout
 
 
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")

@@ -7,7 +7,6 @@ from pathlib import Path
 import imageio_ffmpeg
 import numpy as np
 import pillow_heif
-import psutil
 from scipy.io import wavfile
 
 pillow_heif.register_heif_opener()  # so that tests can write HEIC
@@ -56,7 +55,3 @@ def write_wav(path, samples, rate=16_000):
 
 def onset_seconds(samples):
     return np.argmax(np.abs(samples) > 0.1) / 16_000
-
-
-def ffmpeg_children(parent=None):
-    return [child for child in psutil.Process(parent).children(recursive=True) if "ffmpeg" in child.name()]
