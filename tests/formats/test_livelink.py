@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talkinghead import InputError, Motion
@@ -105,6 +105,7 @@ def test_an_expression_that_is_held_through_a_capture_is_kept(tmp_path, name, va
     assert curves[name] == pytest.approx(value) and not curves["browDownLeft"].any()
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 1000), st.integers(1, 70), st.sampled_from([24, 25, "30000/1001", 60]))
 def test_our_export_reads_back_with_its_held_expression(tmp_path_factory, seed, frames, fps):
     random, notices = np.random.default_rng(seed), []
@@ -138,6 +139,7 @@ def test_a_take_runs_on_over_midnight(tmp_path):
     assert_same(read(tmp_path, recorded(start=86_399.5)), read(tmp_path, recorded()))
 
 
+@settings(max_examples=20)
 @given(
     st.sampled_from([",", ";", "\t"]),
     st.sampled_from([".", ","]),

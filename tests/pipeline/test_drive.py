@@ -52,7 +52,8 @@ def agreement(motion, late=0):
 @pytest.fixture(scope="module")
 def driver(model, avatar, tmp_path_factory):
     path = tmp_path_factory.mktemp("drive") / "driver.mp4"
-    model.render(avatar, TAKE, path)
+    model.render(avatar, TAKE, path.with_stem("rendered"))
+    ffmpeg("-i", path.with_stem("rendered"), "-an", "-c", "copy", path)
     return path
 
 
