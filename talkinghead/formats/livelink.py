@@ -125,8 +125,8 @@ def _motion(table: _Table, remarks: list[str]) -> Motion:
     sides, signs = ({}, HEAD_SIGNS | {"headYaw": -1}) if unmarked else (MISNAMED, HEAD_SIGNS)
     curves = {sides.get(name, name): columns[name].clip(0, 1) for name in SHAPES if name in columns}
     curves |= {name: sign * np.degrees(columns[name]) for name, sign in signs.items() if name in columns}
-    # Our exports have no resting face to subtract.
-    if not unmarked and not all(np.allclose(columns.get(name, 0), roll) for name, roll in MARK.items()):
+    marks = [np.allclose(columns[name], roll) for name, roll in MARK.items() if name in columns]
+    if not unmarked and not (marks and all(marks)):  # our exports have no resting face to subtract
         curves = _from_rest(curves)
         remarks.append("the performer's resting face, gaze and pose were subtracted.")
     if lost := np.count_nonzero(~table.seen):

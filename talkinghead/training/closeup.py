@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
+from talkinghead.render.masks import blurred, grey, remap
 from talkinghead.render.mouth.edges import meshed_lips
-from talkinghead.render.plane import FacePlane, Grid, grey, remap, transform
+from talkinghead.render.plane import FacePlane, Grid, transform
 
 SIDE, SPANS = 1080, 3.0  # a face that fills the frame: its side in pixels and in eye spans
 STEP = SPANS / SIDE
@@ -23,7 +24,7 @@ def skin_tone(plane: FacePlane, image: np.ndarray) -> str:
 
 
 def _detail(picture: np.ndarray, region: np.ndarray) -> float:
-    return float(np.abs(cv2.Laplacian(cv2.GaussianBlur(picture, (0, 0), 0.8), cv2.CV_32F))[region].mean())
+    return float(np.abs(cv2.Laplacian(blurred(picture, 0.8), cv2.CV_32F))[region].mean())
 
 
 def mouth_detail(plane: FacePlane, frame: np.ndarray) -> float:
@@ -56,7 +57,7 @@ def teeth_drift(plane: FacePlane, frame: np.ndarray, following: np.ndarray) -> f
     places = Grid.over(x - 0.11, top, x + 0.11, top + 0.1, STEP).points()
     carried = transform(SKULL.index(places), warp) * STEP + np.array([SKULL.left, SKULL.top], np.float32)
     views = [
-        cv2.GaussianBlur(remap(grey(picture), transform(at, plane.to_pixels), cv2.INTER_CUBIC).astype("f"), (0, 0), 1)
+        blurred(remap(grey(picture), transform(at, plane.to_pixels), cv2.INTER_CUBIC).astype("f"), 1)
         for picture, at in ((frame, places), (following, carried))
     ]
     # Down: the biting edge, where light ends. Across: the lines between the teeth, just above that edge.

@@ -3,7 +3,6 @@
 from collections import Counter
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,9 +12,10 @@ from talkinghead.face.avatar import MAX_YAW_DEG, yaw_deg
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import read_frames
 from talkinghead.media.image import read_image
+from talkinghead.render.masks import blurred, grey
 from talkinghead.render.mouth.edges import enamel, find_lips, lip_colour, meshed_lips
 from talkinghead.render.mouth.painter import Painter, canvas, guides, light_of
-from talkinghead.render.plane import FacePlane, grey
+from talkinghead.render.plane import FacePlane
 from talkinghead.training.faces import still_meshes, video_tracks
 from talkinghead.training.loop import batch, optimise
 from talkinghead.training.workspace import Arrays, Workspace, progress
@@ -34,7 +34,7 @@ def _example(image: np.ndarray, points: np.ndarray, rig: Rig) -> list[Arrays]:
     grid = canvas(lips)
     picture = plane.crop(image, grid)
     teeth = enamel(picture, lip_colour(plane, picture, grid))
-    teeth = cv2.GaussianBlur((teeth > 0.4).astype(np.float32), (0, 0), 0.5)
+    teeth = blurred((teeth > 0.4).astype(np.float32), 0.5)
     values = (picture, guides(lips, grid, teeth), light_of(plane, image), np.array(lips.gap))
     return [dict(zip(FIELDS, values, strict=True))]
 

@@ -89,7 +89,7 @@ def test_our_export_is_known_after_a_spreadsheet_rounded_and_trimmed_it(tmp_path
     held = {"mouthLeft": 0.2, "browDownLeft": 0.3, "headYaw": np.degrees(0.1)}
     header, *rows = exported(tmp_path, Motion(60, {name: np.full(200, value) for name, value in held.items()}))
     rows = [[clock(n), *(f"{float(cell):.2f}".replace(".", ",") for cell in row[1:])] for n, row in enumerate(rows)]
-    curves = read(tmp_path, [header, *rows[7:]], ";").curves
+    curves = read(tmp_path, [row[:-1] for row in (header, *rows[7:])], ";").curves
     assert {name: curve[0] for name, curve in curves.items() if curve[0]} == pytest.approx(held)
 
 

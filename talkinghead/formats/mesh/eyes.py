@@ -9,7 +9,7 @@ from talkinghead.face.geometry import smoothstep
 from talkinghead.formats.mesh.face import LIDS, Face, depth_at
 from talkinghead.formats.mesh.part import Part, Texture, sheet
 from talkinghead.formats.mesh.portrait import Portrait
-from talkinghead.render.plane import remap
+from talkinghead.render.masks import remap
 
 IRISES = {"Left": lm.LEFT_IRIS, "Right": lm.RIGHT_IRIS}
 CELLS, PIXELS = 14, 192  # along each side of the patch and of its texture

@@ -11,7 +11,8 @@ from talkinghead.face.geometry import eye_span, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.render.drawn.line import read_lips
 from talkinghead.render.drawn.style import Style, style_of, with_drawn_eyes
-from talkinghead.render.matte.fill import distance_to, spread
+from talkinghead.render.masks import distance_to
+from talkinghead.render.matte.fill import spread
 from talkinghead.render.matte.silhouette import likelihood
 from talkinghead.render.mouth.edges import Lips, find_lips
 from talkinghead.render.plane import FacePlane, transform

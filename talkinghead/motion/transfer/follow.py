@@ -22,7 +22,7 @@ CROP_FACES = 2.2
 CROP_SIDE = round(CROP_FACES * FACE_PIXELS)
 SEARCH_SECONDS = (0.1, 1.0)  # between searches for a face that was just lost, and for one that is long gone
 SAME_FACE = 0.6  # face widths between where a face is expected and where it may be found
-SKIN_PATCH = (9, 9)  # pixels of the crop over which a colour is read
+PATCH = np.mgrid[-4:5, -4:5].reshape(2, 1, -1)  # the pixels around a point whose mean is its colour
 FASTEST = 0.7  # frames closer together than this share of the take's own are not tracked
 ROW = np.dtype(f"(3,3)f8, f8, (3,)f8, ({len(KEPT)},3)f2, ({len(SKIN)},3)u1")  # a frame's placement, offsets and colours
 
@@ -87,8 +87,8 @@ class _Follower:
         return self.view
 
     def colours(self, mesh: np.ndarray) -> np.ndarray:
-        x, y = mesh[SKIN, :2].round().astype(int).clip(0, CROP_SIDE - 1).T
-        return cv2.blur(self.view, SKIN_PATCH)[y, x]
+        x, y = (mesh[SKIN, :2].T[..., None].round().astype(int) + PATCH).clip(0, CROP_SIDE - 1)
+        return self.view[y, x].mean(1)
 
     def accept(self, mesh: np.ndarray) -> np.ndarray | None:
         """The mesh of the last crop in the picture's pixels, if it is of our face."""
