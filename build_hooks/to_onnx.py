@@ -11,7 +11,7 @@ import onnx
 import tflite
 from onnx import helper, numpy_helper
 
-OPSET, IR_VERSION = 14, 8
+OPSET, IR_VERSION = 16, 8
 _CHANNELS_FIRST = [0, 3, 1, 2]
 _DTYPES = {tflite.TensorType.FLOAT32: "<f4", tflite.TensorType.FLOAT16: "<f2", tflite.TensorType.INT32: "<i4"}
 _INDEX_VECTORS = {
@@ -49,23 +49,7 @@ class Network:
             columns = _table(_INDEX_VECTORS[axis.ArrayIndicesType()], axis.ArrayIndices()).ValuesAsNumpy()
             values, stored = np.zeros((len(ends) - 1, shape[-1]), values.dtype), values
             values[np.repeat(np.arange(len(values)), np.diff(ends)), columns] = stored
-        return values.reshape(shape).astype(np.float32 if values.dtype.kind == "f" else np.int64)
-
-
-def to_onnx(network: Network, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> bytes:
-    """The part of the network between those tensors, under those names."""
-    builder = _Builder(network, {tensor: name for name, tensor in inputs.items()})
-    for name, tensor in outputs.items():
-        made = builder.value(tensor)
-        builder.nodes.append(helper.make_node("Identity", [made], [name]))
-    ends = [
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, builder.shape(n)) for name, n in named.items()]
-        for named in (inputs, outputs)
-    ]
-    graph = helper.make_graph(builder.nodes, "network", *ends, builder.constants)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
-    onnx.checker.check_model(model, full_check=True)
-    return model.SerializeToString()
+        return values.reshape(shape)
 
 
 def _table(kind: type, table: Any) -> Any:
@@ -74,11 +58,26 @@ def _table(kind: type, table: Any) -> Any:
     return typed
 
 
-class _Builder:
-    def __init__(self, network: Network, names: dict[int, str]) -> None:
-        self.network, self.names = network, names
+class Builder:
+    """Translates as much of a network as the outputs that are asked for need. Its input is named "image"."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.names = network, {network.graph.Inputs(0): "image"}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+
+    def to_bytes(self, outputs: Mapping[str, tuple[str, list[int]]]) -> bytes:
+        """`outputs` gives the value and the shape for each name."""
+        ends = [helper.make_node("Identity", [value], [name]) for name, (value, _) in outputs.items()]
+        shapes = {"image": self.shape(self.network.graph.Inputs(0))} | {k: shape for k, (_, shape) in outputs.items()}
+        image, *made = (helper.make_tensor_value_info(k, onnx.TensorProto.FLOAT, shape) for k, shape in shapes.items())
+        graph = helper.make_graph(self.nodes + ends, "network", [image], made, self.constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
+        onnx.checker.check_model(model, full_check=True)
+        return model.SerializeToString()
+
+    def output(self, tensor: int) -> tuple[str, list[int]]:
+        return self.value(tensor), self.shape(tensor)
 
     def shape(self, tensor: int) -> list[int]:
         shape = self.network.shape(tensor)
@@ -89,13 +88,14 @@ class _Builder:
             self.names[tensor] = self._translated(self.network.makers[tensor])
         return self.names[tensor]
 
-    def _node(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+    def node(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         name = f"node{len(self.nodes)}"
         self.nodes.append(helper.make_node(kind, names, [name], **attributes))
         return name
 
     def _constant(self, values: np.ndarray) -> str:
+        values = values.astype(np.float32 if values.dtype.kind == "f" else np.int64)
         self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
@@ -104,9 +104,9 @@ class _Builder:
             case tflite.ActivationFunctionType.NONE:
                 return value
             case tflite.ActivationFunctionType.RELU:
-                return self._node("Relu", value)
+                return self.node("Relu", value)
             case tflite.ActivationFunctionType.RELU6:
-                return self._node("Clip", value, np.array(0, np.float32), np.array(6, np.float32))
+                return self.node("Clip", value, np.array(0.0), np.array(6.0))
         raise NotImplementedError(f"activation {options.FusedActivationFunction()}")
 
     def _window(self, operator: Any, options: Any, kernel: list[int]) -> dict[str, list[int]]:
@@ -133,40 +133,40 @@ class _Builder:
                 weights = constant(rest[0]).transpose(_CHANNELS_FIRST if whole else [3, 0, 1, 2])
                 window = self._window(operator, options, list(weights.shape[2:]))
                 window["pads"] = (margin + window["pads"]).tolist()
-                made = self._node("Conv", x, weights, constant(rest[1]), group=1 if whole else shape[1], **window)
+                made = self.node("Conv", x, weights, constant(rest[1]), group=1 if whole else shape[1], **window)
                 return self._activated(made, options)
             case "Convolution2DTransposeBias":  # MediaPipe's own. In its one use, the windows do not overlap.
                 weights = constant(rest[0]).transpose(3, 0, 1, 2)
                 size = list(weights.shape[2:])
-                return self._node("ConvTranspose", x, weights, constant(rest[1]), kernel_shape=size, strides=size)
+                return self.node("ConvTranspose", x, weights, constant(rest[1]), kernel_shape=size, strides=size)
             case "AVERAGE_POOL_2D" if shape[2:] == [1, 1]:
-                return self._node("GlobalAveragePool", x)
+                return self.node("GlobalAveragePool", x)
             case "MEAN" if constant(rest[0]).tolist() == [1, 2]:
-                return self._node("Reshape", self._node("GlobalAveragePool", x), np.array(shape, np.int64))
+                return self.node("Reshape", self.node("GlobalAveragePool", x), np.array(shape))
             case "MAX_POOL_2D":
                 options = _table(tflite.Pool2DOptions, table)
                 kernel = [options.FilterHeight(), options.FilterWidth()]
-                return self._activated(self._node("MaxPool", x, **self._window(operator, options, kernel)), options)
+                return self._activated(self.node("MaxPool", x, **self._window(operator, options, kernel)), options)
             case "FULLY_CONNECTED":
-                made = self._node("Gemm", x, *map(constant, rest), transB=1)
+                made = self.node("Gemm", x, *map(constant, rest), transB=1)
                 return self._activated(made, _table(tflite.FullyConnectedOptions, table))
             case "ADD" | "MUL":
                 options = _table(tflite.AddOptions if kind == "ADD" else tflite.MulOptions, table)
-                return self._activated(self._node(kind.title(), x, self.value(rest[0])), options)
+                return self._activated(self.node(kind.title(), x, self.value(rest[0])), options)
             case "PRELU":
-                return self._node("PRelu", x, constant(rest[0]).reshape(-1, 1, 1))
+                return self.node("PRelu", x, constant(rest[0]).reshape(-1, 1, 1))
             case "PAD":
-                return self._node("Pad", x, constant(rest[0])[_CHANNELS_FIRST].T.ravel())
+                return self.node("Pad", x, constant(rest[0])[_CHANNELS_FIRST].T.ravel())
             case "RESIZE_BILINEAR" if _table(tflite.ResizeBilinearOptions, table).HalfPixelCenters():
-                scales = np.divide(shape, self.shape(first), dtype=np.float32)
-                return self._node("Resize", x, "", scales, mode="linear", coordinate_transformation_mode="half_pixel")
+                scales = np.divide(shape, self.shape(first))
+                return self.node("Resize", x, "", scales, mode="linear", coordinate_transformation_mode="half_pixel")
             case "DEPTH_TO_SPACE":
-                return self._node("DepthToSpace", x, blocksize=_table(tflite.DepthToSpaceOptions, table).BlockSize())
+                return self.node("DepthToSpace", x, blocksize=_table(tflite.DepthToSpaceOptions, table).BlockSize())
             case "RESHAPE" if len(shape) < 4:
-                return self._node("Reshape", self._node("Transpose", x, perm=[0, 2, 3, 1]), np.array(shape, np.int64))
+                return self.node("Reshape", self.node("Transpose", x, perm=[0, 2, 3, 1]), np.array(shape))
             case "CONCATENATION" if len(shape) < 4:
                 axis = _table(tflite.ConcatenationOptions, table).Axis()
-                return self._node("Concat", x, *map(self.value, rest), axis=axis)
+                return self.node("Concat", x, *map(self.value, rest), axis=axis)
             case _ if kind in _PLAIN:
-                return self._node(_PLAIN[kind], x)
+                return self.node(_PLAIN[kind], x)
         raise NotImplementedError(f"operator {kind}")

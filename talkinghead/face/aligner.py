@@ -2,6 +2,7 @@
 
 import warnings
 
+import face_alignment
 import numpy as np
 
 from talkinghead.core.errors import InputError
@@ -9,13 +10,6 @@ from talkinghead.core.errors import InputError
 
 def aligned_faces(image: np.ndarray, name: str) -> list[np.ndarray]:
     """The 68 points of each face. The package downloads its own weights on first use."""
-    try:
-        import face_alignment
-    except ImportError as error:
-        raise InputError(
-            f"--landmarks face-alignment needs that package ({error}). "
-            "Run pip install '.[face-alignment]' in the project's folder."
-        ) from None
     try:
         # Compiling the network would take far longer than one picture does.
         aligner = face_alignment.FaceAlignment(face_alignment.LandmarksType.TWO_D, device="cpu", compile=False)

@@ -104,9 +104,3 @@ def find_faces(image: np.ndarray) -> list[np.ndarray]:  # until its callers have
     from talkinghead.face import finding
 
     return finding.find_faces(image)
-
-
-def prepare(image: np.ndarray, face: int | None, name: str) -> Avatar:
-    from talkinghead.face import finding
-
-    return finding.prepare(image, face, name)

@@ -7,7 +7,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face import moulding
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.finding import apart_from, choose, oval, survey
-from talkinghead.face.markfile import Marks, MarkSource, is_face_alignment, read_marks
+from talkinghead.face.markfile import Marks, MarkSource, read_marks
 from talkinghead.face.rig import Rig
 from talkinghead.face.sketch import Sketch
 from talkinghead.face.tracker import FaceFinder
@@ -54,10 +54,6 @@ def marked(image: np.ndarray, landmarks: MarkSource, rig: Rig, face: int | None,
     """Takes face number `face` of those marked, counted from the left, or else the largest. `name` is for messages."""
     if max(image.shape[:2]) > MAX_SIDE:
         raise InputError(f"{name}: with --landmarks, the limit is {MAX_SIDE:,} pixels a side. Crop the picture.")
-    if is_face_alignment(landmarks):  # until the pipeline does this
-        from talkinghead.face.aligner import aligned_faces
-
-        landmarks = aligned_faces(image, name)
     faces = read_marks(landmarks, (image.shape[1], image.shape[0]))
     index, notices = choose([marks.eye_distance for marks in faces], face, name, " in the landmarks")
     sketch = Sketch(image, faces[index].five)

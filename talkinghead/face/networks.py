@@ -4,7 +4,6 @@ Crops, anchors and thresholds are as in MediaPipe's own graphs, whose landmarks 
 this file, a pixel's corner is at whole numbers, and not its centre.
 """
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,10 +29,8 @@ class Network:
             cure = "Install talkinghead again; in its project folder, with pip install --editable ."
             raise InputError(f"{MODELS}: the network {name} is missing or damaged. {cure}") from None
 
-    def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
-        """Takes (channels, height, width) arrays, and gives each output without its batch."""
-        for name, value in inputs.items():
-            self._net.setInput(np.ascontiguousarray(value[None], np.float32), name)
+    def __call__(self, crop: np.ndarray) -> list[np.ndarray]:
+        self._net.setInput(crop[None])
         return [output[0] for output in self._net.forward(self._outputs)]
 
 
@@ -44,11 +41,6 @@ def _turn(angle: float) -> np.ndarray:
 
 def _angle(start: np.ndarray, end: np.ndarray) -> float:
     return math.atan2(end[1] - start[1], end[0] - start[0])
-
-
-def _bounds(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = places.T.copy()  # NumPy is several times slower down a narrow array's columns
-    return rows.min(1), rows.max(1)
 
 
 def _overlap(centre: np.ndarray, size: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -68,7 +60,7 @@ class Region:
     @classmethod
     def around(cls, mesh: np.ndarray) -> "Region":
         """Where to look for that face in the next frame."""
-        low, high = _bounds(mesh[:, :2] + 0.5)
+        low, high = mesh[:, :2].min(0) + 0.5, mesh[:, :2].max(0) + 0.5
         angle = _angle(mesh[lm.RIGHT_EYE_OUTER], mesh[lm.LEFT_EYE_OUTER])
         return cls((low + high) / 2, [_FACE_MARGIN * (high - low).max()] * 2, angle)
 
@@ -133,7 +125,7 @@ class Detector:
         target, side = self._target, max(image.shape[:2])
         view = Region(np.divide(image.shape[1::-1], 2), (side, side))
         pixels = view.crop(image, target.side, cv2.BORDER_CONSTANT, quick=side % target.side == 0)  # then it is exact
-        boxes, logits = self._network(image=pixels * (1 - target.black) + target.black)
+        boxes, logits = self._network(pixels * (1 - target.black) + target.black)
         scores = 0.5 + 0.5 * np.tanh(logits[:, 0] / 2)
         left = np.flatnonzero((scores >= (min_score or target.min_score)) & (boxes[:, 2:4] > 0).all(1))
         # Each row is a centre, a size and keypoints. All but the size are measured from the row's anchor.
@@ -160,50 +152,11 @@ class Detector:
 
 
 class Mesh:
-    """One network fits the whole face. A second looks again at its features around the lips and each eye."""
-
-    SIDE, STRIDE, PATCH = 192, 4, 16  # the picture's pixels, those in a feature's cell, and the samples along a patch
-
     def __init__(self) -> None:
-        self._whole = Network("mesh", "points", "presence", "features")
-        self._details = Network("mesh_details", "lips_points", "right_points", "left_points", "right_iris", "left_iris")
-        parts = json.loads((MODELS / "mesh_details.json").read_bytes())
-        self._parts = {name: {key: np.array(value) for key, value in part.items()} for name, part in parts.items()}
-        self._samples = (np.indices((self.PATCH, self.PATCH)).T + 0.5) / self.PATCH
+        self._network = Network("face_mesh", "points", "presence")
 
     def fit(self, image: np.ndarray, region: Region, quick: bool = False) -> np.ndarray | None:
         """(478, 3), with pixel centres at whole numbers, if there is a face."""
-        skin, presence, features = self._whole(image=region.crop(image, self.SIDE, quick=quick))
-        if presence.item() <= 0:  # a logit
-            return None
-        patches = {name: _patch(skin[:, :2], **part) for name, part in self._parts.items()}
-        places = np.array([patch.to_picture(self._samples) for patch in patches.values()]) / self.STRIDE - 0.5
-        details = self._details(**dict(zip(patches, _sampled(features, places), strict=True)))
-
-        points = np.vstack([skin, np.zeros((lm.COUNT - lm.SKIN_COUNT, 3))])
-        irises = {"right": np.arange(lm.RIGHT_IRIS, lm.LEFT_IRIS), "left": np.arange(lm.LEFT_IRIS, lm.COUNT)}
-        refined = [(name, part["subset"]) for name, part in self._parts.items()] + list(irises.items())
-        for (name, which), detail in zip(refined, details, strict=True):
-            points[which, :2] = patches[name].to_picture(detail / (self.PATCH * self.STRIDE))
-        for name, which in irises.items():
-            points[which, 2] = skin[self._parts[name]["subset"][:16], 2].mean()  # an eye's first 16 are its lids
-        points /= self.SIDE
-        return np.column_stack([region.to_picture(points[:, :2]) - 0.5, points[:, 2] * region.size[0]]).astype("f4")
-
-
-def _patch(points: np.ndarray, subset: np.ndarray, level: np.ndarray, margin: np.ndarray) -> Region:
-    """The box around the `subset`, turned so that two points are `level`."""
-    angle = _angle(*points[level])
-    low, high = _bounds(points[subset] @ _turn(angle))
-    return Region(_turn(angle) @ (low + high) / 2, margin * (high - low), angle)
-
-
-def _sampled(features: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(patches, channels, height, width) at (patches, height, width, 2) places: bilinear, and zero off the grid."""
-    side = features.shape[-1]
-    corners = places.astype(int).clip(0, side - 2)
-    (x, y), cells = np.moveaxis(places - corners, -1, 0), corners @ (1, side)
-    weights = np.array([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y], np.float32)
-    weights *= ((places >= 0) & (places <= side - 1)).all(-1)
-    around = features.reshape(len(features), -1).take(np.add.outer((0, 1, side, side + 1), cells), axis=1)
-    return np.einsum("ckphw,kphw->pchw", around, weights)
+        shares, logit = self._network(region.crop(image, 192, quick=quick))
+        points = np.column_stack([region.to_picture(shares[:, :2]) - 0.5, shares[:, 2] * region.size[0]])
+        return points.astype(np.float32) if logit.item() > 0 else None

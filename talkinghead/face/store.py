@@ -27,10 +27,6 @@ _MAX_GROWTH = 20  # a PNG is compressed already, so a member that inflates to ma
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, SyntaxError, RuntimeError, OverflowError)
 
 
-def write_avatar(avatar: Avatar, path: Path) -> None:
-    avatar.save(path)  # until its callers have moved
-
-
 def read_avatar(path: Path) -> Avatar:
     try:
         size = path.stat().st_size

@@ -128,7 +128,7 @@ def silhouettes(images: Iterable[np.ndarray]) -> list[np.ndarray]:
     segmenter, masks = Network("silhouette", "mask"), []
     for image in images:
         size = image.shape[1::-1]
-        (mask,) = segmenter(image=Region(np.divide(size, 2), size).crop(image, 256, cv2.BORDER_CONSTANT))
+        (mask,) = segmenter(Region(np.divide(size, 2), size).crop(image, 256, cv2.BORDER_CONSTANT))
         masks.append(cv2.resize(mask.reshape(256, 256), size))
     return masks
 
@@ -139,7 +139,7 @@ def hands(image: np.ndarray) -> list[np.ndarray]:
         return []
     network, side, found = Network("hand", "joints", "presence"), 224, []
     for region in regions:
-        joints, presence = network(image=region.crop(image, side))
+        joints, presence = network(region.crop(image, side))
         if presence.item() > 0.5:
             found.append(region.to_picture(joints.reshape(-1, 3)[:, :2] / side) - 0.5)
     return found

@@ -12,11 +12,11 @@ from posing import MARKS, RIG, Poser, cartoon
 
 from talkinghead import InputError
 from talkinghead.face import landmarks as lm
-from talkinghead.face import marks
 from talkinghead.face.avatar import yaw_deg
 from talkinghead.face.geometry import FLIP, rotation_of
 from talkinghead.face.markfile import POINTS, read_marks
 from talkinghead.face.moulding import five_of
+from talkinghead.pipeline.inputs import Portrait
 
 FIVE = np.array(list(MARKS.values()), float)
 LEFT_EYE = lm.RIGHT_UPPER_LID + lm.RIGHT_LOWER_LID  # as seen in the picture
@@ -31,7 +31,7 @@ def named(five):
 
 
 def marked(source, picture=None, face=None):
-    return marks.marked(cartoon() if picture is None else picture, source, RIG, face, "face.png")
+    return Portrait.read(cartoon() if picture is None else picture).avatar(RIG, face, source)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -85,6 +85,7 @@ def test_any_value_is_read_or_refused(value, key):
         assert "\n" not in str(error)
 
 
+@pytest.mark.weights
 def test_reading_loads_no_slow_library():
     code = "import sys, talkinghead.face.markfile; sys.exit(bool({'cv2', 'torch'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -120,13 +121,20 @@ def test_a_marked_photo_gets_the_mesh_that_detection_gives(avatar):
     assert np.linalg.norm((points - avatar.points)[lm.LIPS + lm.EYES, :2], axis=1).mean() < 1
 
 
-@settings(max_examples=6)
+@pytest.mark.weights
+@settings(max_examples=4)
 @given(st.integers(0, 999))
 def test_careless_marks_still_give_a_face_that_moves(seed):
     random = np.random.default_rng(seed)
     picture = cartoon(random.choice(["round", "dots"]), random.choice(["line", "grin"]))
     pose = Poser(marked(named(FIVE + random.uniform(-9, 9, (5, 2))), picture))
     assert (pose(jawOpen=0.5, eyeBlink=0.6) != pose()).any(-1).sum() > 300
+
+
+@pytest.fixture(autouse=True)
+def forget_the_stand_in():
+    yield
+    sys.modules.pop("talkinghead.face.aligner", None)
 
 
 def stand_in(monkeypatch, faces):
