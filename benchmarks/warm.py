@@ -4,7 +4,6 @@ speed.py runs it in a process of its own, so that the memory measured is that of
 """
 
 import json
-import os
 import sys
 import time
 from collections import defaultdict
@@ -19,11 +18,9 @@ spent: defaultdict[str, list[float]] = defaultdict(list)
 
 @contextmanager
 def counting(stage: str) -> Iterator[None]:
-    ours, before = time.process_time(), os.times()
+    start = time.process_time()
     yield
-    after = os.times()
-    spent[stage].append(time.process_time() - ours)
-    spent["ffmpeg"].append(after.children_user + after.children_system - before.children_user - before.children_system)
+    spent[stage].append(time.process_time() - start)
 
 
 def count_calls(owner: type, name: str) -> None:
@@ -47,10 +44,11 @@ def main(image: str, audio: str, short_audio: str, output: str) -> None:
     avatar = model.prepare(image)
     model.render(avatar, model.animate(avatar, short_audio), output, short_audio, size=128)
 
-    from talkinghead.render.face import Face
-    from talkinghead.render.puppet import Puppet
+    from talkinghead.render.mouth.opening import Mouth
+    from talkinghead.render.scene import Scene
+    from talkinghead.render.skin.flow import Skin
 
-    for owner, name in ((Puppet, "frame"), (Face, "move"), (Face, "draw")):
+    for owner, name in ((Scene, "frame"), (Skin, "express"), (Mouth, "paint")):
         count_calls(owner, name)
     start = time.perf_counter()
     with counting("face"):
@@ -60,17 +58,18 @@ def main(image: str, audio: str, short_audio: str, output: str) -> None:
     with counting("video"):
         result = model.render(avatar, motion, output, audio)
     seconds = time.perf_counter() - start
-    if min(len(spent[name]) for name in ("frame", "move", "draw")) < result.frames:
-        sys.exit("Some frames were made without Puppet.frame, Face.move or Face.draw, so the shares would be wrong.")
+    if min(len(spent[name]) for name in ("frame", "express", "paint")) < result.frames:
+        sys.exit(
+            "Some frames were made without Scene.frame, Skin.express or Mouth.paint, so the shares would be wrong."
+        )
     cpu = {name: sum(times) for name, times in spent.items()}
     stages = {
         "Finding the face": cpu["face"],
         "Speech and motion": cpu["motion"],
-        "Head, warp and compositing": cpu["frame"] - cpu["move"] - cpu["draw"],
-        "Moving the skin": cpu["move"],
-        "Drawing mouth and eyes": cpu["draw"],
-        "Set-up, and passing frames on": cpu["video"] - cpu["frame"],
-        "ffmpeg": cpu["ffmpeg"],
+        "Head, eyes, warp and compositing": cpu["frame"] - cpu["express"] - cpu["paint"],
+        "Moving the skin": cpu["express"],
+        "Drawing the mouth": cpu["paint"],
+        "Set-up and encoding": cpu["video"] - cpu["frame"],
     }
     print(json.dumps({"seconds": seconds, "stages": stages}))
 

@@ -1,15 +1,14 @@
 """A job: its options, which any client may set, and apart from them what may name a file on this machine."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from talkinghead.core.directing.cuefile import CueSource
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath
-from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.options import Options
 from talkinghead.core.take.motion import Motion
 
 
@@ -52,13 +51,3 @@ class Job:
             raise InputError("there is nothing to perform: give --audio FILE, or else --text, --drive or --idle.")
         if self.options.drive_parts and self.files.drive is None:
             raise InputError("--drive-parts chooses from a driving video or take. Give --drive too.")
-
-
-def read_request(keywords: Mapping[str, Any]) -> tuple[Options, Files]:
-    files = {field.name: keywords.get(field.name) for field in fields(Files)}
-    options = Options.parse(**{name: keywords.get(name) for name in FLAGS if name not in files})
-    return options, Files(**files)
-
-
-def check_sources(options: Options, files: Files) -> None:
-    Job(files, options)

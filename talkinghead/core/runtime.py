@@ -57,7 +57,3 @@ def in_order(make: Callable[[Item], Made], items: Iterable[Item], threads: int) 
             if len(pending) > threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
-
-
-def start(device: str, threads: int) -> str:
-    return device

@@ -231,7 +231,7 @@ class Model:
     def _perform(self, sources: Sources, avatar: Avatar | None, progress: Progress, notices: list[str]) -> Performance:
         if sources.options.text is not None:
             sources = sources.speaking(self._speak(sources.options))
-        return perform(sources, avatar, self._load.animator, self._load.director, progress, notices)
+        return perform(sources, avatar, self._load.animator, progress, notices)
 
     def _export(
         self, targets: list[Export], outputs: Outputs, made: Performance, avatar: Avatar | None, notices: list[str]

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from talkinghead.core.clock import RATE
-from talkinghead.core.directing.clauses import parse_direction
 from talkinghead.core.directing.cues import Cue
 from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
@@ -24,6 +23,7 @@ from talkinghead.motion.direct.apply import apply_cues
 from talkinghead.motion.direct.idle import idle
 from talkinghead.motion.direct.loop import looped
 from talkinghead.motion.direct.styling import styled
+from talkinghead.motion.direct.wording.director import direction_cues
 from talkinghead.motion.transfer import matching
 from talkinghead.motion.transfer.merge import merge
 from talkinghead.pipeline.drive import Drive, read_drive
@@ -31,7 +31,6 @@ from talkinghead.pipeline.sources import Sources, with_mannerisms
 from talkinghead.speech.spoken import Spoken
 
 if TYPE_CHECKING:
-    from talkinghead.motion.direct.wording.director import Director
     from talkinghead.motion.generate import Animator
 
 _CUES_SHOWN = 30
@@ -49,7 +48,6 @@ def perform(
     sources: Sources,
     avatar: Avatar | None,
     animator: Callable[[], Animator],
-    director: Callable[[], Director],
     progress: Progress,
     notices: list[str],
 ) -> Performance:
@@ -63,7 +61,7 @@ def perform(
         motion = _generated(animator, avatar, sound, drive, options, progress)
         heard = motion.phonemes
         motion = _transferred(motion, sources, options, drive, notices)
-    cues = [*sources.cues, *_directed(director, options, motion.seconds, notices)]
+    cues = [*sources.cues, *_directed(options, motion.seconds, notices)]
     motion = styled(motion, options)
     if cues := cues + (sources.spoken.cues if sources.spoken else []):
         motion = apply_cues(motion, cues, sampler=lambda: animator().sampler, seed=options.seed, notices=notices)
@@ -102,10 +100,10 @@ def _transferred(motion: Motion, sources: Sources, options: Options, drive: Driv
     return motion
 
 
-def _directed(director: Callable[[], Director], options: Options, seconds: float, notices: list[str]) -> list[Cue]:
+def _directed(options: Options, seconds: float, notices: list[str]) -> list[Cue]:
     if options.direction is None:
         return []
-    cues = director().cues(parse_direction(options.direction), seconds, notices)
+    cues = direction_cues(options.direction, seconds, notices)
     notices += [f"direction: understood {str(cue).removeprefix('- ')}" for cue in cues[:_CUES_SHOWN]]
     if len(cues) > _CUES_SHOWN:
         notices.append(f"direction: and {len(cues) - _CUES_SHOWN} more cues.")
