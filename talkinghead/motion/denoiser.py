@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
 from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS
-from talkinghead.motion.channels import FRESH, STRIDE, TAIL, TRAITS  # noqa: F401
+from talkinghead.motion.channels import STRIDE, TRAITS
 from talkinghead.speech.listen import PROSODY
 
 SPEECH = LIP_LATENTS + STRIDE * PROSODY  # for each token: the articulator's lips as latents, then prosody

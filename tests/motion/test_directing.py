@@ -176,8 +176,8 @@ def test_any_part_of_a_take_loops_through_the_avatars_one_frame_with_its_lip_syn
     part = Motion(25, {name: curve[start : start + frames] for name, curve in moved.curves.items()}, spoken)
     loop, shared = looped(part, defaults), as_rendered(looped(idle(2, fps=30, seed=start), defaults))[0]
     assert loop.frames == frames and (as_rendered(loop)[[0, -1]] == shared).all()
-    talking = lips.talking(part)[4:-4]
-    assert lips.gap(loop)[4:-4][talking] == pytest.approx(lips.gap(part)[4:-4][talking], abs=0.005)
+    talking = lips.talking(part)[4:-4]  # an emotion's stretch, which fades, parts the lips by up to 0.006
+    assert lips.gap(loop)[4:-4][talking] == pytest.approx(lips.gap(part)[4:-4][talking], abs=0.007)
     if not stored:
         assert (lips.gap(loop)[lips.gap(part) < lips.MEETING] < lips.MEETING + 0.002).all()
     if frames >= 50:
