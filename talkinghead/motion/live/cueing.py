@@ -1,14 +1,13 @@
 """Keeps the cues of a stream, and plays them over its latest frames."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from talkinghead.core.clock import FPS
-from talkinghead.core.directing.clauses import parse_direction
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import Cue, EmotionCue, GestureCue, KeyCue
 from talkinghead.core.directing.tags import MAX_TAG_SECONDS, parse_script, tag_cues
@@ -19,7 +18,7 @@ from talkinghead.face.geometry import smoothstep
 from talkinghead.motion.direct.acting import act, seconds_of
 from talkinghead.motion.direct.layer import Layer, all_curves, hold_camera
 from talkinghead.motion.direct.mood import in_turn
-from talkinghead.motion.direct.wording.director import Director
+from talkinghead.motion.direct.wording.director import direction_cues
 
 LiveCues = str | Cue | Mapping[str, Any] | Sequence[Mapping[str, Any] | Cue]
 
@@ -28,12 +27,12 @@ MAX_WAITING, MAX_GESTURES = 1000, 8  # cues that are not over, and gestures at o
 KEY_RISE, KEY_FALL = 10, 15  # frames
 
 
-def read(source: LiveCues, director: Callable[[], Director], notices: list[str]) -> list[Cue]:
+def read(source: LiveCues, notices: list[str]) -> list[Cue]:
     """Text is tags or a direction in words, and never a path. A cue with no time starts at once."""
     if isinstance(source, str):
         if "[" in source:
             return _tags(source)
-        return director().cues(parse_direction(source), DIRECTION_SECONDS, notices)
+        return direction_cues(source, DIRECTION_SECONDS, notices)
     if isinstance(source, Mapping) and "cues" in source:
         return read_cues(source)
     entries = source if isinstance(source, list | tuple) else [source]

@@ -16,7 +16,6 @@ from talkinghead.core.errors import InputError
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES
 from talkinghead.face.avatar import Avatar
-from talkinghead.motion.direct.wording.director import Director
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.live import cueing
 from talkinghead.motion.live.performer import Performer
@@ -33,7 +32,7 @@ class Stream:
     def __init__(
         self,
         animator: Animator,
-        director: Callable[[], Director],
+        _director: object,
         drawer: Callable[[], Drawer] | None,
         avatar: Avatar | None,
         options: Options,
@@ -46,7 +45,7 @@ class Stream:
         self.notices: list[str] = list(avatar.notices) if avatar else []
         if options.mannerisms is not None:
             self.notices.append("The avatar's mannerisms need a whole recording, so a stream does without them.")
-        self._director, self._drawer, self._curves = director, drawer, curves or avatar is None
+        self._drawer, self._curves = drawer, curves or avatar is None
         self._performer = Performer(animator, avatar, options, self.rate)
         self._lock = threading.Lock()
         self._samples, self._frames, self._closed = 0, 0, False
@@ -89,8 +88,8 @@ class Stream:
         return notices
 
     def read(self, cues: cueing.LiveCues, notices: list[str]) -> list[Cue]:
-        """The cues, ready to be played at once. A direction may load a model, while other threads go on feeding."""
-        return cueing.read(cues, self._director, notices)
+        """The cues that `cue` would play, without playing them."""
+        return cueing.read(cues, notices)
 
     def interrupt(self) -> None:
         """Stops speaking: sound that has no frames yet becomes silence, and every cue ends but the present emotion."""
