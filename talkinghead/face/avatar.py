@@ -98,9 +98,3 @@ def _png(pixels: np.ndarray) -> bytes:
     data = io.BytesIO()
     Image.fromarray(pixels).save(data, "PNG", compress_level=3)
     return data.getvalue()
-
-
-def find_faces(image: np.ndarray) -> list[np.ndarray]:  # until its callers have moved
-    from talkinghead.face import finding
-
-    return finding.find_faces(image)

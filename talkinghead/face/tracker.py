@@ -58,12 +58,6 @@ class FaceFinder:
     def __init__(self) -> None:
         self._near, self._far, self._mesh = Detector(NEAR_FACES), Detector(FAR_FACES), Mesh()
 
-    def __enter__(self) -> "FaceFinder":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
     def boxes(self, image: np.ndarray) -> list[tuple[float, np.ndarray, float]]:
         """The score, centre and width of each face, surest first."""
         shrink = min(1.0, 4 * TILE_SIDE / max(image.shape[:2]))

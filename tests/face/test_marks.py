@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from posing import MARKS, RIG, Poser, cartoon
+from posing import MARKS, RIG, cartoon, drawer
 
 from talkinghead import InputError
 from talkinghead.face import landmarks as lm
@@ -127,7 +127,7 @@ def test_a_marked_photo_gets_the_mesh_that_detection_gives(avatar):
 def test_careless_marks_still_give_a_face_that_moves(seed):
     random = np.random.default_rng(seed)
     picture = cartoon(random.choice(["round", "dots"]), random.choice(["line", "grin"]))
-    pose = Poser(marked(named(FIVE + random.uniform(-9, 9, (5, 2))), picture))
+    pose = drawer(marked(named(FIVE + random.uniform(-9, 9, (5, 2))), picture))
     assert (pose(jawOpen=0.5, eyeBlink=0.6) != pose()).any(-1).sum() > 300
 
 
