@@ -15,7 +15,7 @@ from talkinghead.core.take.curves import SHAPES
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
-from talkinghead.motion.direct.mood import apply_emotions
+from talkinghead.motion.direct.acting import apply_emotions
 from talkinghead.training.evaluate import references
 from talkinghead.training.scores import agreement, measured, pooled
 

@@ -35,6 +35,9 @@ class Speech:
     frames: np.ndarray  # (frames, LIPS + PROSODY)
     phonemes: np.ndarray  # an index for each step
 
+    def __getitem__(self, frames: slice) -> "Speech":
+        return Speech(self.frames[frames], self.phonemes.reshape(len(self.frames), -1)[frames].ravel())
+
     @property
     def voice(self) -> np.ndarray:
         return self.frames[:, len(LIPS)]
@@ -43,6 +46,10 @@ class Speech:
     def fingerprint(self) -> int:
         """Differs between recordings, so that one seed does not give them all the same blinks and nods."""
         return zlib.crc32(self.phonemes[: 20 * FPS : FPS].tobytes())
+
+
+def joined(*parts: Speech) -> Speech:
+    return Speech(np.concatenate([p.frames for p in parts]), np.concatenate([p.phonemes for p in parts]))
 
 
 def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
@@ -77,26 +84,23 @@ class Animator:
     def traits_of(self, avatar: Avatar | None) -> np.ndarray | None:
         return traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
 
-    def read(self, sounds: list[np.ndarray], kept: list[slice], skipped: int = 0) -> list[Speech]:
-        """The `kept` frames of levelled sounds of one length, counted after `skipped` that only the encoder hears."""
+    def read(self, sounds: list[np.ndarray], skipped: int = 0) -> Iterator[Speech]:
+        """The frames of levelled sounds of one length, after `skipped` that only the encoder hears."""
         with inference(self.sampler.device):
             features = self.encoder.batch(sounds)[:, skipped * FRAME // STEP :]
             posteriors = self.head(features).softmax(-1)
             outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
-        parts = []
-        for keep, sound, lips, heard in zip(kept, sounds, *outputs, strict=True):
-            frames = np.hstack([lips, prosody(levels(sound)[skipped:], heard)])
-            parts.append(Speech(frames[keep], likeliest(heard).reshape(len(lips), -1)[keep].ravel()))
-        return parts
+        for sound, lips, heard in zip(sounds, *outputs, strict=True):
+            yield Speech(np.hstack([lips, prosody(levels(sound)[skipped:], heard)]), likeliest(heard))
 
     def _hear_batch(self, batch: list[Window]) -> list[Speech]:
-        return self.read([levelled(window.sound) for window in batch], [window.keep for window in batch])
+        parts = self.read([levelled(window.sound) for window in batch])
+        return [part[window.keep] for part, window in zip(parts, batch, strict=True)]
 
     def hear(self, audio: Iterable[np.ndarray]) -> Speech:
         """No window hears another, so neither threads nor batches change the result."""
         batches = _batched(windows(audio), self.batch)
-        parts = [part for heard in in_order(self._hear_batch, batches, self.threads) for part in heard]
-        return Speech(np.concatenate([p.frames for p in parts]), np.concatenate([p.phonemes for p in parts]))
+        return joined(*(part for heard in in_order(self._hear_batch, batches, self.threads) for part in heard))
 
     def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:
         """`audio` is consecutive pieces of 16 kHz mono."""

@@ -12,7 +12,6 @@ from talkinghead.core.voice_names import DEFAULT_VOICE
 from talkinghead.face.rig import Rig
 
 if TYPE_CHECKING:
-    from talkinghead.motion.direct.wording.director import Director
     from talkinghead.motion.generate import Animator
     from talkinghead.pipeline.live.stream import Stream
     from talkinghead.render.renderer import Renderer
@@ -64,11 +63,6 @@ class Loader:
             from talkinghead.speech.transcribe import Transcriber
 
         return self._on_device("transcriber", lambda on: Transcriber(self._encoder, on))
-
-    def director(self) -> Director:
-        from talkinghead.motion.direct.wording.director import Director
-
-        return self._once("director", Director)
 
     def voice(self, name: str | Path | None) -> Voice:
         with needing("text", "speaking a text"):

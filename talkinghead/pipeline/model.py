@@ -214,7 +214,7 @@ class Model:
         options = with_background(options, background, notices).over(_defaults(avatar))
         load, shot = self._load, None if avatar is None else Shot(avatar, options)
         drawer = None if shot is None else lambda: shot.drawer(load.renderer(), alpha)
-        stream = stream_class()(load.animator(), load.director, drawer, avatar, options, rate, curves=curves)
+        stream = stream_class()(load.animator(), drawer, avatar, options, rate, curves=curves)
         stream.notices += notices
         return stream
 

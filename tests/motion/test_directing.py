@@ -15,12 +15,11 @@ from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES, POSE, SHAPES
 from talkinghead.face.rig import Rig
 from talkinghead.motion import lip_state as lips
-from talkinghead.motion.direct.acting import seconds_of
+from talkinghead.motion.direct.acting import apply_emotions, seconds_of
 from talkinghead.motion.direct.apply import apply_cues
 from talkinghead.motion.direct.describe import FACES, MOODS, describe, timeline_text
 from talkinghead.motion.direct.idle import idle
 from talkinghead.motion.direct.loop import looped
-from talkinghead.motion.direct.mood import apply_emotions
 from talkinghead.motion.direct.styling import scale_head, styled
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, relaxation
 from talkinghead.motion.sampler import Sampler

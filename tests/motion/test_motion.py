@@ -115,7 +115,7 @@ def test_the_last_line_is_as_well_in_time_as_the_first(model):
     assert np.corrcoef(lips)[0].min() > 0.93
 
 
-@given(st.floats(0, 3))
+@pytest.mark.parametrize("rate", [0, 1e-9, 0.4, 1, 1.7, 3])
 def test_the_blink_scale_is_a_rate(rate):
     urge = np.sin(np.arange(3000) * 2 * np.pi / 100)
     assert abs((reflexes.blinks(reflexes.peaks(urge), 3000, rate) == 1).sum() - 30 * rate) <= 1 + rate

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from talkinghead.core.directing.cues import Cue, EmotionCue, GestureCue, KeyCue, check_times
 from talkinghead.core.take.motion import Motion
-from talkinghead.motion.direct.acting import apply_gestures, seconds_of
+from talkinghead.motion.direct.acting import apply_emotions, apply_gestures, seconds_of
 from talkinghead.motion.direct.keyframes import apply_keys
-from talkinghead.motion.direct.mood import apply_emotions
 
 if TYPE_CHECKING:
     from talkinghead.motion.sampler import Sampler

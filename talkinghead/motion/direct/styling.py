@@ -8,8 +8,8 @@ from talkinghead.core.options import Options
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.core.take.motion import Motion
 from talkinghead.motion import reflexes
+from talkinghead.motion.direct.acting import apply_emotions
 from talkinghead.motion.direct.layer import all_curves, held, hold_camera
-from talkinghead.motion.direct.mood import apply_emotions
 
 LIDS = ("eyeBlinkLeft", "eyeBlinkRight")
 

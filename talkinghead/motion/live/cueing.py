@@ -15,9 +15,8 @@ from talkinghead.core.errors import InputError
 from talkinghead.core.take.motion import Motion
 from talkinghead.core.words import Word
 from talkinghead.face.geometry import smoothstep
-from talkinghead.motion.direct.acting import act, seconds_of
+from talkinghead.motion.direct.acting import act, in_turn, seconds_of
 from talkinghead.motion.direct.layer import Layer, all_curves, hold_camera
-from talkinghead.motion.direct.mood import in_turn
 from talkinghead.motion.direct.wording.director import direction_cues
 
 LiveCues = str | Cue | Mapping[str, Any] | Sequence[Mapping[str, Any] | Cue]

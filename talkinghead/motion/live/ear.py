@@ -65,4 +65,4 @@ class Ear:
         return (steps.ravel() * (TARGET_LEVEL / loud)).astype(np.float32)
 
     def _heard(self, sound: np.ndarray) -> Speech:
-        return self._animator.read([sound], [slice(REACH, None)], skipped=PAST - REACH)[0]
+        return next(self._animator.read([sound], skipped=PAST - REACH))[REACH:]

@@ -15,7 +15,7 @@ from talkinghead.motion import lip_state, reflexes
 from talkinghead.motion.channels import CHANNELS, LIPS, STRIDE, TAIL
 from talkinghead.motion.direct.styling import styled
 from talkinghead.motion.finish_lips import BREATH_GAPS, BREATHING, lip_shapes, shaped
-from talkinghead.motion.generate import URGE, Animator, Speech, rig_curves
+from talkinghead.motion.generate import URGE, Animator, Speech, joined, rig_curves
 from talkinghead.motion.live.cueing import Cueing
 from talkinghead.motion.live.ear import AHEAD, HOP, STEPS, Ear
 from talkinghead.motion.sampler import Head
@@ -57,12 +57,9 @@ class Performer:
         self._gaps = lip_gap(lip_shapes(self._rig))
         self._ear, self._head = Ear(animator, rate), Head(animator.sampler, animator.traits_of(avatar), (options.seed,))
         self._planned = np.zeros((0, len(CHANNELS)), np.float32)
-        self._lids, self._lungs, self._smile = (
-            Lids(options.blink),
-            reflexes.Lungs(ahead=0),
-            reflexes.Smile(FPS, ahead=0),
-        )
-        self._smooth, self._freed = reflexes.Smoother(reflexes.POSE_SMOOTHING, ahead=0), 0.0
+        self._lungs, self._smile = reflexes.Lungs(ahead=0), reflexes.Smile(FPS, ahead=0)
+        self._lids, self._smooth = Lids(options.blink), reflexes.Smoother(reflexes.POSE_SMOOTHING, ahead=0)
+        self._freed = 0.0  # how far the lips have left their rest
         self.cueing = Cueing(options.seed)
         self.frames = 0  # that are settled
         self._past = Speech(np.zeros((KEPT, len(LIPS) + PROSODY), np.float32), np.zeros(KEPT * STEPS, np.uint8))
@@ -73,10 +70,8 @@ class Performer:
     def feed(self, sound: np.ndarray) -> Iterator[np.ndarray]:
         """(HOP, CURVES) for each hop that the sound settles."""
         for heard in self._ear.feed(sound):
-            speech = Speech(
-                np.vstack([self._past.frames, heard.frames]), np.append(self._past.phonemes, heard.phonemes)
-            )
-            self._past = Speech(speech.frames[HOP : NOW.stop], speech.phonemes[HOP * STEPS : NOW.stop * STEPS])
+            speech = joined(self._past, heard)
+            self._past = speech[HOP : NOW.stop]
             self._plain = np.vstack([self._plain[-KEPT:], self._spoken(speech)])
             rows = self._recovered(self._relaxed(self._directed(speech)))
             rows[:, SHARES] = rows[:, SHARES].clip(0, 1)

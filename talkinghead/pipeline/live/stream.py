@@ -32,7 +32,6 @@ class Stream:
     def __init__(
         self,
         animator: Animator,
-        _director: object,
         drawer: Callable[[], Drawer] | None,
         avatar: Avatar | None,
         options: Options,
