@@ -22,7 +22,7 @@ from whole_server import Server
 
 from talkinghead.apps.server.live import connection, inbox, protocol
 from talkinghead.apps.server.live.outbox import HELD, Outbox
-from talkinghead.pipeline.live.stream import Stream
+from talkinghead.core.models import hub
 
 PICTURE, CURVES, SOUND = 1, 2, 3
 NAME = "n" * 22
@@ -130,22 +130,14 @@ def test_a_misspelt_cue_is_reported_and_the_stream_goes_on(server, pcm):
     assert "nodd" in error["message"] and not error["fatal"] and frame[0] == CURVES
 
 
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_the_face_speaks_on_while_a_direction_waits_for_its_model(server, pcm, monkeypatch, interrupted):
-    loaded, read = threading.Event(), Stream.read
-    monkeypatch.setattr(Stream, "read", lambda self, _, notes: loaded.wait(PATIENCE) and read(self, "[happy]", notes))
-    with connected(server, start(), {"type": "cue", "cues": "beam at me"}, pcm, {"type": "mark"}) as client:
-        try:
-            ready, *before = received(client, "mark")
-            assert len(of_kind(before, CURVES)) > 25
-            if interrupted:
-                send(client, {"type": "interrupt"})
-                received(client, "interrupted")
-        finally:
-            loaded.set()
-        send(client, bytes(len(pcm) * 2), {"type": "end"})
-        smile = of_kind(received(client), CURVES)[-1][1][ready["shares"].index("mouthSmileLeft")] / 255
-    assert (smile > 0.25) != interrupted
+def test_a_typed_direction_plays_at_once_and_waits_for_no_model(server, pcm, monkeypatch):
+    with connected(server, start()) as client:
+        [ready] = received(client, "ready")
+        monkeypatch.delattr(hub, "fetch")
+        send(client, {"type": "cue", "cues": "give me a great big smile"}, pcm, {"type": "end"})
+        frames = of_kind(received(client), CURVES)
+    assert [number for number, _ in frames] == list(range(38))
+    assert frames[25][1][ready["shares"].index("mouthSmileLeft")] / 255 > 0.25
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections import deque
-from contextlib import suppress
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -12,14 +11,13 @@ from talkinghead.apps.server.live import protocol
 from talkinghead.apps.server.live.inbox import SAMPLE_BYTES, Inbox
 from talkinghead.apps.server.live.opening import Opened, for_client
 from talkinghead.apps.server.live.outbox import Outbox
-from talkinghead.apps.server.live.protocol import MAX_WAITING_MESSAGES, Close, Kind, Refusal
+from talkinghead.apps.server.live.protocol import Kind
 from talkinghead.core.errors import InputError
 
 PIECES = 25  # in a second of sound
 UNDRAWN_SECONDS = 0.08  # of frames that may still wait for the renderer when more are settled
 BEHIND_SECONDS = 0.2  # when the motion itself is this late, only its newest frames are drawn
 POLL_SECONDS = 0.005
-CUE_SECONDS = 0.05  # that sound which is due may wait for a direction to be read
 LATE_SECONDS = 1  # after a longer stall, the server's clock starts afresh rather than hurry
 
 
@@ -30,8 +28,7 @@ class Broadcast:
         self.outbox.put(self.ready)
         self._undrawn: deque[tuple[int, dict[str, float]]] = deque()
         self._settled, self._closed = asyncio.Event(), False
-        self._cues = asyncio.Queue[tuple[int, Any]]()  # each with the number of interruptions before it
-        self._samples = self._frames = self._interruptions = self._unread = 0
+        self._samples = self._frames = 0
         self._due = time.monotonic()  # when the next sound would be heard, if it were played as it came
 
     async def perform(self) -> None:
@@ -53,32 +50,6 @@ class Broadcast:
                 await self._settled.wait()
         self._publish(protocol.text("end", frames=self._frames))
         self.outbox.end()
-
-    async def direct(self) -> None:
-        """Plays cues in their order. It runs beside `perform`, since a direction in words may load a model."""
-        while True:
-            interruptions, given = await self._cues.get()
-            notices = list[str]()
-            try:
-                cues = await run_sync(self._stream.read, given, notices)
-                if interruptions == self._interruptions:
-                    notices += await run_sync(self._stream.cue, cues)
-            except InputError as error:  # a misspelt cue is no reason to take a face off the air
-                self.outbox.put(protocol.text("error", message=for_client(error), fatal=False))
-            for notice in notices:
-                self.outbox.put(protocol.text("notice", message=for_client(notice)))
-            self._unread -= 1
-            self._cues.task_done()
-
-    async def _cue(self, given: Any) -> None:
-        """A cue keeps its place in the sound, unless it is behind a direction that takes long to read."""
-        if self._unread >= MAX_WAITING_MESSAGES:
-            raise Refusal(f"over {MAX_WAITING_MESSAGES:,} cues are waiting. Send fewer.", Close.TOO_LARGE)
-        slow = self._unread or (isinstance(given, str) and "[" not in given)
-        self._unread += 1
-        self._cues.put_nowait((self._interruptions, given))
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._cues.join(), max(self._due - time.monotonic(), CUE_SECONDS) if slow else None)
 
     async def _turn(self) -> None:
         if self._paced:
@@ -117,15 +88,19 @@ class Broadcast:
         seconds = round(self._samples / self._stream.rate, 4)
         match message["type"]:
             case "cue":
-                await self._cue(message["cues"])
+                try:
+                    notices = await run_sync(self._stream.cue, message["cues"])
+                except InputError as error:  # a misspelt cue is no reason to take a face off the air
+                    self.outbox.put(protocol.text("error", message=for_client(error), fatal=False))
+                else:
+                    for notice in notices:
+                        self.outbox.put(protocol.text("notice", message=for_client(notice)))
             case "mark":
                 self.outbox.put(protocol.text("mark", id=message.get("id"), seconds=seconds))
             case "interrupt":
-                self._interruptions += 1
                 self._stream.interrupt()
                 self.outbox.put(protocol.text("interrupted", seconds=seconds))
             case "end":
-                await self._cues.join()
                 self._queue(await run_sync(self._stream.close))
                 self._closed = True
 

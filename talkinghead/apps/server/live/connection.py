@@ -76,7 +76,7 @@ async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, strea
 
     async def run(opened: asyncio.Task[Opened]) -> None:
         broadcast = place.broadcast = Broadcast(await asyncio.shield(opened), inbox, start.paced)
-        await _until(broadcast.outbox.deliver(socket), broadcast.perform(), broadcast.draw(), broadcast.direct())
+        await _until(broadcast.outbox.deliver(socket), broadcast.perform(), broadcast.draw())
 
     try:
         portrait = None if start.curves else await _portrait(socket)
