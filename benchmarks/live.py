@@ -74,7 +74,7 @@ def server() -> Iterator[int]:
     """The port of a `talk serve`."""
     with tempfile.TemporaryDirectory() as data:
         command = [sys.executable, "-m", "talkinghead", "serve", "--no-studio", "--port", "0", "--data", data]
-        with subprocess.Popen([*command, "--token", "benchmark"], stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen([*command, "--token", "benchmark"], stderr=subprocess.PIPE, encoding="utf-8") as process:
             try:
                 ports = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in process.stderr or ())
                 yield int(next(filter(None, ports))[1])

@@ -1,6 +1,8 @@
 import logging
 import re
 import socket
+import subprocess
+import sys
 
 import pytest
 from api_helpers import Client
@@ -134,3 +136,15 @@ def test_it_refuses_to_start(flags, cause, tmp_path, capsys, monkeypatch):
         place = ["--port", str(taken.getsockname()[1]), "--data", str(tmp_path / "data")]
         assert exit_status(dispatch, ["serve", *place, *flags]) == 2
     assert cause in capsys.readouterr().err and not (tmp_path / "data").exists()
+
+
+@pytest.mark.weights
+def test_only_the_studio_needs_gradio(tmp_path):
+    program = "import runpy, sys; sys.modules['gradio'] = None; runpy.run_module('talkinghead', run_name='__main__')"
+    command = [sys.executable, "-c", program, "serve", "--port", "0", "--data", tmp_path]
+    assert "extra 'studio'" in subprocess.run(command, capture_output=True, encoding="utf-8").stderr
+    with subprocess.Popen([*command, "--no-studio"], stderr=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            assert server.stderr.readline().startswith("Serving at")
+        finally:
+            server.terminate()

@@ -210,7 +210,7 @@ def test_a_client_that_falls_behind_gets_the_newest_frames_and_every_event():
 def test_the_example_agent_speaks_each_sentence(server, portrait):
     pytest.importorskip("piper")
     command = [sys.executable, ROOT / "examples" / "agent.py", "--image", portrait, "--server", server]
-    run = subprocess.run(command, input="[nod] Yes.\n[nodd] No.\nBye.\n", capture_output=True, text=True)
+    run = subprocess.run(command, input="[nod] Yes.\n[nodd] No.\nBye.\n", capture_output=True, encoding="utf-8")
     assert run.stdout.splitlines()[1:] == ["Said: [nod] Yes.", "Said: Bye."], run.stderr
     assert "nodd" in run.stderr and run.returncode == 0
 

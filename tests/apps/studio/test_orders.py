@@ -79,7 +79,7 @@ def test_a_text_is_spoken_by_an_avatar_with_what_it_remembers(model, portrait, t
     frames = decode_frames(video.path, alpha=True)
     assert (frames.shape[1:], frames[0, 0, 0, 3]) == ((64, 64, 4), 0)
     assert video.command == "talk --image host.avatar --text Hello. --voice ljspeech --output host_text.webm"
-    assert "Hello." in export(model, video, ".srt").read_text()
+    assert "Hello." in export(model, video, ".srt").read_text("utf-8")
     assert 'class="wave"' in views.details(video)
 
 

@@ -161,13 +161,13 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
     links = page.locator("#details a[download]").evaluate_all("links => links.map(link => link.href)")
     assert sorted(link.rpartition("/")[2] for link in links) == sorted(SUFFIXES)
     assert set(uploads.folder().glob("*/*.srt")) == captions
-    assert "hello" in download(page, "Captions", tmp_path).read_text().lower()
+    assert "hello" in download(page, "Captions", tmp_path).read_text("utf-8").lower()
     assert all(httpx.get(link, headers=SIGNED, timeout=None).raise_for_status().content for link in links)
 
 
 def test_a_drawing_speaks_once_its_five_points_are_clicked(page, model, speech, tmp_path, monkeypatch):
     Image.open(ROOT / "examples/drawing.png").resize((256, 256)).save(drawing := tmp_path / "drawing.png")
-    points = {key: np.divide(xy, 2) for key, xy in json.loads((ROOT / "examples/drawing.json").read_text()).items()}
+    points = {key: np.divide(xy, 2) for key, xy in json.loads((ROOT / "examples/drawing.json").read_bytes()).items()}
     upload(page, "portrait", drawing)
     upload(page, "audio", shutil.copy(speech, tmp_path))
     expect(page.locator("#picker img")).to_be_visible()
@@ -183,13 +183,13 @@ def test_a_drawing_speaks_once_its_five_points_are_clicked(page, model, speech, 
         expect(page.locator("#picker .point")).to_have_count(count)
     command = make(page)
 
-    saved = json.loads(download(page, "landmarks.json", tmp_path).read_text())
+    saved = json.loads(download(page, "landmarks.json", tmp_path).read_text("utf-8"))
     assert all(np.abs(saved[key] - point).max() <= 2 for key, point in points.items())
     assert_the_command_gives_the_video(page, command, model, tmp_path, monkeypatch)
 
 
 def test_errors_stand_beside_their_inputs_and_cancel_stops_the_work(page, portrait, tmp_path):
-    (tmp_path / "<b>notes.png").write_text("not a picture")
+    (tmp_path / "<b>notes.png").write_bytes(b"not a picture")
     upload(page, "portrait", tmp_path / "<b>notes.png")
     expect(page.locator("#portrait .mistake")).to_contain_text(re.compile("^<b>notes.png: not a picture"))
     upload(page, "portrait", portrait)
