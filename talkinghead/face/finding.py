@@ -11,6 +11,7 @@ from talkinghead.face.geometry import WIDE_GAPE, eye_span, gape
 from talkinghead.face.tracker import FaceFinder
 
 MIN_EYE_SPAN_PIXELS = 12
+SPECK = 0.25  # of the widest box: a smaller one that no mesh fits is an icon or a pattern, and not a person
 _MARK_IT = "For a drawing or an animal, mark the eyes and mouth with --landmarks."
 
 
@@ -22,10 +23,15 @@ def oval(centre: np.ndarray, width: float) -> np.ndarray:
 
 def survey(image: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """The points of each face, from the left; and the outline of each face, also of those that no mesh fits."""
-    finder = FaceFinder()
-    found = [(finder.fit(image, centre, width), oval(centre, width)) for _, centre, width in finder.boxes(image)]
-    faces = sorted((points for points, _ in found if points is not None), key=lambda points: points[lm.NOSE_TIP, 0])
-    return faces, [rough if points is None else points[lm.OVAL, :2] for points, rough in found]
+    finder, faces, rough = FaceFinder(), [], []
+    boxes = finder.boxes(image)
+    for _, centre, width in boxes:
+        if (points := finder.fit(image, centre, width)) is not None:
+            faces.append(points)
+        elif width > SPECK * max(other for *_, other in boxes):
+            rough.append(oval(centre, width))
+    faces.sort(key=lambda points: points[lm.NOSE_TIP, 0])
+    return faces, [points[lm.OVAL, :2] for points in faces] + rough
 
 
 def find_faces(image: np.ndarray) -> list[np.ndarray]:

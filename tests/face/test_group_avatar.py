@@ -61,3 +61,9 @@ def test_a_stored_avatar_of_a_group_stays_whole_until_its_face_is_chosen_anew(mo
     stored = reopened(model, Avatar(photo, find_faces(photo)[0]), tmp_path)
     assert np.array_equal(reopened(model, stored, tmp_path).image, photo)
     assert_only_the_second(reopened(model, model.prepare(stored, face=2), tmp_path), photo)
+
+
+def test_a_speck_that_looks_like_a_face_is_not_painted_out(model, portrait, monkeypatch):
+    boxes, speck = tracker.FaceFinder.boxes, (0.74, np.array([20.0, 20.0]), 8.0)
+    monkeypatch.setattr(tracker.FaceFinder, "boxes", lambda *given: [*boxes(*given), speck])
+    assert not model.prepare(portrait).others
