@@ -39,7 +39,7 @@ _NOT = _any_of(
 )
 _FACES = r"(?:smil|grin|smirk|frown|laugh|blink|nod|wink|scowl|pout)\w*"
 _WAYS = r"(?:left|right|up|down)"
-_SPEAKER = "the (?:avatar|character|speaker|presenter|person|man|woman|face)"
+_SPEAKER = "(?:the )?(?:avatar|character|speaker|presenter|subject|person|man|woman|girl|guy)"
 _WHOSE = "(?:the|that|your|her|his|any)"
 _REWRITES = [
     # What looks like a negation and is none.
@@ -48,6 +48,10 @@ _REWRITES = [
     (r"\b(head|shake|say|saying|signal|gesture|indicate|mean),? +no\b(?! +(?!with )\w)", r"\1 nay"),
     (r"\b(?:but )?not too (?:much|big|hard|wide|widely|strongly)(?= *(?:[,.;!]|$))", ", slightly"),
     (r"\b(?:(?:show |with )?no|without(?: any)?) (?:emotion|expression)\b", " neutral"),
+    (r"\b(?:fight|hold|chok|blink)\w* back (?:the |your )?tears\b", "look sad"),
+    (r"\b(?:can't|cannot|don't) believe (?:your|her|his) (?:eyes|ears)\b", "are surprised"),
+    (r"\bgive nothing away\b", "look neutral"),
+    (r"\banywhere but(?: at)?\b", "away from"),
     # Negations that have no word of their own.
     (r"\b(?:anything|everything|all) but\b|\bhold (?:the|your)(?= (?:laughter|smiles|nods|\w+ing)\b)", "not"),
     (r"\btoo (\w+) to\b", r"\1 but not"),
@@ -88,7 +92,7 @@ _KEEP = _any_of(r"keeps?(?= \w+ing)|stays?|remains?")
 _POLITE = _any_of(
     r"please|pls|kindly|(?:can|could|would|will) (?:you|she|he)|just|now|first|again|once more|thanks|thank you"
     r"|i(?:'d| would)? (?:want|like|need|love)(?: (?:you|her|him|them|it|the \w+))? to(?: see)?|i(?:'d| would) like"
-    rf"|i (?:want|need)|let's|(?:make|have|let) (?:her|him|it|{_SPEAKER})|make sure(?: to| you| she| he)?"
+    rf"|i (?:want|need)|let's|(?:make|have|let) (?:her|him|it|the face|{_SPEAKER})|make sure(?: to| you| she| he)?"
     rf"|^ *(?:you|she|he|they|it|{_SPEAKER})(?:'re|'s(?= ))?|briefly|for a (?:moment|while|beat|bit)|quick|brief"
 )
 # Words that ask for nothing by themselves, as in "and hold it", and those that only round off a negation.
@@ -98,7 +102,7 @@ _WITH_NOT = _any_of(
     r"|too|even|here|there|anymore|whatsoever"
 )
 _SIMILE = re.compile(
-    r"\b(?:like (?=(?:an?|you|she|he|they|someone|something|it's)\b)|as if|as though|as one (?:does|would)"
+    r"\b(?:like (?=(?:an?|the(?! last| prev)|you|she|he|they|someone|something|it's)\b)|as if|as though|as one (?:does|would)"
     r"|to (?:show|signal|express|say|indicate|confirm|agree|disagree|convey|suggest|emphasi[sz]e|acknowledge|greet)\b)"
 )
 _QUOTED = re.compile(r"[\"“”„«»]|(?<!\w)'\w[^']*'(?!\w)")

@@ -31,12 +31,19 @@ _FEELING = frozenset(_GROUPS["FEELING"])
 _NAMES = {folded(name): name for name in (*EMOTIONS, *GESTURES)}
 _AUDIENCE = "|".join(_VOCABULARY["audience"].split())
 _REWRITES = [
+    (r"^(smile|grin|laugh|chuckle|sigh|frown) (?:with|under|through) your [a-z ]+$", r"\1"),
+    (r"^\w+ (?:your|her|his) \w+ into (?=an? )", ""),
     (r"\b(?:an?|the|your|her|his|their|its|both|own|some|that|those|another)\b|[^\w\s']|_", " "),
-    (r"\b((?:be|is|look|seem|appear|act|sound|get)s? +\w+) +(?:by|about) (?!surprise).*", r"\1"),
+    (r"^((?:be|is|look|seem|appear|act|sound)s? +\w+) +(?:by|about) (?!surprise).*", r"\1"),
     (r"^ *(?:change|switch|ease|dissolve|break|settle|lapse|slide|launch|erupt) +(?:back |out )?(?:to|into|in)\b", ""),
     (r"\b(show|start) off\b", r"\1"),
     (r"\b(out|should|would) +(of|loud|have)\b", r"\1\2"),  # together they mean what neither does alone
-    (r"\b(at|on) *$", r"\1 something"),  # a word such as "thanks" stood here
+    (r"\b(?:at|on) *$|\btoo (?=\w)|\bit up\b", " something "),  # a lost word, a complaint, or "look it up"
+    (
+        r"\b(?:beside +\w+self|over +top|outof +(?:mind|wits)|overcome +(?:with|by)|to +(?:death|bits|core)|beyond +belief)\b",
+        "",
+    ),
+    (rf"\b({'|'.join(_MOODS)}) (?:up|out|stiff|witless)\b", r"\1"),
     (r"\bside +to +side\b", "sidetoside"),
     (rf"^ *(give|flash|blow|shoot|throw|send|show|offer|tip|toss|slip) +(?:{_AUDIENCE}|everyone)\b", r"\1"),
     (rf"\b(?:at|to|into|towards?|for|in) +(?:{_AUDIENCE})\b(?! +(?:left|right))", "atcamera"),
@@ -48,7 +55,7 @@ _ENDINGS = [
 ]  # fmt: skip
 _ADJECTIVES = re.compile(
     r"\ban? ((?:[a-z-]+ ){1,3})"
-    r"(?:smile|grin|smirk|nod|wink|blink|laugh|chuckle|giggle|sigh|frown|scowl|shrug|gasp|pout)\b"
+    r"(?:smile|grin|smirk|nod|wink|blink|laugh|chuckle|giggle|sigh|frown|scowl|shrug|gasp|pout|cry|glance)\b"
 )
 _SIMILE = re.compile(
     r"(?:(?:look|act|seem|sound|react|make a face|pull a face)\w* )?"
@@ -130,6 +137,8 @@ def manner(phrase: str) -> str | None:
 
 
 def _forms(word: str) -> Forms:
+    if word in _MOODS:  # "floored" has nothing to do with the floor
+        return frozenset({word})
     stems = {word.removesuffix(ending) + plain for ending, plain in _ENDINGS if word.endswith(ending)}
     return frozenset({word, *stems, *(stem[:-1] for stem in stems if stem[-2:-1] == stem[-1:])})
 
