@@ -68,10 +68,11 @@ _REWRITES = [
     (r"\b(?:(?:go|shift|change|move|switch|transition)\w* )?from (\w+(?: \w+)?) to (?!ear|side|right|left)",
      r"\1 then "),
     (r"(^|[.;!] |\band )after ", r"\1then "),
+    (r", (?=like |as if |as though )", " "),
     (r"\bas (\w+) as (?:an?|can|you can)\b", r"\1 like a"),
     # Words that add nothing.
     (r",? (?:(?<!hardly )(?<!barely )ever(?! so)|under any circumstances)\b,?|\bwith (?=no|0|never)", " "),
-    (r"^(?:speak|talk|say|read|deliver|greet|respond|react)(?: it| this| us| the (?:lines?|viewers?|audience))? "
+    (r"^(?:speak|talk|say|read|deliver|greet|respond|react|get through)(?: it| this| us| the (?:lines?|viewers?|audience))? "
      r"(?:with\b|while\b|(?=without))", ""),
     (r"\b(?:right now|right after that|(?:nice|good|try) and|at the same time|simultaneously|whatever you do)\b", ""),
     (r"\bwould be (?:nice|good|great)\b", ""),
@@ -102,7 +103,7 @@ _WITH_NOT = _any_of(
     r"|too|even|here|there|anymore|whatsoever"
 )
 _SIMILE = re.compile(
-    r"\b(?:like (?=(?:an?|the(?! last| prev)|you|she|he|they|someone|something|it's)\b)|as if|as though|as one (?:does|would)"
+    r"\b(?:like (?=(?:an?|the(?! last| prev)|you|she|he|they|someone|something|it's)\b)|as if|as though"
     r"|to (?:show|signal|express|say|indicate|confirm|agree|disagree|convey|suggest|emphasi[sz]e|acknowledge|greet)\b)"
 )
 _QUOTED = re.compile(r"[\"“”„«»]|(?<!\w)'\w[^']*'(?!\w)")

@@ -97,7 +97,7 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     (rf"for {_ABOUT}({_WITH_UNIT})", lambda a: When(lasts=_seconds(a))),
     (rf"(?:after|wait(?: for)?|in) {_ABOUT}({_WITH_UNIT})", lambda a: When(wait=_seconds(a))),
     (rf"({_TIME}) later", lambda a: When(wait=_seconds(a))),
-    (rf"(?:starting )?from {_ABOUT}({_TIME}) on(?:wards?)?", lambda a: When(_moment(a), END)),
+    (rf"(?:starting )?from {_ABOUT}(?:the )?({_TIME})(?: mark)? on(?:wards?)?", lambda a: When(_moment(a), END)),
     (rf"(?:at|on|in) second ({_NUMBER})", lambda a: When(_moment(a))),
     (r"(\d+) ?(?:times?|x)|x ?(\d+)", lambda a, b: When(count=int(a or b))),
     (
@@ -120,7 +120,7 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     ),
     (
         rf"(?:at|from|near|in) the (?:very )?(?:start|beginning|outset){_OF}|at first|initially|right away|immediately"
-        r"|to (?:start|begin)(?: with)?|straight away|at once|before (?:speaking|talking)"
+        r"|to (?:start|begin)(?: with)?|straight away|early on|at once|before (?:speaking|talking)"
         r"|(?:start|begin|open)(?: off| out)? (?:with|by)",
         lambda: When(START),
     ),

@@ -31,23 +31,24 @@ _FEELING = frozenset(_GROUPS["FEELING"])
 _NAMES = {folded(name): name for name in (*EMOTIONS, *GESTURES)}
 _AUDIENCE = "|".join(_VOCABULARY["audience"].split())
 _REWRITES = [
+    # What only describes an action that is named outright.
     (r"^(smile|grin|laugh|chuckle|sigh|frown) (?:with|under|through) your [a-z ]+$", r"\1"),
-    (r"^\w+ (?:your|her|his) \w+ into (?=an? )", ""),
+    (r"^\w+ (?:your|her|his) \w+ in(?:to)? (?=an? )|^treat (?:the )?\w+ to (?=an? )", ""),
+    (r"\b(up|down) at (?:your|her|his) \w+$", r"\1"),
     (r"\b(?:an?|the|your|her|his|their|its|both|own|some|that|those|another)\b|[^\w\s']|_", " "),
     (r"^((?:be|is|look|seem|appear|act|sound)s? +\w+) +(?:by|about) (?!surprise).*", r"\1"),
+    (r"\b(?:beside +\w+self|over +top|out +of +(?:mind|wits)|to +(?:death|bits|core)|beyond +belief)\b", ""),
+    (rf"\b({'|'.join(_MOODS)}) (?:up|out|stiff|witless|struck|stricken)\b", r"\1"),
+    # Verbs that lead up to the action only with these small words.
     (r"^ *(?:change|switch|ease|dissolve|break|settle|lapse|slide|launch|erupt) +(?:back |out )?(?:to|into|in)\b", ""),
-    (r"\b(show|start) off\b", r"\1"),
-    (r"\b(out|should|would) +(of|loud|have)\b", r"\1\2"),  # together they mean what neither does alone
-    (r"\b(?:at|on) *$|\btoo (?=\w)|\bit up\b", " something "),  # a lost word, a complaint, or "look it up"
-    (
-        r"\b(?:beside +\w+self|over +top|outof +(?:mind|wits)|overcome +(?:with|by)|to +(?:death|bits|core)|beyond +belief)\b",
-        "",
-    ),
-    (rf"\b({'|'.join(_MOODS)}) (?:up|out|stiff|witless)\b", r"\1"),
-    (r"\bside +to +side\b", "sidetoside"),
+    (r"\b(?:show|start) off\b|\bovercome (?:with|by)\b", ""),
     (rf"^ *(give|flash|blow|shoot|throw|send|show|offer|tip|toss|slip) +(?:{_AUDIENCE}|everyone)\b", r"\1"),
+    # Words that together mean what none does alone. The last leaves one that nothing accounts for.
+    (r"\b(out|should|would) +(of|loud|have)\b", r"\1\2"),
+    (r"\bside +to +side\b", "sidetoside"),
     (rf"\b(?:at|to|into|towards?|for|in) +(?:{_AUDIENCE})\b(?! +(?:left|right))", "atcamera"),
     (r"\b(?:lens|viewers?|audience)\b", "camera"),
+    (r"\b(?:at|on) *$|\btoo (?=\w)|\bit up\b", " unknown "),
 ]
 _ENDINGS = [
     ("s", ""), ("es", ""), ("ies", "y"), ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e"), ("ly", ""), ("ly", "le"),
