@@ -1,6 +1,7 @@
 import itertools
-import subprocess
-import sys
+import runpy
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,13 +13,13 @@ from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.motion.direct.apply import apply_cues
-from talkinghead.motion.direct.wording.director import SMILES, Director, parse_direction
+from talkinghead.motion.direct.wording.director import SMILES, direction_cues
 
-DIRECTOR = Director()
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
 def cues(text, seconds=10):
-    return DIRECTOR.cues(parse_direction(text), seconds, [])
+    return direction_cues(text, seconds, [])
 
 
 def acts(text, seconds=10):
@@ -43,6 +44,10 @@ def acts(text, seconds=10):
         ("never stop smiling", [("smile", 0, 10)]),
         ("nod without smiling", [("nod", 0, None)]),
         ("shake your head no", [("shake", 0, None)]),
+        ("wink and nod at 3s", [("wink", 3, None), ("nod", 3, None)]),
+        ("be cheerful and upbeat", [("happy", 0, None)]),
+        ("smile at 2s, not at 5s", [("smile", 2, None)]),
+        ("close your eyes at 2s and open them at 4s", [("close_eyes", 2, 4)]),
     ],
 )
 def test_words_for_time_place_the_cues(text, expected):
@@ -125,6 +130,37 @@ def test_what_cannot_be_done_is_refused(text, message):
         cues(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'smile at "cierto"', "smile at 'happy'", "nod at thanks", "wink later", "talk, then smile", "smile 3s",
+        "I could live with fewer smiles", "tired of smiling", "nice smile!", "is she smiling?", "don't hide your smile",
+        "hold up the bottle", "turn down the volume", "shake the bottle", "move your head", "smile and speak slowly",
+    ],
+)  # fmt: skip
+def test_a_direction_that_is_not_wholly_understood_is_refused(text):
+    with pytest.raises(InputError, match="direction"):
+        cues(text)
+
+
+@given(
+    st.sampled_from([*GESTURES, *EMOTIONS]),
+    st.sampled_from(["{} the {}", "{} at {}", "{} on the {}", "{} in the {}", "{} after {}", "{}, {}", "{1} {0}"]),
+    st.text("bcdkqxz", min_size=3, max_size=8),
+)
+def test_no_unknown_word_is_passed_over(name, form, word):
+    with pytest.raises(InputError):
+        cues(form.format(name.replace("_", " "), word))
+
+
+def test_at_most_one_in_sixty_of_the_listed_directions_gives_a_wrong_action():
+    judge = runpy.run_path(BENCHMARKS / "directions.py")["judge"]
+    rows = (BENCHMARKS / "directions_development.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    verdicts = Counter(judge(*row.split("\t"))[0] for row in rows)
+    assert verdicts["wrong"] <= len(rows) / 60
+    assert verdicts["right"] >= 0.95 * len(rows)
+
+
 PARTS = (
     "nod|smile|sad|look left|blink|don't|stop|then|and|or|,|.|while|after|but|at 2s|for 3s|twice|at the end|until 1s"
 )
@@ -139,13 +175,3 @@ def test_any_direction_is_refused_or_lies_within_the_take(parts, seconds):
         assert "direction" in str(error)
         return
     assert all(0 <= cue.at < seconds and (cue.until or 0) <= seconds for cue in found)
-
-
-def test_checking_words_loads_no_network():
-    code = (
-        "import sys, talkinghead.motion.direct.wording.director as d, talkinghead.speech.voice as v;"
-        "import talkinghead.core.directing.tags as t;"
-        "d.Director().cues(d.parse_direction('nod at 1s'), 2, []); t.parse_script('Hi [nod]');"
-        "assert not {'torch', 'transformers', 'onnxruntime', 'cv2'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -47,7 +47,7 @@ _REWRITES = [
     (r"\b(?:don'?t|do not|never) forget to\b|\bcan'?t help(?: but)?\b|\bnothing (?:but|else)\b", ""),
     (r"\b(head|shake|say|saying|signal|gesture|indicate|mean),? +no\b(?! +(?!with )\w)", r"\1 nay"),
     (r"\b(?:but )?not too (?:much|big|hard|wide|widely|strongly)(?= *(?:[,.;!]|$))", ", slightly"),
-    (r"\b(?:(?:show |with )?no|without(?: any)?) (?:emotion|expression)\b", " neutral"),
+    (r"\b(?:(?:show |betray |with )?no|without(?: any)?) (?:emotion|expression|feeling)s?(?: at all)?\b", " neutral"),
     (r"\b(?:fight|hold|chok|blink)\w* back (?:the |your )?tears\b", "look sad"),
     (r"\b(?:can't|cannot|don't) believe (?:your|her|his) (?:eyes|ears)\b", "are surprised"),
     (r"\bgive nothing away\b", "look neutral"),
@@ -72,10 +72,10 @@ _REWRITES = [
     (r"\bas (\w+) as (?:an?|can|you can)\b", r"\1 like a"),
     # Words that add nothing.
     (r",? (?:(?<!hardly )(?<!barely )ever(?! so)|under any circumstances)\b,?|\bwith (?=no|0|never)", " "),
-    (r"^(?:speak|talk|say|read|deliver|greet|respond|react|get through)(?: it| this| us| the (?:lines?|viewers?|audience))? "
-     r"(?:with\b|while\b|(?=without))", ""),
-    (r"\b(?:right now|right after that|(?:nice|good|try) and|at the same time|simultaneously|whatever you do)\b", ""),
-    (r"\bwould be (?:nice|good|great)\b", ""),
+    (r"^(?:speak|talk|say|read|deliver|greet|welcome|respond|react|reply|answer|agree|confirm|get through)"
+     r"(?: it| this| us| everyone| the (?:lines?|viewers?|audience))? (?:with\b|while\b|(?=without))", ""),
+    (r"\b(?:right now|right after that|(?:nice|good|try|more) and|at the same time|simultaneously)\b", ""),
+    (r"\bwould be (?:nice|good|great)\b|\bwhatever you do\b", ""),
 ]  # fmt: skip
 _SLIGHT = _any_of(
     r"slight(?:ly|est)?|subtl[ey]|faint(?:ly|est)?|tiniest|smallest|gentl[ey]|soft(?:ly)?|mild(?:ly)?|lightly"
@@ -99,13 +99,15 @@ _POLITE = _any_of(
 # Words that ask for nothing by themselves, as in "and hold it", and those that only round off a negation.
 _FILLER = _any_of("an?|the|it|this|that|to|be|do|so|keep|hold|stay|start|begin|like that|that way|there|one|ok|okay")
 _WITH_NOT = _any_of(
-    r"i|want|need|any|at all|from|is|are|should|must|be|allowed|permitted|needed|wanted|(?:so|too|as) (?:much|often)"
-    r"|too|even|here|there|anymore|whatsoever"
+    r"i|(?:want|need)(?: to)?|any|at all|from|is|are|should|must|be|allowed|permitted|needed|wanted"
+    r"|(?:so|too|as) (?:much|often)|too|even|here|there|anymore|whatsoever|(?:you )?dare|yourself|single"
+    r"|(?:the|every) (?:urge|temptation) to"
 )
 _SIMILE = re.compile(
     r"\b(?:like (?=(?:an?|the(?! last| prev)|you|she|he|they|someone|something|it's)\b)|as if|as though"
     r"|to (?:show|signal|express|say|indicate|confirm|agree|disagree|convey|suggest|emphasi[sz]e|acknowledge|greet)\b)"
 )
+_QUESTION = re.compile(r"(?:^|[.,;!?\n] *)(?:does|is|are|should|must|do(?= you))\b(?! *n[o']t)[^.;!]*\?")
 _QUOTED = re.compile(r"[\"“”„«»]|(?<!\w)'\w[^']*'(?!\w)")
 _ON_A_WORD = re.compile(
     r"\b(?:when(?:ever)?|during|until|unless|(?<!as )if|(?:at|on) (?:\w+ ){1,2}words?)\b|^(?:before|later)\b"
@@ -132,6 +134,8 @@ def parse_direction(text: str) -> tuple[Clause, ...]:
     marked, marks = mark_times(_cleaned(text))
     for pattern, replacement in _REWRITES:
         marked = re.sub(pattern, replacement, marked)
+    if _QUESTION.search(marked):
+        raise InputError("direction: a question asks for nothing. Say what the face is to do, as in 'nod at 2s'.")
     if match := _ON_A_WORD.search(marked):
         raise _untimed(repr(match[0]))
     parts = _JOIN.split(marked)

@@ -101,7 +101,7 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     (rf"(?:at|on|in) second ({_NUMBER})", lambda a: When(_moment(a))),
     (r"(\d+) ?(?:times?|x)|x ?(\d+)", lambda a, b: When(count=int(a or b))),
     (
-        rf"(?:starting )?(?:at|from|around|by|near|@) ?{_ABOUT}(?:the |t ?= ?)?({_TIME})(?: mark| in)?",
+        rf"(?:starting )?(?:at|from|around|by|near|@) ?{_ABOUT}(?:the |t ?= ?)?({_TIME})(?: mark| in|(?<=[ds]) point)?",
         lambda a: When(_moment(a)),
     ),
     (rf"an? ({_WITH_UNIT})(?:[ -]long)?", lambda a: When(lasts=_seconds(a))),
@@ -113,7 +113,7 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     ),
     (
         rf"(?:at|near|towards?|by|in|just before) the (?:very )?(?:end|finish|close){_OF}|to (?:finish|end|close)$"
-        r"|(?:end|finish|close|sign off|wrap up)(?: it)? (?:with|on|by)"
+        r"|(?:end|finish|close|conclude|sign off|wrap|round|leave)(?: it| us| things)?(?: off| up)? (?:with|on|by)"
         r"|(?:when|as|once|after) (?:you|she|he)(?:'re|'s| are| is)? (?:finish(?:es|ed)?|done)(?: speaking| talking)?"
         r"|after (?:speaking|talking)",
         lambda: When(END),
@@ -121,7 +121,7 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
     (
         rf"(?:at|from|near|in) the (?:very )?(?:start|beginning|outset){_OF}|at first|initially|right away|immediately"
         r"|to (?:start|begin)(?: with)?|straight away|early on|at once|before (?:speaking|talking)"
-        r"|(?:start|begin|open)(?: off| out)? (?:with|by)",
+        r"|(?:start|begin|open|kick)(?: things| it)?(?: off| out)? (?:with|by|on)",
         lambda: When(START),
     ),
     (
@@ -147,7 +147,6 @@ _RULES: list[tuple[str, Callable[..., When]]] = [
         lambda a: When(count=int(a)),
     ),
 ]
-_COMPILED = [(re.compile(rf"(?<![\w.-])(?:only )?(?:{pattern})(?: only)?(?!\w)"), read) for pattern, read in _RULES]
 
 
 def mark_times(text: str) -> tuple[str, dict[str, When]]:
@@ -160,8 +159,8 @@ def mark_times(text: str) -> tuple[str, dict[str, When]]:
     text = re.sub(rf"\b(\d+)( {_UNIT})? and a half", r"\1.5\2", text)
     text = re.sub(rf"\b(\d+)(?:,| point )(\d\d?)(?= ?{_UNIT})", r"\1.\2", text)
     marks: dict[str, When] = {}
-    for pattern, read in _COMPILED:
-        while match := pattern.search(text):
+    for pattern, read in _RULES:  # compiled on first use, since every command imports this file
+        while match := re.search(rf"(?<![\w.-])(?:only )?(?:{pattern})(?: only)?(?!\w)", text):
             marks[mark := chr(FIRST_MARK + len(marks))] = read(*match.groups())
             text = f"{text[: match.start()]}{mark}{text[match.end() :]}"
     return text, marks

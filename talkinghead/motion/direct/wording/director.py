@@ -57,31 +57,27 @@ class _Step:
 
 def direction_cues(text: str, seconds: float, notices: list[str]) -> list[Cue]:
     """The cues for a take of that length."""
-    return Director().cues(parse_direction(text), seconds, notices)
-
-
-class Director:
-    def cues(self, direction: Sequence[Clause], seconds: float, notices: list[str]) -> list[Cue]:
-        for clause in direction:
-            _check_times(clause, seconds)
-        steps = _together([step for place in range(len(direction)) for step in _steps(direction, place)])
-        if not steps:
-            actions(direction[0].phrase)  # refuses it
-        for pace in PACES:
-            timed = _timed(steps, seconds, pace)
-            if all(_fits(step, seconds) for step in timed):
-                break
-        if late := next((step for step in timed if step.at >= seconds or (step.until or 0) > seconds + SLACK), None):
-            raise _too_late(late.clause, late.at if late.at >= seconds else late.until or 0, seconds)
-        asked = [step for step in timed if not step.forbids]
-        held: list[Cue] = []
-        for ban in (step for step in timed if step.forbids):
-            asked, until = _obeying(asked, ban, seconds)
-            if ban.action in _HELD:
-                held += _holds(_HELD[ban.action], ban.at, until, asked)
-            elif ban.action != CAMERA:
-                notices.append(f"direction: {shown(ban.clause.phrase)} was read as something not to do.")
-        return sorted([cue for step in asked for cue in _cues(step, seconds)] + held, key=lambda cue: cue.at)
+    direction = parse_direction(text)
+    for clause in direction:
+        _check_times(clause, seconds)
+    steps = _together([step for place in range(len(direction)) for step in _steps(direction, place)])
+    if not steps:
+        actions(direction[0].phrase)  # refuses it
+    for pace in PACES:
+        timed = _timed(steps, seconds, pace)
+        if all(_fits(step, seconds) for step in timed):
+            break
+    if late := next((step for step in timed if step.at >= seconds or (step.until or 0) > seconds + SLACK), None):
+        raise _too_late(late.clause, late.at if late.at >= seconds else late.until or 0, seconds)
+    asked = [step for step in timed if not step.forbids]
+    held: list[Cue] = []
+    for ban in (step for step in timed if step.forbids):
+        asked, until = _obeying(asked, ban, seconds)
+        if ban.action in _HELD:
+            held += _holds(_HELD[ban.action], ban.at, until, asked)
+        elif ban.action != CAMERA:
+            notices.append(f"direction: {shown(ban.clause.phrase)} was read as something not to do.")
+    return sorted([cue for step in asked for cue in _cues(step, seconds)] + held, key=lambda cue: cue.at)
 
 
 def _steps(direction: Sequence[Clause], place: int) -> list[_Step]:

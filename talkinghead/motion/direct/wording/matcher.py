@@ -30,19 +30,23 @@ _MOODS, _SIMILES = (
 _FEELING = frozenset(_GROUPS["FEELING"])
 _NAMES = {folded(name): name for name in (*EMOTIONS, *GESTURES)}
 _AUDIENCE = "|".join(_VOCABULARY["audience"].split())
+_OWN, _WHERE = "(?:your|her|his)", r"(?:to|towards?|left|right|(?:up|down)wards?|sideways)\b"
 _REWRITES = [
     # What only describes an action that is named outright.
     (r"^(smile|grin|laugh|chuckle|sigh|frown) (?:with|under|through) your [a-z ]+$", r"\1"),
-    (r"^\w+ (?:your|her|his) \w+ in(?:to)? (?=an? )|^treat (?:the )?\w+ to (?=an? )", ""),
-    (r"\b(up|down) at (?:your|her|his) \w+$", r"\1"),
+    (rf"^\w+ (?:{_OWN} \w+ in(?:to)?|into) (?=an? )|^treat (?:the )?\w+ to (?=an? )", ""),
+    (rf"^(?:let {_OWN} (eyes|gaze) \w+|(?!roll)\w+ {_OWN} (eyes|gaze)) (?={_WHERE})", r"\1\2 "),
+    (rf"\b(up|down) at {_OWN} \w+$", r"\1"),
     (r"\b(?:an?|the|your|her|his|their|its|both|own|some|that|those|another)\b|[^\w\s']|_", " "),
     (r"^((?:be|is|look|seem|appear|act|sound)s? +\w+) +(?:by|about) (?!surprise).*", r"\1"),
     (r"\b(?:beside +\w+self|over +top|out +of +(?:mind|wits)|to +(?:death|bits|core)|beyond +belief)\b", ""),
     (rf"\b({'|'.join(_MOODS)}) (?:up|out|stiff|witless|struck|stricken)\b", r"\1"),
+    (r"\bto +\w+self\b|\bfor +(?:dramatic +)?(?:emphasis|effect)\b|\bgood +(?=long|hard|old|cry|laugh|chuckle)", ""),
     # Verbs that lead up to the action only with these small words.
     (r"^ *(?:change|switch|ease|dissolve|break|settle|lapse|slide|launch|erupt) +(?:back |out )?(?:to|into|in)\b", ""),
-    (r"\b(?:show|start) off\b|\bovercome (?:with|by)\b", ""),
+    (r"(?<=\bshow) off\b|(?<=\bstart) off\b|\bovercome (?:with|by)\b|\b(?:to|on|onto|across|over) +face$", ""),
     (rf"^ *(give|flash|blow|shoot|throw|send|show|offer|tip|toss|slip) +(?:{_AUDIENCE}|everyone)\b", r"\1"),
+    (r"\b(?:mask|picture|wave|air|look|expression|face) +of\b", ""),
     # Words that together mean what none does alone. The last leaves one that nothing accounts for.
     (r"\b(out|should|would) +(of|loud|have)\b", r"\1\2"),
     (r"\bside +to +side\b", "sidetoside"),
