@@ -48,7 +48,7 @@ class Cluster(Workers):
         self._polled_at, self._served_at, self._was_served = 0.0, 0.0, False
 
     @contextmanager
-    def started(self, rows: int, work: Path) -> Iterator[int]:
+    def started(self, rows: int) -> Iterator[int]:
         # Dask logs a traceback for each loss that is handled here. Batches run only in the command's own process.
         logging.disable(logging.CRITICAL)
         with ExitStack() as held:
@@ -146,7 +146,7 @@ class Cluster(Workers):
             [sent] = self._client.scatter([parcel], workers=[worker], hash=False, timeout=CONNECT_SECONDS)
             del parcel, files
             future = self._client.submit(operator.call, sent, workers=[worker], pure=False)
-            outcome = result_of(future, progress, partial(self._check_present, worker))
+            outcome = result_of(future.result, progress, partial(self._check_present, worker))
         except (Exception, asyncio.CancelledError) as error:
             progress.advance("Rendering", 0, 0)
             self._poll()

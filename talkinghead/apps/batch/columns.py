@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 
-from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files
 from talkinghead.core.names import folded, shown
 from talkinghead.core.options import FLAGS
@@ -26,13 +25,6 @@ class Row:
     cells: dict[str, str] = field(default_factory=dict)  # by column, without the empty ones
     others: dict[str, object] = field(default_factory=dict)  # the user's own columns
     fault: str | None = None  # why the row cannot be read
-
-
-def check_version(found: object, known: int, what: str) -> None:
-    if type(found) is not int or found < 1:
-        raise InputError(f"the version of a {what} is a whole number, such as {known}, not {shown(found)}.")
-    if found > known:
-        raise InputError(f"this {what} is of version {found}, newer than the {known} that we read. Update talkinghead.")
 
 
 def column(name: str) -> str | None:

@@ -47,16 +47,12 @@ def holding(out: Path) -> Iterator[Path]:
         raise InputError(f"{out}: another batch is writing here. Wait for it, or give another --out.") from None
     except OSError as error:
         raise InputError(f"{out}: cannot be written ({error.strerror}). Give another --out.") from None
-    usual = tempfile.tempdir
     try:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(exist_ok=True)
         # A new name each time, in case a worker of a killed run is still closing its file.
-        # Batches run only in the command's own process, which may move its temporary files here too.
-        work = tempfile.tempdir = tempfile.mkdtemp(dir=unfinished)
-        yield Path(work)
+        yield Path(tempfile.mkdtemp(dir=unfinished))
     finally:
-        tempfile.tempdir = usual
         shutil.rmtree(unfinished, ignore_errors=True)
         lock.release()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from talkinghead.apps.batch import jsonlines, sheet
 from talkinghead.apps.batch.columns import Row
 from talkinghead.core.errors import InputError
-from talkinghead.core.files.paths import check_input
+from talkinghead.core.files.paths import check_input, naming
 from talkinghead.core.files.text import read_text
 
 MAX_BYTES = 10_000_000
@@ -22,7 +22,7 @@ def read_rows(path: Path) -> list[Row]:
         if file.read(4) in _WORKBOOKS:
             raise InputError(f"{path}: this is a workbook or an archive. Save the sheet as CSV UTF-8, and give that.")
     text = read_text(path, max_bytes=MAX_BYTES, what="job list")
-    try:
+    with naming(path):
         if text.count("\n") > MAX_LINES:
             raise InputError(f"longer than the limit of {MAX_LINES:,} lines. Delete the empty rows, or split it.")
         if re.match(r"\s*(\[\s*\{|\{\s*\n)", text):
@@ -33,6 +33,4 @@ def read_rows(path: Path) -> list[Row]:
             raise InputError(f"more than the limit of {MAX_ROWS:,} rows. Split it into several lists.")
         if not rows:
             raise InputError("there are no rows. Add one for each video.")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return rows

@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from talkinghead.apps.batch.columns import Row, check_version, column, spelt
+from talkinghead.apps.batch.columns import Row, column, spelt
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version, without_repeats
 
 FORMAT, VERSION = "talkinghead.jobs", 1
 MAX_DEPTH = 16
@@ -32,7 +33,7 @@ def rows(text: str) -> Iterator[Row]:
 
 def _object(line: str) -> dict[str, Any]:
     try:
-        entry = json.loads(line, object_pairs_hook=_once_each, parse_constant=str, parse_float=_finite)
+        entry = json.loads(line, object_pairs_hook=without_repeats, parse_constant=str, parse_float=_finite)
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -41,13 +42,6 @@ def _object(line: str) -> dict[str, Any]:
         entry = None
     if not isinstance(entry, dict) or _too_deep(entry, MAX_DEPTH):
         raise InputError('not a plain JSON object. Write a line such as {"image": "face.png", "audio": "line.wav"}.')
-    return entry
-
-
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entry = dict(pairs)
-    if len(entry) < len(pairs):
-        raise InputError("a key is given twice. Keep one.")
     return entry
 
 

@@ -10,11 +10,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from talkinghead.apps.batch.columns import check_version
 from talkinghead.apps.batch.fingerprints import Identity, digest, files_digest, output_digests, recipe, speech_digest
 from talkinghead.apps.batch.job import RowJob
 from talkinghead.apps.batch.names import LEDGER
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.files.paths import naming
 from talkinghead.media.sequence import older_frames
 

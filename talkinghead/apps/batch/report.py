@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from talkinghead.apps.batch.columns import check_version
 from talkinghead.apps.batch.fingerprints import digest
 from talkinghead.apps.batch.names import PRIVATE, REPORT
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.files.paths import naming, replacing
 
 FORMAT, VERSION = "talkinghead.batch-report", 1

@@ -4,7 +4,7 @@ import itertools
 import shutil
 import tempfile
 import time
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import as_completed
 from contextlib import closing, contextmanager
 from functools import partial
@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from talkinghead.apps.batch.checks import Checker
-from talkinghead.apps.batch.columns import Row, notices_on
+from talkinghead.apps.batch.columns import notices_on
 from talkinghead.apps.batch.engine import Outcome, Settings, cause, face_key
 from talkinghead.apps.batch.fingerprints import Fingerprints, output_digests
 from talkinghead.apps.batch.folder import check_folder, check_place, holding, land
 from talkinghead.apps.batch.job import RowJob, paths_of, read_inputs, read_job
+from talkinghead.apps.batch.joblist import read_rows
 from talkinghead.apps.batch.ledger import Ledger, Standing, TakenError
 from talkinghead.apps.batch.names import Claims
 from talkinghead.apps.batch.report import Line, Report, save
@@ -27,39 +28,20 @@ from talkinghead.core.errors import InputError
 # The report is rewritten whole. Waiting 50 times as long as that took keeps a batch's time linear in its rows.
 _REPORT_PAUSE = 50
 
-
-class Watcher:
-    """Ignores everything. A front end overrides what it shows."""
-
-    def notice(self, text: str) -> None:
-        """About the batch as a whole."""
-
-    def checked(self, report: Report) -> None:
-        """Every row has failed, is skipped or is pending."""
-
-    def settled(self, line: Line) -> None:
-        """A row has failed or is done."""
+Say = Callable[[str, bool], None]  # takes a line for the user, and whether it tells of a failure
 
 
 class Batch:
-    def __init__(
-        self,
-        source: Path,
-        rows: list[Row],
-        out: Path,
-        defaults: Mapping[str, str],
-        settings: Settings,
-        watcher: Watcher,
-    ) -> None:
-        """`rows` are those of the file `source`, and `defaults` the text of the flags that stand for empty cells."""
-        self._source, self._rows, self._out, self._defaults, self._watcher = source, rows, out, defaults, watcher
+    def __init__(self, source: Path, out: Path, defaults: Mapping[str, str], settings: Settings, say: Say) -> None:
+        """`source` is the job list, and `defaults` the text of the flags that stand for its empty cells."""
+        self._source, self._rows, self._out, self._defaults, self._say = source, read_rows(source), out, defaults, say
         self._identity, self._fingerprints = settings.identity(), Fingerprints()
-        self.report = Report({row.number: Line(row.number, columns=row.others) for row in rows}, [])
+        self.report = Report({row.number: Line(row.number, columns=row.others) for row in self._rows}, [])
         check_folder(out)
 
     def notice(self, text: str) -> None:
         self.report.notices.append(text)
-        self._watcher.notice(text)
+        self._say(f"Note: {text}", False)
 
     def dry_run(self) -> None:
         """Writes nothing in the batch's folder."""
@@ -73,13 +55,14 @@ class Batch:
             if not jobs:
                 return
             try:
-                with workers.started(len(jobs), work) as at_once, closing(Runner(at_once)) as runner:
+                with workers.started(len(jobs)) as at_once, closing(Runner(at_once)) as runner:
                     folders = {job: work / f"row-{job.row}" for job in jobs}
                     futures = {runner.submit(partial(workers.make, job, folders[job])).future: job for job in jobs}
-                    for future in as_completed(futures) if at_once else futures:
+                    for count, future in enumerate(as_completed(futures) if at_once else futures, 1):
                         if not at_once:
                             runner.run_next()
-                        self._settle(futures[future], future.result(), folders[futures[future]])
+                        job = futures[future]
+                        self._settle(job, future.result(), folders[job], f"{count} of {len(jobs)}")
                         if time.monotonic() > due:
                             due = self._write_report(work)
             finally:
@@ -108,8 +91,8 @@ class Batch:
                 else:
                     line.status, line.result = "skipped", self._telling(standing, standing.result)
                     if standing.changed:
-                        self._watcher.notice(f"row {job.row}: {line.result['notices'][-1]}")
-        self._watcher.checked(self.report)
+                        self._say(f"Note: row {job.row}: {line.result['notices'][-1]}", False)
+        self._say("Checked: {pending} to make, {skipped} unchanged, {failed} bad.".format(**self.report.counts), False)
         return [job for jobs in by_face.values() for job in jobs]
 
     def _claimed(self, claims: Claims, checker: Checker) -> list[RowJob]:
@@ -143,7 +126,7 @@ class Batch:
             claims.claim(job.row, job.unnamed)
         return job, standing
 
-    def _settle(self, job: RowJob, outcome: Outcome, made: Path) -> None:
+    def _settle(self, job: RowJob, outcome: Outcome, made: Path, count: str) -> None:
         with self._answering_for(job.row) as line:
             if outcome.error is not None:
                 raise InputError(outcome.error)
@@ -156,7 +139,9 @@ class Batch:
             line.status, line.result = "done", self._telling(standing, outcome.result)
         shutil.rmtree(made, ignore_errors=True)
         if line.status == "done":
-            self._watcher.settled(line)
+            for text in line.result["notices"]:
+                self._say(f"Note: row {job.row}: {text}", False)
+            self._say(f"Wrote {self._out / job.outputs[0]} (row {job.row}; {count})", False)
 
     def _telling(self, standing: Standing, result: dict[str, Any]) -> dict[str, Any]:
         if not standing.changed:
@@ -175,11 +160,11 @@ class Batch:
             raise
         except Exception as error:
             line.status, line.error = "failed", cause(error)
-            self._watcher.settled(line)
+            self._say(f"talk: row {row}: {line.error}", True)
 
     def _write_report(self, work: Path) -> float:
         """Gives the time from which it may be written again."""
         start = time.monotonic()
         if kept := save(self.report, self._out, self._ledger.source, work):
-            self._watcher.notice(f"the report that was there is now {kept}.")
+            self._say(f"Note: the report that was there is now {kept}.", False)
         return start + _REPORT_PAUSE * (time.monotonic() - start)

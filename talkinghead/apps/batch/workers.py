@@ -5,10 +5,9 @@ import os
 import queue
 import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -37,7 +36,7 @@ class Workers:
         self._settings = settings
 
     @contextmanager
-    def started(self, rows: int, work: Path) -> Iterator[int]:
+    def started(self, rows: int) -> Iterator[int]:
         """Gives the number of threads that may call `make`."""
         self._engine = Engine(self._settings)
         yield 0
@@ -56,11 +55,11 @@ class Workers:
         return self._engine.make(job, folder, progress)
 
 
-def result_of(future: Future[Outcome], progress: Progress, look: Callable[[], None] = lambda: None) -> Outcome:
-    """Waits for another process. A cancelled row, or `look`, may end the wait with an error."""
+def result_of(wait: Callable[[float], Outcome], progress: Progress, look: Callable[[], None] = lambda: None) -> Outcome:
+    """`wait` is a future's `result`. A cancelled row, or `look`, may end the wait with an error."""
     while True:
         with suppress(TimeoutError):
-            return future.result(POLL_SECONDS)
+            return wait(POLL_SECONDS)
         progress.advance("Rendering", 0, 0)
         look()
 
@@ -73,8 +72,8 @@ class Processes(Workers):
         self._most, self._idle, self._pools = most, queue.LifoQueue[ProcessPool](), ExitStack()
 
     @contextmanager
-    def started(self, rows: int, work: Path) -> Iterator[int]:
-        count, self._work = min(self._most, rows), work
+    def started(self, rows: int) -> Iterator[int]:
+        count = min(self._most, rows)
         self._settings = replace(self._settings, threads=self._settings.threads or max(1, usable_cores() // count))
         with self._pools:
             for _ in range(count):
@@ -83,7 +82,7 @@ class Processes(Workers):
 
     def _new_pool(self) -> ProcessPool:
         # A forked copy would inherit the batch's lock, and the locks of its threads.
-        pool = ProcessPool(1, 0, _set_up, [self._work], multiprocessing.get_context("spawn"))
+        pool = ProcessPool(1, initializer=_set_up, context=multiprocessing.get_context("spawn"))
         self._pools.callback(pool.join)
         self._pools.callback(pool.stop)
         return pool
@@ -94,7 +93,7 @@ class Processes(Workers):
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         pool = self._idle.get()
         try:
-            return result_of(pool.schedule(_make, [self._settings, job, folder]), progress)
+            return result_of(pool.schedule(_make, [self._settings, job, folder]).result, progress)
         except (ProcessExpired, BrokenExecutor, RuntimeError) as error:  # the last is from a pool that broke earlier
             status = getattr(error, "exitcode", 0)
             pool.stop()
@@ -108,12 +107,11 @@ class Processes(Workers):
             self._idle.put(pool)
 
 
-def _set_up(work: Path) -> None:
+def _set_up() -> None:
     """Runs in a worker, whose process is ours."""
     threading.Thread(target=_end_with_the_batch, daemon=True).start()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(2, 1)  # What a library prints must not mix with the report.
-    tempfile.tempdir = str(work)
     own_process()
 
 

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from talkinghead.apps.batch.columns import COLUMNS
 from talkinghead.apps.batch.engine import Settings
-from talkinghead.apps.batch.joblist import read_rows
 from talkinghead.apps.batch.names import REPORT
 from talkinghead.apps.batch.run import Batch
 from talkinghead.apps.batch.workers import Processes, Workers
 from talkinghead.apps.cli.arguments import Parser, options_of, runtime_of
 from talkinghead.apps.cli.console import say
-from talkinghead.apps.cli.rows import RowConsole
 from talkinghead.apps.loading import part
 from talkinghead.core.files.paths import check_input
 from talkinghead.core.options import whole_number
@@ -68,12 +66,15 @@ def run(arguments: Sequence[str]) -> None:
         if path is not None:
             check_input(path)
 
-    source, out = Path(args.jobs), Path(args.out)
-    rows = read_rows(source)
+    def tell(text: str, is_failure: bool) -> None:
+        if is_failure or not args.quiet:
+            say(text)
+
+    out = Path(args.out)
     flags = vars(args) | {"export": "|".join(args.export or ())}
     defaults = {name: str(flags[name]) for name in COLUMNS if flags.get(name)}
     settings = Settings(**runtime_of(args))
-    batch = Batch(source, rows, out, defaults, settings, RowConsole(out, args.quiet))
+    batch = Batch(Path(args.jobs), out, defaults, settings, tell)
     if args.cluster is not None:
         makers = part("apps.batch.cluster").Cluster(settings, args.cluster, batch.notice)
     else:
