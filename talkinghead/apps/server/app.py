@@ -20,7 +20,7 @@ from talkinghead.apps.server import talks
 from talkinghead.apps.server.guard import HEALTH, BodyLimit, Guard, is_loopback
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.queue import Queue
-from talkinghead.apps.server.live import routes as live
+from talkinghead.apps.server.live import connection as live
 from talkinghead.apps.server.schema import Health
 from talkinghead.apps.server.scratch import private_folder
 from talkinghead.core.errors import InputError

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,10 +21,6 @@ _ROUTES = re.compile(
 _ONLY_UPLOADS = "The studio opens only files uploaded since its server last started, and never a URL or a path."
 
 
-class _Refused(Exception):
-    """Its arguments are the status and the reason."""
-
-
 class UploadsOnly:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -34,9 +31,8 @@ class UploadsOnly:
                 receive = await _checked(Request(scope, receive))
             except ClientDisconnect:
                 return
-            except _Refused as refusal:
-                status, reason = refusal.args
-                return await JSONResponse({"detail": reason}, status)(scope, receive, send)
+            except HTTPException as refusal:
+                return await JSONResponse({"detail": refusal.detail}, refusal.status_code)(scope, receive, send)
         await self._app(scope, receive, send)
 
 
@@ -44,20 +40,20 @@ async def _checked(request: Request) -> Receive:
     """Gives the way to read the body, which the check may have used up."""
     path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
     if not (route := _ROUTES.fullmatch(path)):
-        raise _Refused(404, "Not Found")
+        raise HTTPException(404, "Not Found")
     if route["file"] and not _is_upload(route["file"]):
-        raise _Refused(403, _ONLY_UPLOADS)
+        raise HTTPException(403, _ONLY_UPLOADS)
     if path == "/gradio_api/upload":
         return request.receive
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_EVENT_MEGABYTES * 1_000_000:
-            raise _Refused(413, f"The request is larger than the limit of {MAX_EVENT_MEGABYTES} MB.")
+            raise HTTPException(413, f"The request is larger than the limit of {MAX_EVENT_MEGABYTES} MB.")
     try:
         json.loads(body or b"{}", object_hook=_check_file)
     except (ValueError, RecursionError):
-        raise _Refused(400, "The request is not JSON.") from None
+        raise HTTPException(400, "The request is not JSON.") from None
     unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
     async def again() -> Message:
@@ -69,7 +65,7 @@ async def _checked(request: Request) -> Receive:
 def _check_file(value: dict[str, object]) -> None:
     """Gradio takes any object with a path for a file, whichever component it is sent to."""
     if isinstance(path := value.get("path"), str) and not _is_upload(path):
-        raise _Refused(403, _ONLY_UPLOADS)
+        raise HTTPException(403, _ONLY_UPLOADS)
 
 
 def _is_upload(path: str) -> bool:

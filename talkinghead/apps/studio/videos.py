@@ -1,21 +1,23 @@
-"""Makes an order's video, and each of its exports when that is asked for."""
+"""Makes an order's video, the command line that makes the same, and each export when it is asked for."""
 
 import json
 import logging
 import os
 import secrets
+import shlex
 import shutil
 import threading
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from talkinghead.apps.studio.command import LANDMARKS, command_line
 from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO, Mistake, for_page
 from talkinghead.apps.studio.order import Order
 from talkinghead.apps.studio.uploads import new_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files, Job
+from talkinghead.core.models import weights
+from talkinghead.core.options import FLAGS
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.motion import Motion
 from talkinghead.formats.export import SUFFIXES, Export
@@ -24,6 +26,7 @@ from talkinghead.pipeline import Model, Result, run_job
 from talkinghead.pipeline.job import video_suffix
 
 _FAULT = "The video could not be made, through no fault of yours. The server's log has the cause."
+LANDMARKS = "landmarks.json"
 
 
 @dataclass(frozen=True)
@@ -109,3 +112,25 @@ def _place(message: str, order: Order) -> str:
     places |= {name: SPEECH if name in ("text", "voice", "drive_parts") else name for name in order.words}
     places |= {"face": PORTRAIT, "the voice": SPEECH, "the text": SPEECH}
     return next((place for start, place in places.items() if message.startswith(start)), VIDEO)
+
+
+def output_stem(order: Order) -> str:
+    """As `talk` would name it."""
+    source = order.audio or order.drive
+    return f"{PurePath(order.choice.upload.name).stem}_{PurePath(source.name).stem if source else 'text'}"
+
+
+def command_line(order: Order, suffix: str, checkpoints: Path) -> str:
+    """For a POSIX shell, in a folder that holds the files."""
+    values = {flag: upload.name for flag, upload in order.uploads.items()}
+    values |= {"landmarks": LANDMARKS} if order.choice.marks else {}
+    values |= order.words
+    values |= {} if checkpoints == weights.packaged().absolute() else {"checkpoints": str(checkpoints)}
+    words = ["talk"]
+    for name, value in (values | {"output": output_stem(order) + suffix}).items():
+        flag = f"--{name.replace('_', '-')}"
+        if name in FLAGS and FLAGS[name].metavar is None:
+            words += [flag]
+        else:
+            words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    return shlex.join(words)

@@ -4,12 +4,11 @@ from html import escape
 from typing import Any
 from urllib.parse import quote
 
-from talkinghead.apps.studio.command import output_stem
 from talkinghead.apps.studio.messages import notices_for_page
 from talkinghead.apps.studio.picker import hints
 from talkinghead.apps.studio.plot import plot
 from talkinghead.apps.studio.uploads import Upload
-from talkinghead.apps.studio.videos import Video
+from talkinghead.apps.studio.videos import Video, output_stem
 from talkinghead.apps.studio.visits import Visits
 
 PREFIX = "/studio"

@@ -20,8 +20,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from whole_server import Server
 
-from talkinghead.apps.server.live import connection, inbox, protocol
-from talkinghead.apps.server.live.outbox import HELD, Outbox
+from talkinghead.apps.server.live import connection, protocol, queues
+from talkinghead.apps.server.live.queues import HELD, Outbox
 from talkinghead.core.models import hub
 
 PICTURE, CURVES, SOUND = 1, 2, 3
@@ -216,7 +216,7 @@ def test_the_example_agent_speaks_each_sentence(server, portrait):
 
 
 def test_the_example_agent_waits_for_the_server_however_far_ahead_its_text_is(server, monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(inbox, "MAX_WAITING_SECONDS", 2)
+    monkeypatch.setattr(queues, "MAX_WAITING_SECONDS", 2)
     agent = runpy.run_path(ROOT / "examples" / "agent.py")["Agent"]
     agent.say.__globals__["AHEAD"] = 2
     voice = SimpleNamespace(speak=lambda _: SimpleNamespace(audio=(8000, np.zeros(4 * 8000)), cues=[]))

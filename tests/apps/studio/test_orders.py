@@ -19,11 +19,10 @@ from PIL import Image
 from talkinghead import Motion
 from talkinghead.apps.cli import page, speak
 from talkinghead.apps.studio import faces, picker, plot, uploads, views
-from talkinghead.apps.studio.command import command_line
 from talkinghead.apps.studio.messages import Mistake, for_page
 from talkinghead.apps.studio.order import DRIVE, TYPE, UNTOUCHED, Order, read_order, untouched
 from talkinghead.apps.studio.uploads import Upload
-from talkinghead.apps.studio.videos import export, make_video
+from talkinghead.apps.studio.videos import command_line, export, make_video
 from talkinghead.core.models import weights
 from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress

@@ -3,16 +3,20 @@
 import asyncio
 import time
 from collections import deque
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from anyio.to_thread import run_sync
 
 from talkinghead.apps.server.live import protocol
-from talkinghead.apps.server.live.inbox import SAMPLE_BYTES, Inbox
-from talkinghead.apps.server.live.opening import Opened, for_client
-from talkinghead.apps.server.live.outbox import Outbox
-from talkinghead.apps.server.live.protocol import Kind
+from talkinghead.apps.server.live.protocol import Kind, for_client
+from talkinghead.apps.server.live.queues import SAMPLE_BYTES, Inbox, Outbox
 from talkinghead.core.errors import InputError
+
+if TYPE_CHECKING:
+    from talkinghead.pipeline.live.stream import Stream
+
+Picture = Callable[[Mapping[str, float]], bytes]  # draws and encodes a frame
 
 PIECES = 25  # in a second of sound
 UNDRAWN_SECONDS = 0.08  # of frames that may still wait for the renderer when more are settled
@@ -22,8 +26,9 @@ LATE_SECONDS = 1  # after a longer stall, the server's clock starts afresh rathe
 
 
 class Broadcast:
-    def __init__(self, opened: Opened, inbox: Inbox, paced: bool) -> None:
-        self.ready, self._picture, self._stream, self._paced = opened.ready, opened.picture, opened.stream, paced
+    def __init__(self, stream: "Stream", picture: Picture | None, ready: str, inbox: Inbox, paced: bool) -> None:
+        """The stream gives curves, and `ready` is the message that describes it to clients."""
+        self.ready, self._picture, self._stream, self._paced = ready, picture, stream, paced
         self.inbox, self.outbox, self.watchers = inbox, Outbox(), set[Outbox]()
         self.outbox.put(self.ready)
         self._undrawn: deque[tuple[int, dict[str, float]]] = deque()

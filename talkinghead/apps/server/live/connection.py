@@ -1,21 +1,21 @@
-"""One WebSocket, from its first message to its close code."""
+"""The addresses of live streaming, and one WebSocket from its first message to its close code."""
 
 import asyncio
 import logging
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import resources
 from typing import Any
 
 from anyio.to_thread import run_sync
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, HTTPException, Response, WebSocket, WebSocketDisconnect
 
 from talkinghead.apps.server.live import protocol
 from talkinghead.apps.server.live.broadcast import Broadcast
-from talkinghead.apps.server.live.inbox import Inbox
-from talkinghead.apps.server.live.opening import Opened, for_client, open_stream
-from talkinghead.apps.server.live.outbox import Outbox
-from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Refusal, Start
+from talkinghead.apps.server.live.opening import open_stream
+from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Refusal, Start, for_client
+from talkinghead.apps.server.live.queues import Inbox, Outbox
 from talkinghead.core.errors import InputError
 from talkinghead.pipeline import Model
 
@@ -23,6 +23,12 @@ _FIELDS = {"cue": ("cues",), "mark": ("id",), "interrupt": (), "end": ()}
 _MAX_ID = 200
 _GOODBYE_SECONDS = 5  # for a client that has stopped reading
 _LEAVING_SECONDS = 2  # by which a client's new connection may overtake the close of its old one
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:",
+    "Referrer-Policy": "strict-origin",  # the bare view's address is a secret
+    "Cache-Control": "no-cache",
+}
 
 
 @dataclass
@@ -37,7 +43,34 @@ class _Place:
 Streams = dict[str, _Place]  # by name
 
 
-async def serve(socket: WebSocket, model: Model, streams: Streams) -> None:
+def router(model: Model) -> APIRouter:
+    """The WebSocket at /v1/live, and the pages under /live."""
+    routes, streams = APIRouter(include_in_schema=False), Streams()
+    files = {file.name: file.read_bytes() for file in (resources.files(__package__) / "static").iterdir()}
+
+    @routes.websocket("/v1/live")
+    async def socket(socket: WebSocket) -> None:
+        await _serve(socket, model, streams)
+
+    @routes.get("/live/static/{name}")
+    async def static(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name], media_type=_TYPES[name.rpartition(".")[2]], headers=_HEADERS)
+
+    @routes.get("/live")
+    @routes.get("/live/")
+    async def page() -> Response:
+        return await static("live.html")
+
+    @routes.get("/live/view")
+    async def view() -> Response:
+        return await static("view.html")
+
+    return routes
+
+
+async def _serve(socket: WebSocket, model: Model, streams: Streams) -> None:
     await socket.accept()
     code, reason = Close.DONE, None
     try:
@@ -74,13 +107,13 @@ async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, strea
     place = streams[start.name] = _Place()
     inbox, opening = Inbox(start.rate), None
 
-    async def run(opened: asyncio.Task[Opened]) -> None:
-        broadcast = place.broadcast = Broadcast(await asyncio.shield(opened), inbox, start.paced)
+    async def run(opened: asyncio.Task[Broadcast]) -> None:
+        broadcast = place.broadcast = await asyncio.shield(opened)
         await _until(broadcast.outbox.deliver(socket), broadcast.perform(), broadcast.draw())
 
     try:
         portrait = None if start.curves else await _portrait(socket)
-        opening = asyncio.create_task(run_sync(open_stream, model, start, portrait))
+        opening = asyncio.create_task(run_sync(open_stream, model, start, portrait, inbox))
         del portrait
         await _until(run(opening), _listen(socket, inbox))
     finally:

@@ -1,43 +1,28 @@
 """Opens the stream that a client asks for. It is slow, so it runs on a thread."""
 
 import zipfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from talkinghead.apps.server.live import protocol
+from talkinghead.apps.server.live.broadcast import Broadcast
 from talkinghead.apps.server.live.protocol import DEFAULT_SIDE, MAX_FPS, MAX_SIDE, Start
+from talkinghead.apps.server.live.queues import Inbox
 from talkinghead.apps.server.scratch import private_folder
-from talkinghead.apps.server.wording import without_flags
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import POSE
+from talkinghead.face.avatar import Avatar
 from talkinghead.media.image import is_picture
 from talkinghead.pipeline import Model
 
-if TYPE_CHECKING:
-    from talkinghead.face.avatar import Avatar
-    from talkinghead.pipeline.live.stream import Stream
-
 JPEG_QUALITY = 88
-_CONTROLS = {"mark the eyes and mouth with --landmarks": "give an .avatar in which the eyes and mouth are marked"}
 
 
-@dataclass(frozen=True)
-class Opened:
-    stream: "Stream"  # of curves
-    picture: Callable[[Mapping[str, float]], bytes] | None  # draws and encodes a frame, unless curves were asked for
-    ready: str  # the message that describes it to clients
-
-
-def for_client(message: object) -> str:
-    return without_flags(str(message), _CONTROLS)
-
-
-def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
+def open_stream(model: Model, start: Start, portrait: bytes | None, inbox: Inbox) -> Broadcast:
     given = dict(start.options)
     face = given.pop("face", None)
     avatar = None if portrait is None else _avatar(model, portrait, face)
@@ -47,21 +32,21 @@ def open_stream(model: Model, start: Start, portrait: bytes | None) -> Opened:
     size = options.size or DEFAULT_SIDE
     if np.max(size) > MAX_SIDE:
         raise InputError(f"size may be up to {MAX_SIDE} in a stream. Give a smaller one.")
-    alpha = options.background is not None and bool(np.asarray(options.background)[..., 3].min() < 255)
+    alpha = options.see_through
     stream = model.stream(avatar, start.rate, curves=True, alpha=alpha, **dict[str, Any](given, size=size))
     facts = {"version": protocol.VERSION, "name": start.name, "rate": start.rate, "fps": float(stream.fps)}
-    facts |= {"notices": list(map(for_client, stream.notices))}
+    facts |= {"notices": list(map(protocol.for_client, stream.notices))}
     if avatar is None:
         pose = dict(zip(POSE, protocol.POSE_UNITS, strict=True))
         ready = protocol.text("ready", **facts, output="curves", shares=protocol.SHARES, pose=pose)
-        return Opened(stream, None, ready)
+        return Broadcast(stream, None, ready, inbox, start.paced)
     height, width = stream.draw({}).shape[:2]
     picture = "image/png" if alpha else "image/jpeg"
     ready = protocol.text("ready", **facts, output="frames", width=width, height=height, picture=picture)
-    return Opened(stream, lambda curves: _encoded(stream.draw(curves)), ready)
+    return Broadcast(stream, lambda curves: _encoded(stream.draw(curves)), ready, inbox, start.paced)
 
 
-def _avatar(model: Model, portrait: bytes, face: int | None) -> "Avatar":
+def _avatar(model: Model, portrait: bytes, face: int | None) -> Avatar:
     with private_folder() as folder:
         path = folder / "portrait"
         path.write_bytes(portrait)

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from talkinghead.apps.server.wording import without_flags
 from talkinghead.core.clock import RATE
 from talkinghead.core.errors import InputError
-from talkinghead.core.options import Options
+from talkinghead.core.options import FLAGS, Options
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.pipeline.live.samples import parse_rate
 
@@ -24,24 +25,13 @@ MAX_WAITING_SECONDS, MAX_WAITING_MESSAGES = 120, 1000
 GREETING_SECONDS = 30  # for the first message, and again for the portrait
 DEFAULT_SIDE, MAX_SIDE = 512, 1920
 MAX_FPS = 50  # at which curves still take under 32 kbit/s of WebSocket frames
-OPTIONS = (
-    "face",
-    "size",
-    "aspect",
-    "fit",
-    "background",
-    "watermark",
-    "fps",
-    "seed",
-    "lips",
-    "head",
-    "blink",
-    "emotion",
-)
+# Of what an avatar remembers, mannerisms need a whole recording, and a voice a text.
+OPTIONS = ("face", *(name for name, flag in FLAGS.items() if flag.remembered and name not in ("mannerisms", "voice")))
 
 # The order of a curves message: a byte for each share, then two for each curve of the pose.
 SHARES = tuple(name for name in CURVES if name not in POSE)
 POSE_UNITS = (0.01, 0.01, 0.01, 0.0001, 0.0001, 0.0001)  # degrees, then eye spans
+_CONTROLS = {"mark the eyes and mouth with --landmarks": "give an .avatar in which the eyes and mouth are marked"}
 _HEADER = struct.Struct("<BQ")
 
 
@@ -137,6 +127,10 @@ def check_fields(message: dict[str, Any], *fields: str) -> None:
 def check_size(data: bytes, limit: int, what: str) -> None:
     if len(data) > limit:
         raise Refusal(f"{what} may have up to {limit:,} bytes, not {len(data):,}. Send less.", Close.TOO_LARGE)
+
+
+def for_client(message: object) -> str:
+    return without_flags(str(message), _CONTROLS)
 
 
 def text(kind: str, **fields: object) -> str:
