@@ -91,9 +91,8 @@ def open_audio(source: AudioSource, *, first_seconds: float = math.inf) -> Recor
     claimed = _check_header(path).seconds
     if first_seconds == math.inf:
         _check_length(path, claimed)
-    return _scan(
-        path, partial(samples.of_file, path.absolute(), structure.wav_parts(path), first_seconds), first_seconds
-    )
+    decode = partial(samples.of_file, path.absolute(), structure.wav_parts(path), first_seconds)
+    return _scan(path, decode, first_seconds)
 
 
 def _check_samples(source: object) -> tuple[np.ndarray, int]:

@@ -1,4 +1,4 @@
-"""What every video file shares: frames that are encoded while the next ones are made, and the label."""
+"""What every video file shares: frames that are encoded while the next ones are made."""
 
 import errno
 import threading
@@ -18,7 +18,6 @@ from av.container import OutputContainer
 from talkinghead.media import container
 from talkinghead.media.audio import Recording
 
-LABEL = "AI-generated video, made with talkinghead"
 _MOST_WAITING = 8  # frames
 _Frame = TypeVar("_Frame")
 
@@ -65,6 +64,13 @@ def add_picture(
     assert isinstance(track, av.VideoStream)
     track.pix_fmt, track.thread_count, track.thread_type = pixel_format, threads, "AUTO"
     return track
+
+
+def rgb_frames(clip: Frames) -> Iterator[av.VideoFrame]:
+    """Copies, since they are encoded later."""
+    return (
+        av.VideoFrame.from_ndarray(frame.copy(), "rgba" if clip.alpha else "rgb24") for frame in clip.checked_frames()
+    )
 
 
 def in_background(write: Callable[[int, _Frame], object], frames: Iterable[_Frame], threads: int = 1) -> None:

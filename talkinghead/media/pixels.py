@@ -80,7 +80,7 @@ def pixels_of(image: Image.Image) -> np.ndarray:
     channels = len(image.getbands())
     pixels = np.empty((image.height, image.width, channels)[: 3 if channels > 1 else 2], np.uint8)
     for rows, band in _bands(image):
-        pixels[rows] = band
+        pixels[rows] = np.asarray(band)
     return pixels
 
 

@@ -12,8 +12,8 @@ from PIL import Image, PngImagePlugin
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, scratch_name
-from talkinghead.media import provenance
-from talkinghead.media.encoding import LABEL, Frames, in_background
+from talkinghead.media.encoding import Frames, in_background
+from talkinghead.media.provenance import LABEL, PNG_KEYWORD, XMP
 
 _FRAME = re.compile(r"frame_\d{6,}\.png", re.IGNORECASE)
 
@@ -41,7 +41,7 @@ def write_sequence(path: Path, clip: Frames, threads: int) -> None:
     try:
         in_background(partial(_save, scratch), clip.checked_frames(), threads)
         if folder.exists():
-            exchange(folder, scratch)
+            _exchange(folder, scratch)
         else:
             scratch.rename(folder)
     except OSError as error:
@@ -61,17 +61,14 @@ def _save(folder: Path, number: int, frame: np.ndarray) -> None:
     tags = PngImagePlugin.PngInfo()
     tags.add(b"sRGB", b"\0")
     tags.add_text("Comment", LABEL)
-    tags.add_itxt(provenance.PNG_KEYWORD, provenance.XMP)
+    tags.add_itxt(PNG_KEYWORD, XMP)
     Image.fromarray(frame).save(folder / f"frame_{number + 1:06d}.png", pnginfo=tags, compress_level=1)
 
 
 def older_frames(folder: Path) -> list[Path]:
     frames = sorted(path for path in folder.iterdir() if _FRAME.fullmatch(path.name)) if folder.exists() else []
-    for frame in frames:
-        if not _is_ours(frame):
-            raise InputError(
-                f"{frame}: talkinghead did not write this, and will not replace it. Choose another folder."
-            )
+    if other := next((frame for frame in frames if not _is_ours(frame)), None):
+        raise InputError(f"{other}: talkinghead did not write this, and will not replace it. Choose another folder.")
     return frames
 
 
@@ -82,7 +79,7 @@ def _is_ours(path: Path) -> bool:
         return LABEL.encode() in file.read(256)
 
 
-def exchange(folder: Path, scratch: Path) -> None:
+def _exchange(folder: Path, scratch: Path) -> None:
     """Moves the older frames out and the new ones in. If that is interrupted, it is undone."""
     new, aside = sorted(scratch.iterdir()), scratch / "older"
     aside.mkdir()

@@ -35,12 +35,10 @@ class Soundtrack:
         frame = samples.frame_of(self._held[:count], RATE, "stereo")
         frame.pts, frame.time_base = self._done, Fraction(1, RATE)
         self._held, self._done = self._held[count:], self._done + count
-        self._encode(frame)
+        self.encode(frame)
 
-    def finish(self) -> None:
-        self._encode(None)
-
-    def _encode(self, frame: av.AudioFrame | None) -> None:
+    def encode(self, frame: av.AudioFrame | None) -> None:
+        """None ends the track."""
         packets = self._track.encode(frame)
         self._file.mux([packet for packet in packets if not (self._drops_lead_in and (packet.pts or 0) < 0)])
 

@@ -1,5 +1,6 @@
 """Writes frames and a soundtrack as MP4 for browsers and phones, WebM for the web, or ProRes for editors."""
 
+from functools import partial
 from pathlib import Path
 
 import av
@@ -8,7 +9,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from talkinghead.core.files.paths import replacing
 from talkinghead.media import provenance
-from talkinghead.media.encoding import LABEL, Frames, add_picture, in_background, writing
+from talkinghead.media.encoding import Frames, add_picture, in_background, rgb_frames, writing
 from talkinghead.media.soundtrack import Soundtrack
 from talkinghead.media.yuv import yuv420p
 
@@ -31,48 +32,35 @@ def write_mp4(path: Path, clip: Frames, threads: int) -> None:
 
 def write_webm(path: Path, clip: Frames, threads: int) -> None:
     with replacing(path) as scratch, writing(scratch, path, "webm") as file:
-        file.metadata.update(provenance.WEBM_TAGS)
         pixel_format = "yuva420p" if clip.alpha else "yuv420p"
         _encode(file, clip, add_picture(file, clip, "libvpx-vp9", pixel_format, threads, _VP9), "libopus")
 
 
 def write_mov(path: Path, clip: Frames, threads: int) -> None:
-    with replacing(path) as scratch:
-        with writing(scratch, path, "mov") as file:
-            pixel_format = "yuva444p10le" if clip.alpha else "yuv444p10le"
-            _encode(file, clip, add_picture(file, clip, "prores_aw", pixel_format, threads, _PRORES_4444), "pcm_s24le")
-        provenance.label_mov(scratch)
+    with replacing(path) as scratch, writing(scratch, path, "mov") as file:
+        pixel_format = "yuva444p10le" if clip.alpha else "yuv444p10le"
+        _encode(file, clip, add_picture(file, clip, "prores_aw", pixel_format, threads, _PRORES_4444), "pcm_s24le")
 
 
 def _encode(file: OutputContainer, clip: Frames, picture: av.VideoStream, sound_codec: str) -> None:
-    file.metadata["comment"] = LABEL
-    soundtrack, converter = Soundtrack(file, sound_codec, clip.sound), VideoReformatter()
+    file.metadata.update(provenance.TAGS[file.format.name], comment=provenance.LABEL)
+    soundtrack = Soundtrack(file, sound_codec, clip.sound)
+    convert = partial(VideoReformatter().reformat, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG)
     _tag(picture.codec_context)
-    as_yuv = picture.pix_fmt == "yuv420p"
 
     def write(number: int, frame: av.VideoFrame) -> None:
-        if not as_yuv:
-            frame = converter.reformat(
-                frame,
-                format=picture.pix_fmt,
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                interpolation=_EXACT,
-                threads=1,
-            )
+        if frame.format.is_rgb:
+            frame = convert(frame, format=picture.pix_fmt, interpolation=_EXACT, threads=1)
         _tag(frame)
         frame.pts, frame.duration, frame.time_base = number, 1, 1 / clip.fps
         file.mux(picture.encode(frame))
         soundtrack.write_until((number + 1) / clip.fps)
 
-    if as_yuv:
-        planes = (yuv420p(frame).reshape(-1, clip.size[0]) for frame in clip.checked_frames())
-        in_background(write, (av.VideoFrame.from_numpy_buffer(frame, "yuv420p") for frame in planes))
-    else:
-        layout = "rgba" if clip.alpha else "rgb24"
-        in_background(write, (av.VideoFrame.from_ndarray(frame.copy(), layout) for frame in clip.checked_frames()))
+    planes = (yuv420p(frame).reshape(-1, clip.size[0]) for frame in clip.checked_frames())
+    as_yuv = (av.VideoFrame.from_numpy_buffer(frame, "yuv420p") for frame in planes)
+    in_background(write, as_yuv if picture.pix_fmt == "yuv420p" else rgb_frames(clip))
     file.mux(picture.encode(None))
-    soundtrack.finish()
+    soundtrack.encode(None)
 
 
 def _tag(picture: av.VideoCodecContext | av.VideoFrame) -> None:

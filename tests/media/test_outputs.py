@@ -85,6 +85,12 @@ def test_a_gifs_frames_do_not_pile_up_in_memory(tmp_path):
     assert megabytes[1] - megabytes[0] < 25  # the frames between come to 49
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "gif"])
+def test_an_awkward_folder_is_only_a_folder(tmp_path, suffix):
+    (folder := tmp_path / "it's a:b=[c], %d 台").mkdir()
+    assert len(decode_frames(write(folder / f"a.{suffix}"))) == len(RGB)
+
+
 def test_png_frames_are_exact_and_in_order(tmp_path):
     frames = sorted(write(f"{tmp_path}/out/", RGBA, alpha=True).iterdir())
     assert frames[0].name == "frame_000001.png"
