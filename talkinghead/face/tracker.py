@@ -85,8 +85,8 @@ class FaceFinder:
         crop, corner, step = _square(image, centre, CROP_FACES * width, CROP_SIDE)
 
         def nearest(squash: float) -> np.ndarray | None:
-            fits = self._fits(cv2.resize(crop, None, fx=1, fy=squash, interpolation=cv2.INTER_AREA))
-            fits = [(p + (0.5, 0.5, 0)) * (step, step / squash, step) + (*(corner - 0.5), 0) for p in fits]
+            meshes = self._fits(cv2.resize(crop, None, fx=1, fy=squash, interpolation=cv2.INTER_AREA))
+            fits = [(p + (0.5, 0.5, 0)) * (step, step / squash, step) + (*(corner - 0.5), 0) for p in meshes]
             near = [p for p in fits if np.linalg.norm(p[lm.NOSE_TIP, :2] - centre) < 0.6 * width]
             return near[0].astype(np.float32) if near else None
 
