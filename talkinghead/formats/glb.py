@@ -13,12 +13,17 @@ from scipy.spatial.transform import Rotation
 from talkinghead import __version__
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.core.take.motion import Motion
+from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import NECK, rotation_of
 from talkinghead.face.rig import Rig
 from talkinghead.formats.bvh import EYE_SPAN_CM
-from talkinghead.formats.mesh.head import build_head
+from talkinghead.formats.mesh.eyes import eye_part
+from talkinghead.formats.mesh.face import LIDS, build_face
+from talkinghead.formats.mesh.mouth import Mouth
 from talkinghead.formats.mesh.part import Part, Texture
+from talkinghead.formats.mesh.portrait import Portrait
+from talkinghead.formats.mesh.skull import skin_parts
 
 METRES = EYE_SPAN_CM / 100
 # The specification's numbers.
@@ -66,6 +71,18 @@ class _Document:
             file.write(self.binary)
 
 
+def build_head(rig: Rig, avatar: Avatar | None) -> list[Part]:
+    """The avatar's head, facing forward, or else the rig's own in plain colours."""
+    portrait = None if avatar is None else Portrait(avatar, rig)
+    face = build_face(rig.neutral if portrait is None else portrait.head, rig)
+    light = 1.0
+    if portrait is not None:
+        skin = portrait.at(portrait.image, portrait.pixels(face.seen[: lm.SKIN_COUNT]))
+        light = float(np.clip(0.35 + np.percentile(skin.max(1), 90) / 320, 0.5, 1))
+    eyes = [eye_part(face, side, portrait) for side in LIDS]
+    return [*skin_parts(face, portrait), *eyes, *Mouth(face, light).parts()]
+
+
 def write(path: Path, motion: Motion, rig: Rig, avatar: Avatar | None) -> None:
     """In metres, with the origin at the top of the neck. Head space has glTF's own axes."""
     document = _Document()
@@ -100,9 +117,8 @@ def _primitive(document: _Document, part: Part) -> dict[str, Any]:
 def _texture(document: _Document, name: str, image: np.ndarray) -> int:
     data = io.BytesIO()
     Image.fromarray(image).save(data, "JPEG", quality=95, subsampling=0)
-    source = document.add(
-        "images", {"name": name, "mimeType": "image/jpeg", "bufferView": document.view(data.getvalue())}
-    )
+    view = document.view(data.getvalue())
+    source = document.add("images", {"name": name, "mimeType": "image/jpeg", "bufferView": view})
     document.tree["samplers"] = [{"wrapS": _CLAMP_TO_EDGE, "wrapT": _CLAMP_TO_EDGE}]
     return document.add("textures", {"source": source, "sampler": 0})
 

@@ -4,9 +4,9 @@ import csv
 import math
 import re
 from array import array
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -49,6 +49,9 @@ _BLOCK_ROWS = 4096
 _ROUNDING_SECONDS = 2  # a take is as long as its recording, rounded up to a frame
 _HEADER_WITHIN = 1000  # lines
 _TIMECODE = re.compile(r"^(?!# ).*?(?<![a-z])time ?code", re.IGNORECASE)
+_TOO_LONG = f"longer than the limit of {MAX_HOURS} hours. Split the take into parts."
+
+Columns = dict[str, np.ndarray]
 
 
 def write(path: Path, motion: Motion) -> None:
@@ -77,17 +80,12 @@ def as_values(curves: np.ndarray) -> np.ndarray:
 def read(path: StrPath, notices: list[str]) -> Motion:
     """A take at the file's own rate, with gaps bridged and a performer's resting face taken away."""
     source, remarks = check_input(path), list[str]()
-    with naming(source):
-        _check_length(_pieces(source))
-        with closing(_pieces(source)) as pieces:
-            table = _table(chain.from_iterable(lines_of(pieces, MAX_LINE_CHARACTERS)), remarks)
-        motion = _motion(table, remarks)
+    text = partial(read_pieces, source, max_bytes=MAX_MEGABYTES * 1_000_000, what="Live Link Face CSV")
+    with naming(source), closing(text()) as skimmed, closing(text()) as pieces:
+        _check_length(skimmed)
+        motion = _motion(*_table(chain.from_iterable(lines_of(pieces, MAX_LINE_CHARACTERS)), remarks), remarks)
     notices += [f"{source}: {remark}" for remark in remarks]
     return motion
-
-
-def _pieces(path: Path) -> Generator[str]:
-    return read_pieces(path, max_bytes=MAX_MEGABYTES * 1_000_000, what="Live Link Face CSV")
 
 
 def _check_length(pieces: Iterable[str]) -> None:
@@ -102,52 +100,31 @@ def _check_length(pieces: Iterable[str]) -> None:
         # Rows that are out of order have a message of their own.
         onward = (steps < timecode.DAY / 2).all() and steps.sum() < lines * timecode.MAX_JUMP_SECONDS
         if onward and lines > _BLOCK_ROWS and steps.sum() > MAX_HOURS * 3600 + _ROUNDING_SECONDS:
-            raise _too_long()
+            raise InputError(_TOO_LONG)
 
 
-def _too_long() -> InputError:
-    return InputError(f"longer than the limit of {MAX_HOURS} hours. Split the take into parts.")
-
-
-@dataclass(frozen=True)
-class _Table:
-    times: np.ndarray  # of every row
-    rate: int
-    seen: np.ndarray  # whether each row has a face
-    columns: dict[str, np.ndarray]  # of the rows that have one
-
-
-def _motion(table: _Table, remarks: list[str]) -> Motion:
-    times = table.times - table.times[0]
+def _motion(clock: np.ndarray, rate: int, seen: np.ndarray, columns: Columns, remarks: list[str]) -> Motion:
+    times, frames = clock - clock[0], clock * timecode.BASE
     if times[-1] > MAX_HOURS * 3600 + _ROUNDING_SECONDS:
-        raise _too_long()
-    columns, unmarked = table.columns, _is_unmarked_export(table)
+        raise InputError(_TOO_LONG)
+    rolls = {name: columns[name] for name in MARK if name in columns}
+    marked = bool(rolls) and all(np.allclose(roll, MARK[name]) for name, roll in rolls.items())
+    # Version 0.1 wrote each shape under its own name, and the head's yaw with the other sign. Its eyes never roll, and
+    # its clock counts whole frames from zero. A phone's eyes always roll a little, and its clock tells the time of day.
+    unmarked = clock[0] < 3600 and np.abs(frames - frames.round()).max() < 5e-4 and not np.any([*rolls.values()])
     sides, signs = ({}, HEAD_SIGNS | {"headYaw": -1}) if unmarked else (MISNAMED, HEAD_SIGNS)
     curves = {sides.get(name, name): columns[name].clip(0, 1) for name in SHAPES if name in columns}
     curves |= {name: sign * np.degrees(columns[name]) for name, sign in signs.items() if name in columns}
-    marks = [np.allclose(columns[name], roll) for name, roll in MARK.items() if name in columns]
-    if not unmarked and not (marks and all(marks)):  # our exports have no resting face to subtract
+    if not marked and not unmarked:  # our exports have no resting face to subtract
         curves = _from_rest(curves)
         remarks.append("the performer's resting face, gaze and pose were subtracted.")
-    if lost := np.count_nonzero(~table.seen):
+    if lost := np.count_nonzero(~seen):
         remarks.append(f"{lost} of {len(times)} rows have no face or are cut short, and were bridged.")
-    frames = np.arange(round(times[-1] * table.rate) + 1)
-    places = (times[table.seen] * table.rate).round(4)
-    return Motion(table.rate, {name: np.interp(frames, places, curve).astype("f4") for name, curve in curves.items()})
+    frames, places = np.arange(round(times[-1] * rate) + 1), (times[seen] * rate).round(4)
+    return Motion(rate, {name: np.interp(frames, places, curve).astype("f4") for name, curve in curves.items()})
 
 
-def _is_unmarked_export(table: _Table) -> bool:
-    """The first release wrote each shape under its own name, and the head's yaw with the other sign.
-
-    Its eyes never roll and its clock counts whole frames from zero. A phone's eyes always roll a little, and its clock
-    shows the time of day between frames.
-    """
-    rolls = [table.columns[name] for name in MARK if name in table.columns]
-    frames = table.times * timecode.BASE
-    return table.times[0] < 3600 and np.abs(frames - frames.round()).max() < 5e-4 and not np.any(rolls)
-
-
-def _from_rest(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _from_rest(curves: Columns) -> Columns:
     rested = {}
     for name, curve in curves.items():
         if name in HEAD_SIGNS:
@@ -166,12 +143,13 @@ def _from_rest(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return rested
 
 
-def _table(text: Iterable[str], remarks: list[str]) -> _Table:
+def _table(text: Iterable[str], remarks: list[str]) -> tuple[np.ndarray, int, np.ndarray, Columns]:
+    """The time of each row, their rate, whether each has a face, and the columns of those that have one."""
     rows = _rows(text)
     _, header = next(rows)
     places = _places(header, remarks)
     clock, count = places.pop("Timecode"), places.pop("BlendShapeCount", None)
-    names, short = list(places), ""
+    names, short = [HEADER[2 + COLUMNS.index(name)] for name in places], ""
     lines, timecodes, seen, values = [], [], [], array("f")
     for line, cells in rows:
         if cells == header:  # joined files
@@ -188,7 +166,7 @@ def _table(text: Iterable[str], remarks: list[str]) -> _Table:
         if len(numbers) == len(names):
             values.extend(numbers)
         elif numbers:
-            short = short or f"line {line}: {_column(names[len(numbers)])} is empty. Fill the column, or delete it."
+            short = short or f"line {line}: {names[len(numbers)]} is empty. Fill the column, or delete it."
         elif sum(map(bool, cells)) == 1:  # a recording that was cut off may end in the middle of a timecode
             continue
         lines.append(line)
@@ -197,7 +175,7 @@ def _table(text: Iterable[str], remarks: list[str]) -> _Table:
     if not values:
         raise InputError(short or "no row has a face. Record the take again, with the face in view.")
     columns = np.frombuffer(values, np.float32).reshape(-1, len(places)).T
-    return _Table(*timecode.parse(timecodes, lines, remarks), np.array(seen), dict(zip(places, columns, strict=True)))
+    return *timecode.parse(timecodes, lines, remarks), np.array(seen), dict(zip(places, columns, strict=True))
 
 
 def _rows(text: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
@@ -252,33 +230,23 @@ def _number(cell: str) -> float | None:
 
 def _numbers(cells: list[str], names: list[str], line: int) -> list[float]:
     """Fewer than the names if the row ends early."""
-    try:
+    with suppress(ValueError):  # the quick way, for a row as the app writes it
         numbers = list(map(float, cells))
-    except ValueError:
-        numbers = list(_as_typed(cells, names, line))
-    if numbers and not (math.isfinite(sum(numbers)) and -MAX_VALUE <= min(numbers) <= max(numbers) <= MAX_VALUE):
-        raise _out_of_range(numbers, names, line)
-    return numbers
-
-
-def _as_typed(cells: list[str], names: list[str], line: int) -> Iterator[float]:
+        if math.isfinite(sum(numbers)) and max(map(abs, numbers)) <= MAX_VALUE:
+            return numbers
     filled = max((place + 1 for place, cell in enumerate(cells) if cell.strip(" -")), default=0)
-    for name, cell in zip(names, cells[:filled], strict=False):
-        if (number := _number(cell)) is None:
-            shown = repr(cell.strip()[:40]) if cell.strip() else "empty"
-            raise InputError(f"line {line}: {_column(name)} is {shown}. Give a number, or delete the row.")
-        yield number
+    return [_checked(cell, f"line {line}: {name}") for name, cell in zip(names, cells[:filled], strict=False)]
 
 
-def _out_of_range(numbers: list[float], names: list[str], line: int) -> InputError:
-    name, number = next(pair for pair in zip(names, numbers, strict=False) if not abs(pair[1]) <= MAX_VALUE)
+def _checked(cell: str, where: str) -> float:
+    if (number := _number(cell)) is None:
+        shown = repr(cell.strip()[:40]) if cell.strip() else "empty"
+        raise InputError(f"{where} is {shown}. Give a number, or delete the row.")
     if not math.isfinite(number):
-        return InputError(f"line {line}: {_column(name)} is NaN or infinite. Give a number, or delete the row.")
-    return InputError(
-        f"line {line}: {_column(name)} is {number:g}, but shapes run from 0 to 1 and angles are in radians. "
-        "If a spreadsheet dropped the decimal points, use the file as it was recorded."
-    )
-
-
-def _column(name: str) -> str:
-    return HEADER[2 + COLUMNS.index(name)]
+        raise InputError(f"{where} is NaN or infinite. Give a number, or delete the row.")
+    if abs(number) > MAX_VALUE:
+        raise InputError(
+            f"{where} is {number:g}, but shapes run from 0 to 1 and angles are in radians. "
+            "If a spreadsheet dropped the decimal points, use the file as it was recorded."
+        )
+    return number

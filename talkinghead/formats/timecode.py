@@ -71,7 +71,7 @@ def _evenly(fields: np.ndarray, lines: Sequence[int]) -> tuple[np.ndarray, int]:
 def _onward(times: np.ndarray, period: float, lines: Sequence[int]) -> np.ndarray:
     steps = np.diff(times)
     steps[steps < -period / 2] += period
-    for row in np.flatnonzero((steps < 0) | (steps > MAX_JUMP_SECONDS)):
+    for row in np.flatnonzero((steps < 0) | (steps > MAX_JUMP_SECONDS)).tolist():
         how = "goes back" if steps[row] < 0 else f"jumps by {steps[row]:.0f} s"
         raise InputError(f"line {lines[row + 1]}: the timecode {how}. Give one take, with its rows in order.")
     return times[0] + np.append(0, steps.cumsum())

@@ -25,15 +25,13 @@ from talkinghead.motion.channels import LIPS
 from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.speech.alphabet import SILENCE
 from talkinghead.speech.phonemes import PhonemeHead
-from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.diction import enunciated
 from talkinghead.training.features import Heard, Listener
-from talkinghead.training.footage import Clip, clips, variant_counts
-from talkinghead.training.loop import batch, crop, optimise
-from talkinghead.training.phonemes import NO_SPEECH_CLIPS, labels_at, posteriors, readers
+from talkinghead.training.footage import Clip, clips, speakers
+from talkinghead.training.phonemes import NO_SPEECH_CLIPS, labels_at, phoneme_labels, posteriors, readers
 from talkinghead.training.scores import exact_lag
 from talkinghead.training.tutor import Tutor
-from talkinghead.training.workspace import Workspace, progress
+from talkinghead.training.workspace import Workspace, crop, progress
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,8 @@ class LipTrainer:
         flat = (shapes * fit_weights()).reshape(len(LIPS), -1)
         # An error in the curves counts by how far it moves the mesh.
         metric = np.linalg.cholesky(flat @ flat.T + 0.05 * np.eye(len(LIPS)))
-        self.measures = batch(work, [np.column_stack([self.gap, mouth_width(shapes), metric])])[0]
+        measures = np.column_stack([self.gap, mouth_width(shapes), metric])
+        self.measures = torch.from_numpy(measures).float().to(work.device)
 
     def _loss(self, made: Tensor, wanted: Tensor, weight: Tensor, filmed: Tensor) -> Tensor:
         def robust(x: Tensor) -> Tensor:
@@ -133,7 +132,7 @@ class LipTrainer:
                 steps = (2 * frames[:, None] + (0, 1)).ravel()
                 heard = one.heard.features[steps], one.posteriors[steps]
                 rows.append((*heard, one.lips[frames], weights[index][frames], [one.clip is not None]))
-            *mixed, weight, filmed = (batch(self.work, list(column)) for column in zip(*rows, strict=True))
+            *mixed, weight, filmed = self.work.batch(rows)
             if course.mixing:
                 share = course.mixing * torch.rand_like(mixed[0][:, :1, :1])
                 mixed = [torch.lerp(one, one.roll(1, 0), share) for one in mixed]
@@ -142,7 +141,7 @@ class LipTrainer:
             features = torch.lerp(network.standardise.mean, features, kept / (1 - course.hidden))
             return self._loss(network(features, phonemes), lips, weight, filmed)
 
-        optimise(self.work, name, network, loss_of, course.steps, course.rate, course.decay)
+        self.work.optimise(name, network, loss_of, course.steps, course.rate, course.decay)
         return network
 
     def taught(
@@ -156,9 +155,8 @@ class LipTrainer:
         """A new network of that `kind` and `config`, fitted."""
         torch.manual_seed(sum(name.encode()))
         network = kind(**{"dilations": DILATIONS} | config)
-        network.standardise.fit(
-            torch.from_numpy(np.concatenate([one.heard.features[::20] for one in examples])).float()
-        )
+        sample = np.concatenate([one.heard.features[::20] for one in examples])
+        network.standardise.fit(torch.from_numpy(sample).float())
         return self.fit(name, network, examples, course)
 
     def synchronised(self, examples: list[Example], scout: Articulator) -> list[Example]:
@@ -174,17 +172,20 @@ class LipTrainer:
             moved.append(replace(one, lips=lips, clip=replace(one.clip, brows=brows, pose=pose)))
         return moved
 
+    def variants(self, clip: Clip, count: int, share: float) -> list[Example]:
+        heard = [self.listener.hear(clip.path, variant) for variant in range(count)]
+        return [Example(one, posteriors(self.head, one), played(clip.lips, one), share, clip) for one in heard]
+
     def filmed(self) -> list[Example]:
         """The footage, balanced between speakers, with each web clip's picture moved to match its sound."""
-        footage = clips(self.work, self.rig)
-        clip_counts = Counter(clip.path.parent for clip in footage)
-        examples = []
-        for clip, count in progress(
-            list(zip(footage, variant_counts(footage, self.work), strict=True)), "encoding footage"
-        ):
-            share = (len(clip.lips) ** 0.7 if clip.free_speech else clip_counts[clip.path.parent] ** -0.65) / count
-            for heard in (self.listener.hear(clip.path, variant) for variant in range(count)):
-                examples.append(Example(heard, posteriors(self.head, heard), played(clip.lips, heard), share, clip))
+        footage = clips(self.work, self.rig, speakers(self.work, self.rig.neutral))
+        counts, examples = Counter(clip.path.parent for clip in footage), []
+        for clip in progress(footage, "encoding footage"):
+            # The most variants are made of free speech, and of the speakers with the least footage.
+            variants = 10 if clip.free_speech else np.clip(200 // counts[clip.path.parent], 2, 12)
+            variants = max(1, round(variants * min(self.work.effort, 1)))
+            share = len(clip.lips) ** 0.7 if clip.free_speech else counts[clip.path.parent] ** -0.65
+            examples += self.variants(clip, variants, share / variants)
         studio = [one for one in examples if one.clip and not one.clip.free_speech]
         scout = self.taught("scout", studio, SCOUT)
         free = self.synchronised([one for one in examples if one.clip and one.clip.free_speech], scout)

@@ -11,18 +11,17 @@ import numpy as np
 from talkinghead.core.clock import FPS, RATE
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import weights
-from talkinghead.core.take.curves import SHAPES
 from talkinghead.core.take.motion import Motion
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import lip_gap
-from talkinghead.face.rig import Rig
+from talkinghead.face.rig import Rig, solve
 from talkinghead.face.tracker import track
 from talkinghead.media.footage import find_videos, read_frames
+from talkinghead.motion.lip_state import gap
 from talkinghead.pipeline import Model
 from talkinghead.render.plane import FacePlane
 from talkinghead.training import closeup
-from talkinghead.training.rig import Speaker, explained_lip_motion
+from talkinghead.training.footage import Speaker
 from talkinghead.training.scores import MIN_FRAMES, Curves, agreement, liveliness, measured, pooled
 from talkinghead.training.sounds import read_sound
 from talkinghead.training.workspace import progress
@@ -68,18 +67,21 @@ def references(folder: Path, model: Model, rig: Rig) -> Iterator[Reference]:
         raise InputError(f"{folder}: holds no video of a person talking. Give a folder of MP4, MOV, MKV or WebM files.")
 
 
+def _explained(points: np.ndarray, rig: Rig) -> float:
+    """The share of the lips' motion in the picture's plane that solved curves rebuild."""
+    (displacements,) = Speaker({Path(): points}, rig.neutral).displacements
+    missed = displacements - np.tensordot(solve(rig.shapes, displacements), rig.shapes, 1)
+    return float(1 - missed[:, lm.LIPS, :2].var(0).sum() / displacements[:, lm.LIPS, :2].var(0).sum())
+
+
 def _close_up(model: Model, avatar: Avatar, motion: Motion, rig: Rig) -> dict[str, float]:
     """The mouth's figures where it is widest, in a face that fills 1080p. Their names end in the skin's tone."""
     plane = FacePlane(avatar.points, rig.neutral)
     corner = (avatar.points[lm.NOSE_TIP, :2] - closeup.SPANS * plane.span / 2).round().astype(int).clip(0)
     near = avatar.cropped(*corner, *(corner + round(closeup.SPANS * plane.span)))
     size = round(max(near.image.shape) / plane.span / closeup.STEP / 2) * 2
-    opening = np.convolve(
-        motion.matrix(SHAPES) @ lip_gap(rig.shapes), np.ones(min(CLOSE_FRAMES, motion.frames)), "valid"
-    )
-    widest = Motion(
-        motion.fps, {name: curve[opening.argmax() :][:CLOSE_FRAMES] for name, curve in motion.curves.items()}
-    )
+    first = np.convolve(gap(motion), np.ones(min(CLOSE_FRAMES, motion.frames)), "valid").argmax()
+    widest = Motion(motion.fps, {name: curve[first:][:CLOSE_FRAMES] for name, curve in motion.curves.items()})
     frames = list(model.frames(near, widest, size=size))
     figures = closeup.close_up(zip(frames, track(frames), strict=True), rig.neutral)
     tone = closeup.skin_tone(plane, avatar.image)
@@ -103,7 +105,7 @@ def evaluate(folder: Path, model: Model, *, images: Sequence[Path] = ()) -> dict
             agreement(ours, real.curves)
             | liveliness(ours)
             | {f"real_{name}": value for name, value in liveliness(real.curves).items()}
-            | {"lip_motion_in_rig": explained_lip_motion(rig, Speaker([real.points], rig.neutral).displacements[0])}
+            | {"lip_motion_in_rig": _explained(real.points, rig)}
             | _close_up(model, avatar, motion, rig)
         )
     return {"videos": len(rows)} | pooled(rows)

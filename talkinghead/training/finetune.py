@@ -19,12 +19,9 @@ from talkinghead.motion.channels import TRAITS
 from talkinghead.motion.denoiser import MotionDenoiser
 from talkinghead.motion.finish_lips import finished, lip_shapes
 from talkinghead.training.articulator import Course, Example, LipTrainer, articulate
-from talkinghead.training.faces import bridged, track_video
 from talkinghead.training.features import Heard
-from talkinghead.training.footage import clips_of
+from talkinghead.training.footage import Speaker, bridged, clips, track_video
 from talkinghead.training.motion import Windows, fit_denoiser
-from talkinghead.training.phonemes import posteriors
-from talkinghead.training.rig import Speaker
 from talkinghead.training.scores import correlation
 from talkinghead.training.sounds import read_sound
 from talkinghead.training.workspace import Workspace, progress
@@ -74,21 +71,17 @@ def _cut(one: Example, first: int, last: int) -> Example:
 
 def _examples(work: Workspace, trainer: LipTrainer, scout: Articulator) -> tuple[list[Example], list[Example]]:
     """Those to learn from, in all their variants, and those held back, as they were recorded."""
-    tracks = _tracks(work)
-    found = []
-    people = [(list(tracks), Speaker([bridged(one) for one in tracks.values()], trainer.rig.neutral))] if tracks else []
-    for clip in progress(clips_of(people, trainer.rig, lambda _: True) if people else [], "encoding footage"):
-        heard = [trainer.listener.hear(clip.path, variant) for variant in range(VARIANTS)]
-        whole = [Example(one, posteriors(trainer.head, one), clip.lips, 1, clip) for one in heard]
-        whole = trainer.synchronised(whole, scout)
+    tracks, found = _tracks(work), []
+    whole_tracks = {path: bridged(points) for path, points in tracks.items()}
+    footage = clips(work, trainer.rig, [Speaker(whole_tracks, trainer.rig.neutral)]) if tracks else []
+    for clip in progress(footage, "encoding footage"):
+        whole = trainer.synchronised(trainer.variants(clip, VARIANTS, 1), scout)
         for first, last in _pieces(np.isfinite(tracks[clip.path][:, 0, 0])):
             pieces = [_cut(one, first, last) for one in whole]
             if min(len(piece.lips) for piece in pieces) > FPS // 2 and pieces[0].voice.mean() > 0.2:
                 found.append(pieces)
     if sum(len(pieces[0].lips) for pieces in found) < MIN_SECONDS * FPS:
-        raise InputError(
-            f"{work.data}: under {MIN_SECONDS} s show a face speaking. Add videos; a few minutes are best."
-        )
+        raise InputError(f"{work.data}: under {MIN_SECONDS} s show a face speaking. Add videos: minutes are best.")
     held = [pieces[0] for pieces in found[1::HELD_BACK]]
     del found[1::HELD_BACK]
     return [one for pieces in found for one in pieces], held

@@ -17,10 +17,9 @@ from talkinghead.motion.finish_lips import SPREADING
 from talkinghead.motion.sampler import speech_tokens
 from talkinghead.speech.listen import prosody
 from talkinghead.training.articulator import Example, articulate
-from talkinghead.training.faces import still_meshes
-from talkinghead.training.loop import batch, crop, optimise
+from talkinghead.training.footage import still_meshes
 from talkinghead.training.teacher import perform
-from talkinghead.training.workspace import Workspace, progress
+from talkinghead.training.workspace import Workspace, crop, progress
 
 AUTOENCODER_STEPS, DENOISER_STEPS, BATCH = 2000, 5000, 24
 FRAMES = (TAIL + FRESH) * STRIDE
@@ -95,7 +94,7 @@ class Windows:
             else:  # blurred, or a few dozen faces would be a look-up of the speaker
                 face = face + 0.5 * self.faces.std(0) * rng.normal(size=TRAITS)
             rows.append((take.speech[frames], channels, face))
-        return [batch(self.work, list(column)) for column in zip(*rows, strict=True)]
+        return self.work.batch(rows)
 
 
 def _train_autoencoder(work: Workspace, windows: Windows) -> MotionAutoencoder:
@@ -114,7 +113,7 @@ def _train_autoencoder(work: Workspace, windows: Windows) -> MotionAutoencoder:
         error = (rebuilt - channels) / network.channels.spread
         return error.square().mean() + error.diff(dim=1).square().mean() + 0.001 * latents.square().mean()
 
-    optimise(work, "autoencoder", network, loss_of, AUTOENCODER_STEPS, 6e-3, decay=0)
+    work.optimise("autoencoder", network, loss_of, AUTOENCODER_STEPS, 6e-3, decay=0)
     with torch.no_grad():
         network.latents.fit(network.encode(sample).flatten(0, 1))
         for spread in network.latents.spread.split(LATENT_GROUPS):  # one scale for a group keeps minor latents minor
@@ -141,10 +140,10 @@ def fit_denoiser(
 
     def loss_of(rng: np.random.Generator) -> Tensor:
         speech, channels, faces = windows.draw(rng, BATCH)
-        tokens = TAIL + (FRESH if rng.random() < 0.85 else rng.integers(2, FRESH))  # short at a take's end, and live
+        tokens = TAIL + (FRESH if rng.random() < 0.85 else int(rng.integers(2, FRESH)))  # as at a take's end, and live
         clean, condition = autoencoder.encode(channels)[:, :tokens], speech_tokens(autoencoder, speech)[:, :tokens]
         timesteps = torch.randint(TIMESTEPS // 20, TIMESTEPS, (BATCH,), device=work.device)
-        noisy = scheduler.add_noise(clean, torch.randn_like(clean), timesteps)  # type: ignore[arg-type]
+        noisy = scheduler.add_noise(clean, torch.randn_like(clean), timesteps)
         noisy[:, :TAIL] = clean[:, :TAIL] + 0.03 * torch.randn_like(clean[:, :TAIL])
         # A tail of the true lips would give the speaker's habits away, and sampling never has one.
         noisy[:, :TAIL, :LIP_LATENTS] = condition[:, :TAIL, :LIP_LATENTS]
@@ -155,5 +154,5 @@ def fit_denoiser(
         signal = scheduler.alphas_cumprod.to(work.device)[timesteps]
         return (each / (1.15 - signal)).mean()
 
-    optimise(work, "denoiser", network, loss_of, steps, rate)
+    work.optimise("denoiser", network, loss_of, steps, rate)
     network.write(work.out / "denoiser")

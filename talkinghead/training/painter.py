@@ -1,6 +1,6 @@
 """Trains the painter on stills and video frames, by hiding the mouth."""
 
-from collections import Counter
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,7 @@ from talkinghead.render.masks import blurred, grey
 from talkinghead.render.mouth.edges import enamel, find_lips, lip_colour, meshed_lips
 from talkinghead.render.mouth.painter import Painter, canvas, guides, light_of
 from talkinghead.render.plane import FacePlane
-from talkinghead.training.faces import still_meshes, video_tracks
-from talkinghead.training.loop import batch, optimise
+from talkinghead.training.footage import still_meshes, video_tracks
 from talkinghead.training.workspace import Arrays, Workspace, progress
 
 STEPS, BATCH = 3000, 16
@@ -54,12 +53,9 @@ def _sources(work: Workspace, rig: Rig) -> list[Arrays]:
         pairs = list(zip(read_frames(path, FPS), tracks[path], strict=True))[::2]
         return _stacked([one for frame, points in pairs for one in _example(frame, points, rig)])
 
-    taken: Counter[Path] = Counter()
+    videos = [path for _, paths in groupby(tracks, lambda path: path.parent) for path in islice(paths, CLIPS_EACH)]
     found = [work.cached("mouths", path, of_still) for path in progress(meshes, "cropping stills")]
-    for path in progress(tracks, "cropping videos"):
-        taken[path.parent] += 1
-        if taken[path.parent] <= CLIPS_EACH:
-            found.append(work.cached("mouths", path, of_video))
+    found += [work.cached("mouths", path, of_video) for path in progress(videos, "cropping videos")]
     return [source for source in found if source]
 
 
@@ -96,7 +92,7 @@ def train_painter(work: Workspace, rig: Rig) -> None:
 
     def loss_of(rng: np.random.Generator) -> Tensor:
         chosen = rng.choice(len(shares), BATCH, p=shares)
-        picture, guide, light = (batch(work, list(data[name][chosen])) for name in FIELDS[:3])
+        picture, guide, light = work.batch(tuple(data[name][row] for name in FIELDS[:3]) for row in chosen)
         if rng.random() < 0.5:
             picture, guide = picture.flip(2), guide.flip(2)
         picture, light = _recoloured(picture, light)
@@ -108,5 +104,5 @@ def train_painter(work: Workspace, rig: Rig) -> None:
         rough = sum(colour.diff(dim=axis).abs().mean() for colour in (teeth, cavity) for axis in (1, 2))
         return ((error.abs() + 2 * tint.abs()) * opening).sum() / (3 * opening.sum()) + 0.15 * rough
 
-    optimise(work, "painter", painter, loss_of, STEPS, 3e-3)
+    work.optimise("painter", painter, loss_of, STEPS, 3e-3)
     painter.write(work.out / "painter")

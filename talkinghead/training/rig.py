@@ -5,16 +5,15 @@ The rig is frozen with the take format's version, so `talk train` does not run t
 """
 
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import Placement, eye_opening, eye_span, lip_gap, smile_lift
+from talkinghead.face.geometry import Placement, eye_span, lip_gap, smile_lift
 from talkinghead.face.rig import Rig, solve
-from talkinghead.training.faces import still_meshes, video_tracks
+from talkinghead.training.footage import lips_together, speakers, still_meshes
 from talkinghead.training.sculpt import mirrored, sculpt
 from talkinghead.training.workspace import Workspace, progress
 
@@ -33,46 +32,12 @@ def canonical_mesh(work: Workspace) -> tuple[np.ndarray, np.ndarray]:
     return mesh, np.concatenate([skin, lm.LEFT_IRIS + ring, lm.RIGHT_IRIS + ring])
 
 
-def lips_together(face: np.ndarray) -> np.ndarray:
-    """The same face with what little gap it had closed."""
-    face = face.copy()
-    gap = face[lm.UPPER_INNER, 1] - face[lm.LOWER_INNER, 1]
-    for upper, lower in zip(lm.UPPER_LIP_RUNS, lm.LOWER_LIP_RUNS, strict=True):
-        face[upper, 1] -= 0.3 * gap
-        face[lower, 1] += 0.7 * gap
-    return face
-
-
 def neutral_face(meshes: np.ndarray, canonical: np.ndarray, mirror: np.ndarray) -> np.ndarray:
     heads = Placement.fit(meshes, canonical).to_head(meshes)
     heads = heads[lip_gap(heads) <= np.quantile(lip_gap(heads), 0.4)]
     face = heads[smile_lift(heads) <= np.quantile(smile_lift(heads), 0.7)].mean(0)
     face = lips_together((face + mirrored(face, mirror)) / 2)
     return ((face - face[[lm.LEFT_EYE_OUTER, lm.RIGHT_EYE_OUTER]].mean(0)) / eye_span(face)).astype(np.float32)
-
-
-class Speaker:
-    """One person's footage in head space, relative to their own face at rest."""
-
-    def __init__(self, tracks: list[np.ndarray], neutral: np.ndarray) -> None:
-        points = np.concatenate(tracks)
-        own = Placement.fit(points, neutral).to_head(points).mean(0)
-        self.placements = [Placement.fit(track, own / eye_span(own)) for track in tracks]
-        heads = [place.to_head(track).astype(np.float32) for place, track in zip(self.placements, tracks, strict=True)]
-        frames = np.concatenate(heads)
-        closed = lip_gap(frames) <= max(np.quantile(lip_gap(frames), 0.1), 0.012)
-        awake = eye_opening(frames) >= np.quantile(eye_opening(frames), 0.25)
-        above_nose = (neutral[:, 1] > neutral[lm.NOSE_TIP, 1])[:, None]
-        self.rest = lips_together(np.where(above_nose, frames[awake].mean(0), frames[closed].mean(0)))
-        self.displacements = [head - self.rest for head in heads]
-
-
-def speakers(work: Workspace, neutral: np.ndarray) -> list[tuple[list[Path], Speaker]]:
-    tracks = video_tracks(work)
-    folders = defaultdict(list)
-    for path in tracks:
-        folders[path.parent].append(path)
-    return [(paths, Speaker([tracks[path] for path in paths], neutral)) for paths in folders.values()]
 
 
 def _smiles(meshes: dict[Path, np.ndarray], neutral: np.ndarray) -> list[np.ndarray]:
@@ -112,18 +77,12 @@ def _refine(sculpted: np.ndarray, examples: np.ndarray, neutral: np.ndarray, mir
     return (shapes + mirrored(shapes[other_side], mirror)) / 2
 
 
-def explained_lip_motion(rig: Rig, displacements: np.ndarray) -> float:
-    """The share of the lips' motion in the picture's plane that solved curves rebuild."""
-    missed = displacements - np.tensordot(solve(rig.shapes, displacements), rig.shapes, 1)
-    return float(1 - missed[:, lm.LIPS, :2].var(0).sum() / displacements[:, lm.LIPS, :2].var(0).sum())
-
-
 def build_rig(work: Workspace) -> Rig:
     canonical, mirror = canonical_mesh(work)
     meshes = still_meshes(work)
     neutral = neutral_face(np.stack(list(meshes.values())), canonical, mirror)
     rng = np.random.default_rng(0)
-    footage = [rng.permutation(np.concatenate(one.displacements))[:FRAMES_EACH] for _, one in speakers(work, neutral)]
+    footage = [rng.permutation(np.concatenate(one.displacements))[:FRAMES_EACH] for one in speakers(work, neutral)]
     examples = np.concatenate(footage + 3 * _smiles(meshes, neutral)).astype(np.float32)
     examples = np.concatenate([examples, mirrored(examples, mirror).astype(np.float32)])
     return Rig(neutral, _refine(sculpt(neutral, mirror), examples, neutral, mirror))

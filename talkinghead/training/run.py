@@ -15,13 +15,12 @@ from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
 from talkinghead.speech.encoder import SpeechEncoder, find_weights
-from talkinghead.training.alignment import TEXT_SUFFIXES
 from talkinghead.training.articulator import LipTrainer
-from talkinghead.training.faces import VIDEO_FOLDERS
 from talkinghead.training.finetune import finetune
+from talkinghead.training.footage import VIDEO_FOLDERS
 from talkinghead.training.motion import train_motion
 from talkinghead.training.painter import train_painter
-from talkinghead.training.phonemes import train_phonemes
+from talkinghead.training.phonemes import TEXT_SUFFIXES, train_phonemes
 from talkinghead.training.workspace import Workspace
 
 NEEDED = (
@@ -57,11 +56,6 @@ def _report(folder: Path) -> dict:
     except (ValueError, KeyError, TypeError):
         pass
     raise InputError(f"{folder / REPORT}: this is not from this version of talk train. Choose an empty folder.")
-
-
-def _save(work: Workspace, report: dict) -> None:
-    with replacing(work.out / REPORT) as scratch:
-        scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
 
 
 def _copy(source: Path, target: Path, names: tuple[str, ...]) -> None:
@@ -112,6 +106,7 @@ def train(data: Path, out: Path, *, encoder: Path | None, device: str, effort: f
         if not done:
             start = time.monotonic()
             report["stages"][name] = {**(stage() or {}), "minutes": round((time.monotonic() - start) / 60, 1)}
-            _save(work, report)
+            with replacing(work.out / REPORT) as scratch:
+                scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     _copy(work.out, out, (*weights.FILES, REPORT))
     shutil.rmtree(work.out)

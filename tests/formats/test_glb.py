@@ -15,7 +15,7 @@ from talkinghead.face import landmarks as lm
 from talkinghead.face.marks import marked
 from talkinghead.face.rig import Rig, sides
 from talkinghead.formats.export import export
-from talkinghead.formats.mesh.head import build_head
+from talkinghead.formats.glb import build_head
 from talkinghead.pipeline.loading import glb_writer
 
 RIG = Rig.load(weights.packaged() / "rig")

@@ -26,12 +26,11 @@ from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.render.plane import FacePlane
 from talkinghead.speech.alphabet import PHONEMES
 from talkinghead.training import closeup, run
-from talkinghead.training.alignment import phoneme_labels
 from talkinghead.training.augment import vary
 from talkinghead.training.diction import enunciated
 from talkinghead.training.evaluate import evaluate
 from talkinghead.training.finetune import drawn_faces
-from talkinghead.training.loop import optimise
+from talkinghead.training.phonemes import phoneme_labels
 from talkinghead.training.run import train
 from talkinghead.training.scores import best_lag, correlation, exact_lag
 from talkinghead.training.workspace import Workspace
@@ -204,7 +203,7 @@ def test_train_names_what_the_data_lacks(tmp_path):
 
 
 def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("talkinghead.training.loop.SAVE_SECONDS", 0)
+    monkeypatch.setattr("talkinghead.training.workspace.SAVE_SECONDS", 0)
 
     def fit(folder, stop_after):
         torch.manual_seed(0)
@@ -216,7 +215,7 @@ def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, monkey
                 raise KeyboardInterrupt
             return (network(torch.randn(8, 4)) - rng.random()).square().mean()
 
-        optimise(Workspace(tmp_path, tmp_path / folder, tmp_path), "line", network, loss_of, 20, 0.1)
+        Workspace(tmp_path, tmp_path / folder, tmp_path).optimise("line", network, loss_of, 20, 0.1)
         return network.weight.detach(), len(calls)
 
     with pytest.raises(KeyboardInterrupt):

@@ -32,8 +32,7 @@ def register_to_config(init: Callable[Arguments, None]) -> Callable[Arguments, N
         init(*args, **kwargs)
         given = inspect.signature(init).bind(*args, **kwargs)
         given.apply_defaults()
-        network = given.arguments.pop("self")
-        network.config = given.arguments
+        given.arguments.pop("self").config = given.arguments
 
     return registering
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator, NearestNDInterpolator
 from scipy.spatial import Delaunay
@@ -105,9 +106,5 @@ def _triangles(rig: Rig) -> np.ndarray:
     triangles = skin[Delaunay(flat[skin]).simplices]
     for hole in (MOUTH, *(upper + lower for upper, lower in LIDS.values())):
         triangles = triangles[~np.isin(triangles, hole).all(1)]
-    return triangles[_surrounded(flat[triangles].mean(1), flat[lm.OVAL])]
-
-
-def _surrounded(points: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    rays = (outline - points[:, None]) @ np.array([1, 1j])
-    return np.abs(np.angle(np.roll(rays, 1, 1) * rays.conj()).sum(1)) > np.pi
+    outline = flat[lm.OVAL].astype(np.float32)
+    return triangles[[cv2.pointPolygonTest(outline, place, False) > 0 for place in flat[triangles].mean(1).tolist()]]

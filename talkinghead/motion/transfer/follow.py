@@ -25,6 +25,7 @@ SAME_FACE = 0.6  # face widths between where a face is expected and where it may
 PATCH = np.mgrid[-4:5, -4:5].reshape(2, 1, -1)  # the pixels around a point whose mean is its colour
 FASTEST = 0.7  # frames closer together than this share of the take's own are not tracked
 ROW = np.dtype(f"(3,3)f8, f8, (3,)f8, ({len(KEPT)},3)f2, ({len(SKIN)},3)u1")  # a frame's placement, offsets and colours
+NO_FACE = "no face found. Give a video that shows a person's eyes and mouth for most of it."
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class _Follower:
         self.most_faces = len(faces)
         self.held, self.lost_at, self.next_search = True, 0.0, 0.0
         self.time, self.side, self.corner, self.step = 0.0, 1, np.zeros(2), 1.0
-        self.view = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8)
+        self.view: np.ndarray = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8)
 
     def _search(self, image: np.ndarray) -> None:
         self.next_search = self.time + np.clip((self.time - self.lost_at) / 8, *SEARCH_SECONDS)
@@ -119,7 +120,7 @@ def follow(
     finder = FaceFinder()
     faces = next(filter(None, (_faces(finder, image) for image in _glimpses(clip, seconds))), None)
     if faces is None:
-        raise _no_face(clip)
+        raise InputError(f"{clip.path}: {NO_FACE}")
     follower = _Follower(finder, faces)
     times, seen, rows = list[float](), list[bool](), bytearray()
     with closing(clip.frames(max(MIN_SIDE, round(FACE_PIXELS / faces[0].width)), FASTEST / fps)) as frames:
@@ -141,14 +142,10 @@ def follow(
     if len(times) < 2:
         raise InputError(f"{clip.path}: this holds a single picture, which has no motion. Give a video.")
     if sum(seen) < 2:
-        raise _no_face(clip)
+        raise InputError(f"{clip.path}: {NO_FACE}")
     if follower.most_faces > 1:
         notices.append(
             f"{clip.path}: found {follower.most_faces} faces and followed the largest. Crop the video to take another."
         )
     *placement, offsets, colours = (np.frombuffer(rows, ROW)[name] for name in ROW.names or ())
     return Trace(np.array(times), np.array(seen), Placement(*placement), offsets, colours)
-
-
-def _no_face(clip: VideoFile) -> InputError:
-    return InputError(f"{clip.path}: no face found. Give a video that shows a person's eyes and mouth for most of it.")

@@ -124,21 +124,15 @@ def play(reference: Mannerisms, pieces: Iterable[Piece], voice: np.ndarray) -> n
     return played
 
 
-def wanted_prosody(motion: Motion, reference: Mannerisms, audio: Iterable[np.ndarray] | None) -> np.ndarray:
-    """A row for each 25th of a second of `motion`. Like is compared with like: sound with sound, or lips with lips."""
-    seen = seen_prosody(motion)
-    if audio is None or reference.prosody.shape[1] == SEEN:
-        return seen
-    heard = heard_prosody(audio)[: len(seen)]
-    return np.pad(heard, ((0, len(seen) - len(heard)), (0, 0)))
-
-
 def with_mannerisms(motion: Motion, reference: Mannerisms, audio: Iterable[np.ndarray] | None, seed: int) -> Motion:
     """A copy of `motion` whose head, brows and blinks are the reference's, and whose gaze stays where it was.
 
     `audio` is the speech of `motion` as `Recording.chunks()` gives it. Without it, the lips stand in.
     """
-    prosody = wanted_prosody(motion, reference, audio)
+    prosody = seen_prosody(motion)
+    if audio is not None and reference.prosody.shape[1] != SEEN:  # sound is compared with sound, or lips with lips
+        heard = heard_prosody(audio)[: len(prosody)]
+        prosody = np.pad(heard, ((0, len(prosody) - len(heard)), (0, 0)))
     played = play(reference, choose(reference, prosody, seed), prosody[:, 0])
     borrowed: dict[str, np.ndarray] = {}
     if reference.moves_head:
