@@ -40,7 +40,9 @@ def seen(head, places, **shapes):
     for part in head:
         a, b, c = posed(part, **shapes)[part.triangles.T]
         rays = places[:, None, :2]
-        shares = np.stack([np.cross(q[:, :2] - rays, r[:, :2] - rays) for q, r in ((b, c), (c, a), (a, b))])
+        shares = np.stack(
+            [np.linalg.det(np.stack([q[:, :2] - rays, r[:, :2] - rays], -2)) for q, r in ((b, c), (c, a), (a, b))]
+        )
         shares /= shares.sum(0) + 1e-30
         depth = (shares * np.stack([a[:, 2], b[:, 2], c[:, 2]])[:, None]).sum(0)
         depths.append(np.where((shares >= 0).all(0) & (shares.sum(0) > 0.5), depth, -np.inf).max(1))
