@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip
-# Where the newest release has no wheel for this system, as on macOS 13, pip takes an older one and does not compile.
+# Where the newest release has no wheel for this system, as on macOS 13, pip takes an older one and builds none.
 INSTALL := $(PIP) install --prefer-binary
 # The release whose speed and results we measured. Only a Linux without a GPU is held to it, and only where it fits.
 CPU_TORCH := torch==2.13.0+cpu
@@ -44,6 +44,10 @@ $(VENV)/.torch:
 	@if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(PIP) show --quiet torch 2>/dev/null; then \
 		$(INSTALL) --no-deps $(CPU_TORCH) 2>/dev/null || $(INSTALL) --no-deps --index-url $(CPU_INDEX) torch; fi
 	touch $@
+
+# The demo imports few of its dependencies' modules, so those are compiled as it runs, and Python must keep the result.
+$(VENV)/.base: INSTALL += --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 # The stamp of each set of extras: what the demo, the studio and the tests need.
 EXTRAS.app := [studio,captions,text]

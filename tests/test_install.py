@@ -30,7 +30,7 @@ def installs(folder, target, system="Linux", gpu=False):
 @pytest.mark.parametrize(("system", "gpu"), [("Darwin", False), ("Linux", True)])
 def test_pip_is_free_to_take_the_newest_wheels_that_the_system_has(tmp_path, system, gpu):
     """macOS 13 has no wheel of the newest PyTorch or OpenCV."""
-    assert installs(tmp_path, "demo", system, gpu) == [["--prefer-binary", "--editable", "."]]
+    assert installs(tmp_path, "demo", system, gpu) == [["--prefer-binary", "--no-compile", "--editable", "."]]
 
 
 def test_a_linux_without_a_gpu_gets_pytorchs_cpu_build(tmp_path):
