@@ -8,7 +8,6 @@ import numpy as np
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement
-from talkinghead.render.masks import grey as grey
 from talkinghead.render.masks import polygon_mask, remap
 
 

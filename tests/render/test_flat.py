@@ -8,6 +8,8 @@ from talkinghead.face.marks import marked
 from talkinghead.media.image import read_image
 from talkinghead.render.drawn.style import Style, style_of
 
+pytestmark = pytest.mark.weights
+
 MOUTH, EYES = np.s_[150:212, 88:168], np.s_[78:132, 70:186]
 WIDE = {"jawOpen": 0.45, "mouthLowerDown": 0.3}
 

@@ -142,7 +142,7 @@ def test_the_background_stays_still_and_the_face_stays_sharp(built, face):
 @pytest.mark.parametrize("seed", range(6))
 def test_sampling_only_the_spans_loses_nothing_of_the_person(built, seed):
     sources = built.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
-    spans, everywhere = built.head.spans.of(sources), np.tile([0, sources.shape[1]], (len(sources), 1))
+    spans, everywhere = built.head.texture.spans(sources), np.tile([0, sources.shape[1]], (len(sources), 1))
     some, whole = np.zeros((2, *sources.shape[:2]), np.uint8)
     for alpha, each in ((some, spans), (whole, everywhere)):
         built.head.texture.lay(np.zeros((*alpha.shape, 3), np.uint8), alpha, (0, 0), sources, each)

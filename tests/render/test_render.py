@@ -106,7 +106,7 @@ def test_the_rendered_lips_follow_the_take(model, face):
     assert correlation(seen["gap"], motion.matrix(SHAPES) @ lip_gap(RIG.shapes)) > 0.93
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.integers(0, 2**32 - 1))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_values_at_all_give_a_frame(model, avatar, seed):

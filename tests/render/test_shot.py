@@ -100,7 +100,7 @@ def test_a_cut_out_person_stands_on_the_lower_edge(model, avatar):
 
 
 def padded(image, portrait, background=None):
-    padding = Padding.around(Avatar(image, np.zeros((lm.COUNT, 3))), (100, 100), (200, 100), background)
+    padding = Padding(Avatar(image, np.zeros((lm.COUNT, 3))), (100, 100), (200, 100), background)
     return padding.setter(portrait)(portrait)
 
 

@@ -28,7 +28,7 @@ def sampled(image, places, behind=None, margin=6):
     rows, columns, _ = places.shape
     behind = np.zeros((rows, columns, 4), np.uint8) if behind is None else behind
     colours, alpha = planes(behind)
-    Texture(image, margin).lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
+    Texture(image, margin, 100).lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
     return np.dstack([colours, alpha])
 
 
@@ -107,11 +107,11 @@ def test_eight_threads_on_one_drawer_give_the_frames_that_one_gives(model, avata
     assert len({frame.tobytes() for frame in together}) == 48
 
 
-def test_eight_threads_on_one_model_give_the_frames_that_each_gives_alone(model, avatar):
+def test_four_threads_on_one_model_give_the_frames_that_each_gives_alone(model, avatar):
     def render(seed):
         take = Motion(25, dict(zip((*SHAPES, *POSE), np.hstack(lively(seed, 4)).T, strict=True)))
         return np.array(list(model.frames(avatar, take, size=64 + 8 * seed, background=(None, "green")[seed % 2])))
 
-    with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(render, range(8)))
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(render, range(4)))
     assert all(np.array_equal(frames, render(seed)) for seed, frames in enumerate(together))

@@ -14,7 +14,6 @@ from talkinghead.render.head.flow import backward, enlarged
 from talkinghead.render.head.glasses import find_frame
 from talkinghead.render.head.reach import reach
 from talkinghead.render.kernels.sampling import Texture
-from talkinghead.render.kernels.spans import Spans
 from talkinghead.render.masks import blurred, distance_to, polygon_mask, remap
 from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.scene import Picture
@@ -90,15 +89,12 @@ class Head:
         matte = cut_out[..., 3].copy()
         height, width = matte.shape
         start, end = np.maximum(corner, 0), np.minimum(corner + (width, height), size)
-        self.window, self.seen = (
-            np.s_[start[1] - y : end[1] - y, start[0] - x : end[0] - x] for x, y in ((0, 0), corner)
-        )
+        self.window = np.s_[start[1] : end[1], start[0] : end[0]]  # in the scene
+        (left, top), (right, bottom) = start - corner, end - corner
+        self.seen = np.s_[top:bottom, left:right]  # the same in the avatar
         # For x and then y, how far before and beyond the scene there is something to show.
-        self.spare = np.column_stack([start - corner, corner + (width, height) - end]) + plane.span * np.array(OVERHANG)
-        self.texture, self.spans = (
-            Texture(cut_out, round(2 * np.max(OVERHANG) * plane.span) + 1),
-            Spans(matte, plane.span),
-        )
+        self.spare = np.array([(left, width - right), (top, height - bottom)]) + plane.span * np.array(OVERHANG)
+        self.texture = Texture(cut_out, round(2 * np.max(OVERHANG) * plane.span) + 1, plane.span)
         self.span, self.axes = plane.span, plane.placement.rotation
         self.rest = np.radians(attitude_deg(self.axes))
         self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
@@ -171,4 +167,4 @@ class Head:
 
     def draw(self, picture: Picture, sources: np.ndarray) -> None:
         corner = self.window[0].start, self.window[1].start
-        self.texture.lay(picture.colours, picture.alpha, corner, sources, self.spans.of(sources))
+        self.texture.lay(picture.colours, picture.alpha, corner, sources, self.texture.spans(sources))

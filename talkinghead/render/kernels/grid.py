@@ -1,12 +1,14 @@
 """Reads values that lie on a grid of the face plane, from inside a kernel, and blends such values."""
 
+from typing import Any
+
 import numpy as np
 from numpy import float32, int32, uint32
 
 from talkinghead.render.kernels.compile import inline, kernel
 from talkinghead.render.plane import Grid, Layer
 
-Cell = tuple[np.uint32, np.uint32, float, float]  # a row and a column, and how far toward the next of each
+Cell = tuple[uint32, uint32, float, float]  # a row and a column, and how far toward the next of each
 Affine = tuple[float, float, float, float, float, float]
 Box = tuple[int, int, int, int]  # top, bottom, left and right
 
@@ -21,7 +23,7 @@ def _add(tables: np.ndarray, spans: np.ndarray, weights: np.ndarray, total: np.n
     for index in range(len(weights)):
         if weights[index] != 0:
             weight, table = weights[index], tables[index]
-            for place in range(np.uint32(spans[index, 0]), np.uint32(spans[index, 1])):
+            for place in range(uint32(spans[index, 0]), uint32(spans[index, 1])):
                 total[place] += weight * table[place]
 
 
@@ -46,11 +48,16 @@ def mapped(affine: Affine, x: float, y: float) -> tuple[float, float]:
 
 
 @inline
+def within(place: Any, last: Any) -> Any:
+    """From 0 to `last`. This way round, even NaN ends up there."""
+    place = place if place > float32(0) else float32(0)
+    return place if place < last else last
+
+
+@inline
 def cell_of(place: float32, points: int) -> tuple[uint32, float32]:
     """The point before a place on a grid, and the share of the way to the next. Beyond the grid, its edge goes on."""
-    last = float32(points - 1.001)
-    place = place if place > float32(0) else float32(0)
-    place = place if place < last else last
+    place = within(place, float32(points - 1.001))
     return uint32(int32(place)), place - float32(int32(place))
 
 
@@ -58,10 +65,9 @@ def cell_of(place: float32, points: int) -> tuple[uint32, float32]:
 def cell_at(layer: Layer, x: float, y: float) -> Cell:
     """Beyond the grid, its edge goes on."""
     rows, columns, _ = layer.values.shape
-    down, across = (y - layer.top) * layer.density, (x - layer.left) * layer.density
-    down = min(down, rows - 1.001) if down > 0 else 0.0  # this way round, NaN is also kept within the grid
-    across = min(across, columns - 1.001) if across > 0 else 0.0
-    row, column = np.uint32(np.int32(down)), np.uint32(np.int32(across))
+    down = within((y - layer.top) * layer.density, rows - 1.001)
+    across = within((x - layer.left) * layer.density, columns - 1.001)
+    row, column = uint32(int32(down)), uint32(int32(across))
     return row, column, down - float(row), across - float(column)
 
 

@@ -11,15 +11,18 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numpy import float32, int32, uint16, uint32
+from numpy import float32, int32, uint8, uint16, uint32
 
 from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.render.kernels.grid import cell_of, within
 
 POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
 BLACK, LEVEL_BITS = 30_720, 4  # a coefficient has 16 bits, and swings far beyond black and white around fine detail
 PHASE_BITS = 6  # places are rounded to 64ths of a pixel
 PHASES = 1 << PHASE_BITS
 EVEN = 0x00FF00FF  # two bytes of an RGBA word, which have the room to be multiplied together
+CELL = 0.025  # eye spans: how finely it is known where the texture is clear
+MIN_CELL = 4  # pixels. Two cells around the person also count, which must hold the spline's ripple.
 
 
 def _continued(image: np.ndarray, margin: int) -> np.ndarray:
@@ -45,8 +48,11 @@ def _weights() -> np.ndarray:
 
 
 class Texture:
-    def __init__(self, image: np.ndarray, margin: int) -> None:
+    def __init__(self, image: np.ndarray, margin: int, span: float) -> None:
         """`image` is premultiplied RGBA. It is continued for `margin` pixels beyond its edges."""
+        self.cell = cell = max(MIN_CELL, round(CELL * span))
+        near = cv2.dilate((image[..., 3] > 0).view(uint8), np.ones((5 * cell, 5 * cell), uint8))
+        self.cells = np.pad(near, (0, cell), "edge")[cell // 2 :: cell, cell // 2 :: cell].copy()
         # The spline cannot be read at its very border.
         image = cv2.copyMakeBorder(_continued(image, margin), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
         self.margin = margin + 2
@@ -56,6 +62,12 @@ class Texture:
             image, cv2.CV_16U, taps * (1 << LEVEL_BITS), taps, delta=BLACK, borderType=cv2.BORDER_REPLICATE
         )
         self.weights = _weights()
+
+    def spans(self, places: np.ndarray) -> np.ndarray:
+        """For each row of `places`, the two columns beyond which the texture is clear."""
+        spans = np.empty((len(places), 2), np.int64)
+        _find_spans(places, self.cells, self.cell, spans)
+        return spans
 
     def lay(
         self, colours: np.ndarray, alpha: np.ndarray, corner: tuple[int, int], places: np.ndarray, spans: np.ndarray
@@ -69,6 +81,26 @@ class Texture:
             self.spline, self.weights, self.margin, places.reshape(rows, -1), spans, colours.reshape(len(alpha), -1),
             alpha, corner, np.empty((4, columns), uint32),
         )  # fmt: skip
+
+
+@kernel
+def _find_spans(places: np.ndarray, cells: np.ndarray, cell: int, spans: np.ndarray) -> None:
+    height, width, _ = places.shape
+    for top in range(0, height, cell):
+        row, left, right = min(top + cell // 2, height - 1), 0, width
+        while left < right and not _holds(cells, cell, places, row, min(left + cell // 2, width - 1)):
+            left += cell
+        while left < right and not _holds(cells, cell, places, row, max(right - cell // 2, 0)):
+            right -= cell
+        for row in range(top, min(top + cell, height)):
+            spans[row, 0], spans[row, 1] = (left, right) if left < right else (0, 0)
+
+
+@inline
+def _holds(cells: np.ndarray, cell: int, places: np.ndarray, row: int, column: int) -> bool:
+    x = cell_of(places[row, column, 0] / float32(cell), cells.shape[1] + 1)[0]
+    y = cell_of(places[row, column, 1] / float32(cell), cells.shape[0] + 1)[0]
+    return cells[y, x] > 0
 
 
 @kernel
@@ -98,16 +130,10 @@ def _locate(
     """For each place, where its coefficients and its two sets of weights start. Even a NaN ends up in the spline."""
     offset = float32(PHASES * (margin - 1) + 0.5)
     for i in range(len(places) // 2):
-        x = _within(places[2 * i] * float32(PHASES) + offset, float32(PHASES * (shape[1] - 4)))
-        y = _within(places[2 * i + 1] * float32(PHASES) + offset, float32(PHASES * (shape[0] - 4)))
+        x = int32(within(places[2 * i] * float32(PHASES) + offset, float32(PHASES * (shape[1] - 4))))
+        y = int32(within(places[2 * i + 1] * float32(PHASES) + offset, float32(PHASES * (shape[0] - 4))))
         corners[i] = 4 * ((y >> PHASE_BITS) * uint32(shape[1]) + (x >> PHASE_BITS))
         across[i], down[i] = 5 * 16 * (x & PHASES - 1), 5 * 16 * (y & PHASES - 1)
-
-
-@inline
-def _within(value: float32, last: float32) -> int32:
-    value = value if value > float32(0) else float32(0)
-    return int32(value if value < last else last)
 
 
 @inline

@@ -6,9 +6,7 @@ costs each later run 0.65 s.
 
 import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import cg
-from scipy.spatial import cKDTree
+import scipy
 
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.masks import distance_to, grey, joined_to
@@ -25,7 +23,7 @@ def _nearest(features: np.ndarray, among: np.ndarray, asked: np.ndarray) -> np.n
     """The likest nearby colour of `among` for each pixel that is asked for."""
     known = features[among]
     known = known[np.random.default_rng(0).permutation(len(known))[:SAMPLES]]
-    index = cKDTree(known).query(features[asked], min(3, len(known)), eps=1)[1].reshape(asked.sum(), -1)
+    index = scipy.spatial.cKDTree(known).query(features[asked], min(3, len(known)), eps=1)[1].reshape(asked.sum(), -1)
     return known[index, :3].mean(1)
 
 
@@ -52,7 +50,7 @@ def _guess(
     return (trust * mixture + prior * (rough[unsure] > 0.5)) / (trust + prior), trust + prior
 
 
-def _laplacian(image: np.ndarray, unsure: np.ndarray) -> sparse.csr_matrix:
+def _laplacian(image: np.ndarray, unsure: np.ndarray) -> "scipy.sparse.csr_matrix":
     """Levin, Lischinski and Weiss's: in each 3 by 3 window, opacity should be a linear function of colour."""
     width = unsure.shape[1]
     touched = cv2.dilate(unsure.astype(np.uint8), np.ones((3, 3), np.uint8))
@@ -64,7 +62,7 @@ def _laplacian(image: np.ndarray, unsure: np.ndarray) -> sparse.csr_matrix:
     across = colours.transpose(0, 2, 1)
     entries = np.eye(9) - 1 / 9 - colours @ np.linalg.inv(across @ colours + 1e-4 * np.eye(3)) @ across
     places = np.repeat(windows, 9, axis=1).ravel(), np.tile(windows, 9).ravel()
-    return sparse.csr_matrix((entries.astype(np.float32).ravel(), places), shape=(unsure.size, unsure.size))
+    return scipy.sparse.csr_matrix((entries.astype(np.float32).ravel(), places), shape=(unsure.size, unsure.size))
 
 
 def _solved(
@@ -72,10 +70,12 @@ def _solved(
 ) -> np.ndarray:
     matte, free = inside.astype(np.float32), np.flatnonzero(unsure)
     rows = _laplacian(image, unsure)[free]
-    system = (rows[:, free] + sparse.diags(trust)).astype(np.float32)
+    system = (rows[:, free] + scipy.sparse.diags(trust)).astype(np.float32)
     wanted = (trust * guess - rows @ matte.ravel()).astype(np.float32)
-    scaling = sparse.diags(1 / system.diagonal())
-    matte[unsure] = cg(system, wanted, guess.astype(np.float32), maxiter=steps, M=scaling, atol=1e-4)[0]
+    scaling = scipy.sparse.diags(1 / system.diagonal())
+    matte[unsure] = scipy.sparse.linalg.cg(
+        system, wanted, guess.astype(np.float32), maxiter=steps, M=scaling, atol=1e-4
+    )[0]
     return matte.clip(0, 1)
 
 

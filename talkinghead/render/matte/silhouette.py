@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
+import scipy
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
@@ -64,7 +64,7 @@ def _drawn(image: np.ndarray, plane: FacePlane, head: np.ndarray, face: np.ndarr
         return np.ones(head.shape, bool)
     cv2.setRNGSeed(0)
     cv2.grabCut(image, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
-    return binary_fill_holes(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)))
+    return scipy.ndimage.binary_fill_holes(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)))
 
 
 def likelihood(avatar: Avatar, plane: FacePlane) -> np.ndarray:

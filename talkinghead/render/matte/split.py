@@ -22,8 +22,8 @@ FINE = (230, 1_200_000)
 PLAIN_REACH = 0.3  # eye spans of a plain background that go along with the head, stray hairs and all
 
 
-def _premultiplied(colours: np.ndarray, matte: np.ndarray) -> np.ndarray:
-    return np.dstack([colours * matte[..., None], 255 * matte]).round().astype(np.uint8)
+def _cut_out(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return np.dstack([colours * alpha[..., None], 255 * alpha]).round().astype(np.uint8)
 
 
 def is_cut_out(avatar: Avatar, span: float) -> bool:
@@ -99,11 +99,11 @@ def split(
     colours = _own_colours(avatar)
     shown = np.ones(size, np.float32) if avatar.alpha is None else avatar.alpha / np.float32(255)
     if is_cut_out(avatar, span):
-        return _premultiplied(colours, shown), None
+        return _cut_out(colours, shown), None
     avatar = replace(avatar, image=colours)
     if not keep_background:
         matte = find_matte(avatar, neutral, careful=True)
-        return _premultiplied(foreground(colours, matte), matte * shown), None
+        return _cut_out(foreground(colours, matte), matte * shown), None
     near, window = avatar.cropped(*box), np.s_[box[1] : box[3], box[0] : box[2]]
     person, plate = np.zeros((*size, 4), np.uint8), colours.copy()
     person[window], plate[window] = _lifted(near.image, find_matte(near, neutral, careful=False), span)

@@ -34,10 +34,6 @@ class Lips:
         upper, lower = (np.interp(x, run[:, 0], run[:, 1]).astype(np.float32) for run in (self.upper, self.lower))
         return upper, lower
 
-    def inside(self, points: np.ndarray, softness: float) -> np.ndarray:
-        upper, lower = self.heights(points[..., 0])
-        return coverage(points[..., 1], upper, lower, softness)
-
 
 def coverage(y: np.ndarray, top: np.ndarray, bottom: np.ndarray, softness: float) -> np.ndarray:
     """The share of a sample of height `softness` that lies between `top` and `bottom`."""

@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.masks import blurred, grey, with_alpha
-from talkinghead.render.mouth.edges import COLUMNS, STEP, Lips, enamel, lip_colour, trace
+from talkinghead.render.mouth.edges import COLUMNS, STEP, Lips, coverage, enamel, lip_colour, trace
 from talkinghead.render.mouth.finish import Finish
 from talkinghead.render.plane import FacePlane, Grid, Layer
 
@@ -81,7 +81,7 @@ def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray |
         return None
     grid = Grid.around(plane.points[lm.LIPS], 0.08, STEP)
     crop = plane.crop(image, grid)
-    teeth = enamel(crop, lip_colour(plane, crop, grid)) * lips.inside(grid.points(), STEP)
+    teeth = enamel(crop, lip_colour(plane, crop, grid)) * coverage(grid.ys[:, None], *lips.heights(grid.xs), STEP)
     white = blurred(teeth * grey(crop) / max(grey(crop).max(), 0.01), 1.5, sigma_y=0.5)
     leaving = cv2.filter2D(white, -1, np.array([[-0.25]] * 4 + [[0], [0.6], [0.4], [0], [0]], np.float32))
     # In a closed bite only a thin line parts the rows, and the lower lip's edge would outbid it. A path that has

@@ -19,14 +19,18 @@ def covering(background: Background, size: tuple[int, int]) -> np.ndarray:
     return np.array(ImageOps.fit(Image.fromarray(background), size, Image.Resampling.LANCZOS))
 
 
+def premultiplied(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA) if pixels.shape[2] == 4 else pixels
+
+
 def over(front: np.ndarray, back: np.ndarray) -> np.ndarray:
     """Both are premultiplied RGBA."""
     clear = cv2.bitwise_not(cv2.extractChannel(front, 3))
     return cv2.add(front, cv2.multiply(back, cv2.merge([clear] * 4), scale=1 / 255))
 
 
-def on_white(premultiplied: np.ndarray) -> np.ndarray:
-    return over(premultiplied, np.full_like(premultiplied, 255))
+def on_white(front: np.ndarray) -> np.ndarray:
+    return over(front, np.full_like(front, 255))
 
 
 def planes(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

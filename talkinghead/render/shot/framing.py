@@ -12,7 +12,7 @@ from talkinghead.face.geometry import eye_span
 # Where the middle of the face goes in a crop, as a share of its width and height: hair needs less room than a neck.
 _FACE_PLACE = np.array([0.5, 0.48])
 _THINNEST_BARS = 0.01  # of a side. Thinner ones would look like a fault, so the portrait is cropped by that much.
-_MARGIN = 0.5  # eye spans beyond a crop that may move into it
+_MARGIN = 0.6  # eye spans beyond a crop that may move into it: as far as the largest tilt swings the crown
 _TRIM = 4  # pixels. A crop that takes less off a side only evens the size.
 
 

@@ -1,9 +1,6 @@
 """What surrounds a portrait that does not fill the video. It is made once, and each frame is set into it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,7 +11,7 @@ from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.masks import blurred
 from talkinghead.render.scene import Window
-from talkinghead.render.shot.background import covering, on_white, planes
+from talkinghead.render.shot.background import covering, on_white, planes, premultiplied
 
 _BLUR_SIDE, _BLUR_SIGMA, _DIMMED = 96, 5, 0.75  # the blur is made at that longer side, and enlarged
 _PLAIN_LEVELS = 6  # an edge that varies by no more is one colour
@@ -22,33 +19,24 @@ _CUT_LEVELS = 24  # a pixel that differs from the background by more is the pers
 _SIDE_FADE, _TOP_FADE = 0.1, 0.025  # of the portrait's shorter side; a deep fade at the top would make a bald patch
 
 
-@dataclass(frozen=True, eq=False)
 class Padding:
-    canvas: np.ndarray  # straight RGBA, of the video's size
-    box: Window  # the portrait's rows and columns
-    cut_out: bool
-
-    @classmethod
-    def around(
-        cls, avatar: Avatar, inner: tuple[int, int], size: tuple[int, int], background: Background | None
-    ) -> Padding:
+    def __init__(
+        self, avatar: Avatar, inner: tuple[int, int], size: tuple[int, int], background: Background | None
+    ) -> None:
         left, top = (size[0] - inner[0]) // 2, (size[1] - inner[1]) // 2
-        floats = avatar.alpha is not None and not avatar.alpha[-1].any()
-        cut_out = background is not None or avatar.alpha is not None
+        self.cut_out = background is not None or avatar.alpha is not None
         # A body that the portrait's lower edge cuts off must not end in mid-air.
-        if cut_out and not floats:
+        if self.cut_out and (avatar.alpha is None or avatar.alpha[-1].any()):
             top = size[1] - inner[1]
-        if cut_out:
-            canvas = covering((0, 0, 0, 0) if background is None else background, size)
+        self.box = np.s_[top : top + inner[1], left : left + inner[0]]  # the portrait's place in the canvas
+        if self.cut_out:
+            self.canvas = covering((0, 0, 0, 0) if background is None else background, size)
         else:
-            canvas = _bars(avatar.image, size, beside=inner[0] < size[0])
-        return cls(canvas, np.s_[top : top + inner[1], left : left + inner[0]], cut_out)
+            self.canvas = _bars(avatar.image, size, beside=inner[0] < size[0])
 
     def setter(self, still: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function that sets a frame of the portrait, which at rest is `still`, into the padding."""
-        canvas = (
-            self.canvas if still.shape[2] == 4 else planes(on_white(cv2.cvtColor(self.canvas, cv2.COLOR_RGBA2mRGBA)))[0]
-        )
+        canvas = self.canvas if still.shape[2] == 4 else planes(on_white(premultiplied(self.canvas)))[0]
         behind = canvas[self.box]
         fades = self._fades(still, behind) if self.cut_out else []
 
@@ -73,7 +61,7 @@ class Padding:
         return [
             (strip, np.broadcast_to(weight, portrait[strip].shape[:2]).astype(np.float32, order="C"))
             for in_view, edge, strip, weight in edges
-            if in_view and np.abs(_premultiplied(portrait[edge]) - _premultiplied(behind[edge])).max() > _CUT_LEVELS
+            if in_view and cv2.absdiff(premultiplied(portrait[edge]), premultiplied(behind[edge])).max() > _CUT_LEVELS
         ]
 
 
@@ -93,13 +81,6 @@ def _bars(image: np.ndarray, size: tuple[int, int], beside: bool) -> np.ndarray:
     small = np.array(ImageOps.fit(Image.fromarray(image), (width, height), Image.Resampling.BOX), np.float32)
     soft = cv2.resize(blurred(small, _BLUR_SIGMA), size, interpolation=cv2.INTER_CUBIC)
     return cv2.cvtColor(cv2.convertScaleAbs(soft, alpha=_DIMMED), cv2.COLOR_RGB2RGBA)
-
-
-def _premultiplied(pixels: np.ndarray) -> np.ndarray:
-    values = pixels.astype(np.float32)
-    if pixels.shape[2] == 4:
-        values[..., :3] *= values[..., 3:] / 255
-    return values
 
 
 def _mixed(front: np.ndarray, back: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from talkinghead.render.matte.people import without_others
 from talkinghead.render.matte.split import split
 from talkinghead.render.plane import FacePlane
 from talkinghead.render.scene import Controls, Picture, Scene, Still
-from talkinghead.render.shot.background import Output, covering, on_white, over, planes
+from talkinghead.render.shot.background import Output, covering, on_white, over, planes, premultiplied
 from talkinghead.render.shot.framing import frame
 from talkinghead.render.shot.padding import Padding
 
@@ -38,7 +38,7 @@ class Shot:
         self._watermark = Watermark.of(options.watermark, self.size) if options.watermark else None
         self._padding, self._background = None, None
         if framing.inner != self.size:
-            self._padding = Padding.around(avatar, framing.inner, self.size, options.background)
+            self._padding = Padding(avatar, framing.inner, self.size, options.background)
         if options.background is not None:
             whole = self._padding.canvas if self._padding else covering(options.background, self.size)
             self._background = whole[self._padding.box] if self._padding else whole
@@ -62,7 +62,7 @@ class Shot:
         if plate is not None:
             behind = cv2.cvtColor(plate[view], cv2.COLOR_RGB2RGBA)
         elif self._background is not None:
-            behind = cv2.cvtColor(self._background, cv2.COLOR_RGBA2mRGBA)
+            behind = premultiplied(self._background)
         else:
             behind = np.zeros((height, width, 4), np.uint8)
         behind = behind if alpha else on_white(behind)
