@@ -53,7 +53,10 @@ def _turned(rest: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
 
 
 def _about(axis: int, radians: float) -> np.ndarray:
-    return cv2.Rodrigues(np.array([radians * (axis == each) for each in range(3)]))[0]
+    turn, one, other = np.eye(3), (axis + 1) % 3, (axis + 2) % 3
+    turn[one, one] = turn[other, other] = math.cos(radians)
+    turn[other, one], turn[one, other] = math.sin(radians), -math.sin(radians)
+    return turn
 
 
 def _build(

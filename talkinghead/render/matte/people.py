@@ -40,13 +40,16 @@ def _seeds(speaker: np.ndarray, others: list[np.ndarray], person: np.ndarray) ->
     shape, span = person.shape, _span(speaker)
     from_face = distance_to(polygon_mask(speaker, shape)) / span
     own, own_reach = _body(speaker, shape, TORSO), _body(speaker, shape, ARMS)
+    over_shoulders = ~own_reach & (np.arange(shape[0])[:, None] < speaker[:, 1].max() + span)
     theirs, faces = np.zeros((2, *shape), bool)
     for other in others:
         # Whoever has their face well below another's stands or sits in front of them, unless it is much smaller.
         lower = (other[:, 1].max() - speaker[:, 1].max()) / span if _span(other) > FAR * span else -np.inf
+        reach = _body(other, shape, ARMS)
         if lower > -1:
-            own &= ~_body(other, shape, ARMS) | (_body(speaker, shape, NECK) & (lower < 1))
+            own &= ~reach | (_body(speaker, shape, NECK) & (lower < 1))
         theirs |= _body(other, shape, TORSO) & ~(own_reach & (lower < 1)) | _body(other, shape, NECK) & (lower > -1)
+        theirs |= reach & over_shoulders
         from_other = distance_to(polygon_mask(other, shape)) / _span(other)
         theirs |= from_other < HAIR
         faces |= from_other < 0.05
