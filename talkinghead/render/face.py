@@ -11,8 +11,7 @@ import numpy as np
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.render.drawn.eyes import DrawnEye
-from talkinghead.render.drawn.mouth import DrawnMouth
-from talkinghead.render.drawn.muzzle import Muzzle
+from talkinghead.render.drawn.mouth import DrawnMouth, Muzzle
 from talkinghead.render.drawn.style import Style, style_of, with_drawn_eyes
 from talkinghead.render.eyes.eye import Eye
 from talkinghead.render.head.turn import Head

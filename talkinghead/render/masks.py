@@ -20,7 +20,7 @@ def shrunk(image: np.ndarray, factor: float) -> np.ndarray:
 def remap(
     image: np.ndarray, points: np.ndarray, how: int = cv2.INTER_LINEAR, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
-    return cv2.remap(image, points, None, how, borderMode=border)  # type: ignore[call-overload]
+    return cv2.remap(image, points, None, how, borderMode=border)
 
 
 def grey(image: np.ndarray) -> np.ndarray:

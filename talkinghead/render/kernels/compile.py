@@ -27,9 +27,9 @@ def kernel(function: Function) -> Function:
     digest = hashlib.sha256(b"".join(_ingredients(function))).hexdigest()
     function.__qualname__ += f"_{digest[:12]}"
     try:
-        compiled = _compiled(function, cache=True)
+        compiled = _compiled(function, nogil=True, cache=True)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written: each run compiles
-        return _compiled(function, cache=False)
+        return _compiled(function, nogil=True)
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
@@ -41,19 +41,19 @@ def kernel(function: Function) -> Function:
                 # The cache is damaged, or names a class of an older version. This empties it.
                 _compiled(function, cache=True).recompile()
         except OSError:  # a full disk, or another user's files
-            compiled = _compiled(function, cache=False)
+            compiled = _compiled(function, nogil=True)
         return compiled(*arguments)
 
     return cast(Function, run)
 
 
-def _compiled(function: Any, cache: bool) -> Any:
-    return numba.njit(nogil=True, cache=cache, **_SETTINGS)(function)
+def _compiled(function: Any, **settings: Any) -> Any:
+    return numba.njit(**_SETTINGS, **settings)(function)
 
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
-    return numba.njit(**_SETTINGS | {"forceinline": True, "no_cpython_wrapper": True})(function)
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def _ingredients(function: Any) -> Iterator[bytes]:

@@ -114,7 +114,7 @@ def _lay(
         y, left, right = corner[0] + row, corner[1] + spans[row, 0], corner[1] + spans[row, 1]
         rgb, opacity = colours[y, 3 * left : 3 * right], alpha[y, left:right]
         for i in range(len(opacity)):
-            word = _read(spline, weights, corners[i], across[i], down[i])
+            word: Any = _read(spline, weights, corners[i], across[i], down[i])  # type: ignore[call-arg]
             if word >> 24 < 255:
                 word = _over(word, rgb[3 * i] | rgb[3 * i + 1] << 8 | rgb[3 * i + 2] << 16 | opacity[i] << 24)
             line[i] = word
@@ -152,7 +152,7 @@ def _add_share(front: Any, back: Any, share: Any) -> Any:
 
 @intrinsic
 def _read(_: Any, spline: Any, weights: Any, corner: Any, across: Any, down: Any) -> Any:
-    """The RGBA word at a place from `_locate`.
+    """The RGBA word at a place from `_locate`. Kernels call it without its first parameter.
 
     Numba makes vectors only across a loop's turns, so this is written in LLVM's own terms, for any processor: a row of
     four coefficients is one vector of 16 numbers.

@@ -25,21 +25,20 @@ def segmented(image: np.ndarray, views: list[tuple[np.ndarray, float, float]]) -
     """How surely each pixel is a person's. The segmenter's mistakes differ from one view to the next, so this is the
     mean of the whole picture, of square `views` (centre, half the side, eye span), and of their mirror images."""
     height, width = image.shape[:2]
-    boxes, spans = [np.s_[0:height, 0:width]], [0.0]
+    boxes, weights = [np.s_[0:height, 0:width]], [np.ones((height, width), np.float32)]
     for centre, half, span in views:
         (left, top), (right, bottom) = ((centre + side * half).clip(0).astype(int) for side in (-1, 1))
-        if min(image[top:bottom, left:right].shape[:2]) > 8:
-            boxes.append(np.s_[top:bottom, left:right])
-            spans.append(span)
+        box, outside = np.s_[top:bottom, left:right], np.ones((height, width), bool)
+        outside[box] = False
+        if min(image[box].shape[:2]) > 8:
+            boxes.append(box)
+            weights.append((distance_to(outside)[box] / (0.6 * span)).clip(0, 1))
     masks = silhouettes(view for box in boxes for view in (image[box], image[box][:, ::-1]))
-    total, weights = np.zeros((2, height, width), np.float32)
-    for index, box in enumerate(boxes):
-        inside = np.zeros((height, width), bool)
-        inside[box] = True
-        weight = (distance_to(~inside)[box] / (0.6 * spans[index])).clip(0, 1) if index else 1
-        total[box] += weight * (masks[2 * index] + masks[2 * index + 1][:, ::-1]) / 2
-        weights[box] += weight
-    return total / weights
+    total, count = np.zeros((2, height, width), np.float32)
+    for box, weight, mask, mirrored in zip(boxes, weights, masks[::2], masks[1::2], strict=True):
+        total[box] += weight * (mask + mirrored[:, ::-1]) / 2
+        count[box] += weight
+    return total / count
 
 
 def _drawn(image: np.ndarray, plane: FacePlane, head: np.ndarray, face: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ It changes slowly with the mouth's shape. So the painter sees a range of shapes 
 blends the nearest. That costs a frame next to nothing, and cannot flicker.
 """
 
-from bisect import bisect
 from collections.abc import Callable
 
 import numpy as np
@@ -36,11 +35,10 @@ def _width(lips: Lips) -> float:
     return float(lips.upper[-1, 0] - lips.upper[0, 0])
 
 
-def _between(x: float, xs: list[float]) -> tuple[tuple[int, float], ...]:
-    """The indices and the weights of linear interpolation between rising `xs`."""
-    index = min(max(bisect(xs, x), 1), len(xs) - 1)
-    share = min(max((x - xs[index - 1]) / max(xs[index] - xs[index - 1], 1e-6), 0), 1)
-    return (index - 1, 1 - share), (index, share)
+def _shares(x: float, xs: np.ndarray) -> np.ndarray:
+    """The weight of each of the rising `xs` in a linear interpolation at x."""
+    steps = np.arange(len(xs))
+    return np.maximum(1 - np.abs(steps - np.interp(x, xs, steps)), 0)
 
 
 class Lighting:
@@ -49,11 +47,8 @@ class Lighting:
         poses = [skin.express(_shapes(opening, width), RELAXED) for width in WIDTHS for opening in OPENINGS]
         self.lights = Blend(canvas(skin.lips), paint(poses), 0)
         gaps, widths = np.array([(pose.lips.gap, _width(pose.lips)) for pose in poses]).T.reshape(2, len(WIDTHS), -1)
-        self.gaps, self.widths = np.sort(gaps).tolist(), np.sort(np.median(widths, 1)).tolist()
+        self.gaps, self.widths = np.sort(gaps), np.sort(np.median(widths, 1))
 
     def of(self, lips: Lips) -> Layer:
-        weights = np.zeros((len(WIDTHS), len(OPENINGS)))
-        for row, share in _between(_width(lips), self.widths):
-            for column, part in _between(lips.gap, self.gaps[row]):
-                weights[row, column] = share * part
+        weights = _shares(_width(lips), self.widths)[:, None] * [_shares(lips.gap, gaps) for gaps in self.gaps]
         return canvas(lips).layer(self.lights.of(weights.ravel()).values)

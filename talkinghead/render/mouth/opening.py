@@ -10,11 +10,10 @@ from talkinghead.render.kernels.grid import eased
 from talkinghead.render.masks import grey, remap
 from talkinghead.render.mouth import interior
 from talkinghead.render.mouth.edges import COLUMNS, Lips, enamel, find_lips, lip_colour
-from talkinghead.render.mouth.finish import finish_of
+from talkinghead.render.mouth.finish import Finish
 from talkinghead.render.mouth.lighting import Lighting
 from talkinghead.render.mouth.painter import STEP, Painter, canvas, guides, light_of
-from talkinghead.render.mouth.teeth import biting_edge, modelled_row, own_row
-from talkinghead.render.mouth.tongue import flesh_colour, modelled_tongue
+from talkinghead.render.mouth.teeth import biting_edge, flesh_colour, modelled_row, modelled_tongue, own_row
 from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.skin.flow import Expression, Skin
 
@@ -50,7 +49,7 @@ class Mouth:
         lips = find_lips(plane, image)
         biting = biting_edge(plane, image, lips)
         self.skin = Skin(plane, lips, rig, upper_lip_share(lips, biting), image)
-        closed, finish = self.skin.closed, finish_of(plane, image)
+        closed, finish = self.skin.closed, Finish(plane, image)
         self.painter, self.light = painter, light_of(plane, image)
         (left, top), (right, bottom) = lips.upper.min(0) - 0.45, lips.lower.max(0) + 0.5
         self.around = Grid.over(left, top, right, bottom, STEP)

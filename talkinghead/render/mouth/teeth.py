@@ -1,4 +1,4 @@
-"""Rows of teeth as layers at the output's size. They keep their shape, because they are made once and only moved.
+"""Teeth and tongue as layers at the output's size. They keep their shape, as they are made once and only moved.
 
 A row's colour is a factor of the painter's, premultiplied by its alpha.
 """
@@ -34,6 +34,8 @@ LOWER_ROW = (
 )
 ARCH_DEPTH = 3.0  # a tooth at x stands this times x squared further back
 SHOWS_TEETH = 0.045  # the least lip gap through which a portrait's own teeth are worth keeping
+TONGUE_HALF_WIDTH, TONGUE_HEIGHT = 0.2, 0.085  # eye spans; the height is above the lower teeth
+FLESH = np.array([1, 0.46, 0.47], np.float32)
 
 
 def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Layer:
@@ -118,4 +120,31 @@ def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, p
     soft = max(0.004, 0.9 / plane.span)
     alpha = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
     alpha = alpha * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
+    return grid.layer(with_alpha(colour, alpha))
+
+
+def flesh_colour(light: np.ndarray) -> np.ndarray:
+    """The colour of a lit tongue. It is the same on every skin, so it follows the face's highlights, not its tone."""
+    typical, highlights = light[:3] + 0.01, light[3:] + 0.01
+    cast = (highlights / highlights[0] / (1, 0.82, 0.74)) ** 0.5  # what is left once skin's own redness is taken out
+    return (FLESH * cast * (0.45 * highlights[0] + 0.3 * typical[0])).astype(np.float32)
+
+
+def modelled_tongue(plane: FacePlane, finish: Finish, edge: np.ndarray) -> Layer:
+    """A tongue at rest behind lower teeth whose biting edge has its middle at `edge`."""
+    step = min(0.004, 0.8 / plane.span)
+    grid = Grid.over(edge[0] - 0.35, edge[1] - 0.15, edge[0] + 0.35, edge[1] + 0.2, step)
+    height = (edge[1] - grid.ys[:, None]) / TONGUE_HEIGHT
+    # Its hump lies further back than its tip, which shows when the head is turned.
+    across = (grid.xs - edge[0] + plane.projection[2, 0] * (0.08 + 0.12 * height.clip(0))) / TONGUE_HALF_WIDTH
+    groove = np.exp(-np.square(across / 0.13))
+    reach = np.hypot(np.abs(across) ** 1.3, ((height + 0.3).clip(0) + 0.09 * groove) / 1.3)
+    soft = max(0.06, 2 * finish.blur / TONGUE_HEIGHT)
+    alpha = smoothstep(reach, 1 + soft, 1 - soft)
+    rounded = np.sqrt(np.clip(1.05 - reach**2, 0, 1))
+    shade = rounded * (1 - 0.6 * smoothstep(height, 0.1, 1)) * (1 - 0.2 * groove * smoothstep(height, 0, 0.5))
+    gloss = 0.16 * np.exp(-np.square((np.abs(across) - 0.3) / 0.22) - np.square((height - 0.3) / 0.18))
+    grain = finish.grain(grid)
+    shade = shade * (1 + 1.2 * grain) * np.exp(0.7 * finish.sidelight * (grid.xs - edge[0]))
+    colour = shade[..., None] ** np.array([1, 1.2, 1.2]) + (gloss * (1 + 6 * grain))[..., None] * (0.6, 1.3, 1.3)
     return grid.layer(with_alpha(colour, alpha))

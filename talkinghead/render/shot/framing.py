@@ -54,7 +54,7 @@ def frame(avatar: Avatar, size: Size | None, aspect: Fraction | None = None, fit
         notices.append(f"Video needs even sides, so the size is {width}x{height}.")
     inner = _room(source, target) if fit == "pad" and (aspect or isinstance(size, tuple)) else (width, height)
     if inner != (width, height):
-        return Framing((width, height), inner, (0, 0, *source), tuple(notices))
+        return Framing((width, height), inner, (0, 0, source[0], source[1]), tuple(notices))
 
     # An odd row is trimmed: squeezing it in would blur every pixel.
     crop = np.clip(np.rint(target / scale).astype(int), 1, source)

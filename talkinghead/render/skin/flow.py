@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
 from talkinghead.core.take.curves import SHAPES
@@ -52,17 +53,6 @@ class Expression:
         joined = np.empty(places.shape, np.float32)
         backward.join(self.flow, self.edges, np.ascontiguousarray(places, np.float32), joined)
         return joined
-
-
-def _interpolator(controls: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """The matrix that carries values at the controls to the queries. Multiquadrics overshoot less than thin plates."""
-
-    def kernel(points: np.ndarray) -> np.ndarray:
-        return np.column_stack([-np.sqrt(cdist(points, controls, "sqeuclidean") + 0.04**2), np.ones(len(points))])
-
-    count = len(controls)
-    system = np.vstack([kernel(controls) + 1e-3 * np.eye(count, count + 1), np.append(np.ones(count), 0)])
-    return (kernel(queries) @ np.linalg.inv(system)[:, :count]).astype(np.float32)
 
 
 def _spaced(points: np.ndarray, taken: np.ndarray, candidates: list[int]) -> list[int]:
@@ -173,9 +163,10 @@ class Skin:
         used = named + _spaced(points, np.vstack([points[named], run]), others)
         border = np.vstack([self.points[[0, -1], ::10].reshape(-1, 2), self.points[5:-5:10, [0, -1]].reshape(-1, 2)])
         controls = np.vstack([points[used], run[LIP_CONTROLS], border])
-        values = np.concatenate([moves[:, used], edge[:, LIP_CONTROLS]], 1).astype(np.float32)
-        carry = _interpolator(controls, self.points.reshape(-1, 2))[:, : values.shape[1]]
-        fields = np.tensordot(carry, values, (1, 1)).reshape(self.grid.rows, self.grid.columns, -1, 2)
+        values = np.concatenate([moves[:, used], edge[:, LIP_CONTROLS], np.zeros((len(moves), len(border), 2))], 1)
+        # Multiquadrics overshoot less than thin plates.
+        carry = RBFInterpolator(controls, values.swapaxes(0, 1), smoothing=0.025, kernel="multiquadric", epsilon=25)
+        fields = carry(self.points.reshape(-1, 2)).reshape(self.grid.rows, self.grid.columns, -1, 2)
         fade = np.outer(*(smoothstep(np.minimum(n, n[::-1]), 0, 6) for n in map(np.arange, fields.shape[:2])))
         return (fields * fade[..., None, None]).transpose(2, 0, 1, 3).astype(np.float32)
 
