@@ -50,7 +50,8 @@ def _dithering(frames: Path, palette: av.VideoFrame) -> Graph:
     graph.threads = 1
     dither = graph.add("paletteuse", _DITHER)
     graph.link_nodes(graph.add("movie", filename=container.url(frames)), dither, graph.add("buffersink"))
-    graph.add_buffer(template=palette).link_to(dither, 0, 1)
+    colours = graph.add_buffer(None, palette.width, palette.height, palette.format, time_base=palette.time_base)
+    colours.link_to(dither, 0, 1)
     graph.push(palette)
     graph.push(None)
     return graph
