@@ -25,7 +25,9 @@ async def serve(scheduler=None, version=None):
         sys.modules["talkinghead"] = None  # A scheduler must do without it.
         node = Scheduler(host="127.0.0.1", port=0, dashboard=False)
     else:
-        if version:
+        if version == "none":
+            sys.modules["talkinghead"] = None
+        elif version:
             import talkinghead
 
             talkinghead.__version__ = version

@@ -50,5 +50,5 @@ class Checker:
 
     def _once(self, job: Job) -> str:
         """Gives the suffix that the job's video has by default."""
-        key = *vars(job.files).values(), job.options.idle, job.options.text is None, job.exports
+        key: tuple[object, ...] = *vars(job.files).values(), job.options.idle, job.options.text is None, job.exports
         return self._checked.get(key, lambda: video_suffix(check_job(job)[0]))

@@ -1,4 +1,4 @@
-"""Rows on a Dask cluster. Each worker is examined first, and then given one row at a time.
+"""Rows on a Dask cluster. Each worker is given one row at a time.
 
 A row is tied to its worker and retried here. Dask's own retries could take it to a worker that was refused, and would
 let one row kill four.
@@ -7,6 +7,7 @@ let one row kill four.
 import asyncio
 import logging
 import operator
+import pickle
 import re
 import threading
 import time
@@ -16,7 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from distributed import Client, Security
+from distributed import Client, KilledWorker, Security
 from distributed.comm import connect
 from distributed.versions import VersionMismatchWarning
 
@@ -42,7 +43,7 @@ class Cluster(Workers):
         super().__init__(settings)
         self._address, self._notice, self._identity = address, notice, settings.identity()
         self._seen: dict[str, float] = {}  # when each worker was last fit for work
-        self._refusals: dict[str, str | None] = {}  # of the examined workers: why, or None for one that is usable
+        self._refusals: dict[str, str] = {}  # why a worker cannot be used
         self._busy: set[str] = set()
         self._changed, self._first_in_line = threading.Condition(), threading.Lock()
         self._polled_at, self._served_at, self._was_served = 0.0, 0.0, False
@@ -66,10 +67,18 @@ class Cluster(Workers):
             self._client.close(timeout=CONNECT_SECONDS)
 
     def _attempt(self, job: RowJob, folder: Path, progress: Progress, last: bool) -> Outcome:
-        while True:
+        outcome = None
+        while outcome is None:
             with self._borrowed(progress) as worker:
-                if worker in self._refusals or self._examine(worker):
-                    return self._send(job, folder, worker, progress, last)
+                outcome = self._send(job, worker, progress, last)
+        try:
+            for name, content in outcome.files.items():
+                path = folder / output_name(name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        except (InputError, OSError) as error:
+            return Outcome(cause(error))
+        return Outcome(outcome.error, outcome.result)
 
     @contextmanager
     def _borrowed(self, progress: Progress) -> Iterator[str]:
@@ -79,7 +88,7 @@ class Cluster(Workers):
                 progress.advance("Rendering", 0, 0)
                 self._poll()
                 fit = (name for name, at in self._seen.items() if at == self._polled_at and name not in self._busy)
-                if worker := next((name for name in fit if not self._refusals.get(name)), None):
+                if worker := next((name for name in fit if name not in self._refusals), None):
                     break
                 self._changed.wait(POLL_SECONDS)
             self._busy.add(worker)
@@ -101,70 +110,53 @@ class Cluster(Workers):
                 self._polled_at = now
                 self._seen |= {name: now for name, info in workers.items() if info["status"] == "running"}
                 patient = {name for name, at in self._seen.items() if now - at < PATIENCE_SECONDS}
-                for name in self._seen.keys() - (patient & workers.keys()):
-                    self._forget(name)
+                self._seen = {name: at for name, at in self._seen.items() if name in patient and name in workers}
             if self._client.status != "running":
                 raise OSError(f"{self._address}: the scheduler was lost. Run the batch again to make the other rows.")
-            if None in self._refusals.values():
-                self._served_at, self._was_served = now, True
-            elif self._seen and self._seen.keys() == self._refusals.keys() and not self._was_served:
+            if self._seen.keys() - self._refusals:
+                self._served_at = now
+            elif self._seen and not self._was_served:
                 name, reason = next(iter(self._refusals.items()))
                 raise InputError(f"no worker of {self._address} can be used. {name}: {reason}")
             elif now - self._served_at > PATIENCE_SECONDS:
                 raise OSError(f"{self._address}: no usable worker for {PATIENCE_SECONDS} s. Start one, and try again.")
 
-    def _forget(self, worker: str) -> None:
-        """If a later poll lists it, it is examined again."""
-        with self._changed:
-            self._seen.pop(worker, None)
-            self._refusals.pop(worker, None)
-
-    def _examine(self, worker: str) -> bool:
+    def _send(self, job: RowJob, worker: str, progress: Progress, last: bool) -> Outcome | None:
+        """None if the worker is refused."""
         try:
-            reason = self._client.run(remote.refusal, self._settings, self._identity, workers=[worker])[worker]
-        except (OSError, KeyError):  # It is dying, or out of reach for now.
-            self._forget(worker)
-            return False
-        except Exception as error:
-            version = self._identity.version
-            reason = f"it cannot run batches ({error!r}). Install talkinghead {version} there, as it is here."
-        with self._changed:
-            if reason:
-                self._notice(f"worker {worker} is refused: {reason}")
-            self._refusals[worker] = reason
-        return not reason
-
-    def _send(self, job: RowJob, folder: Path, worker: str, progress: Progress, last: bool) -> Outcome:
-        try:
-            remote.check_size([path.stat().st_size for path in job.paths.values()], "inputs")
-            files = {name: path.read_bytes() for name, path in job.paths.items()}
+            call = pickle.dumps(
+                partial(remote.make, self._settings, self._identity, job, remote.packed(job.paths, "inputs"))
+            )
         except (InputError, OSError) as error:
             return Outcome(cause(error))
+        future, submit = None, partial(self._client.submit, workers=[worker], pure=False)
         try:
             # Scattered bytes only pass through the scheduler, which would unpickle and keep a task's own arguments.
-            parcel = remote.Parcel(self._settings, self._identity, job, files)
-            [sent] = self._client.scatter([parcel], workers=[worker], hash=False, timeout=CONNECT_SECONDS)
-            del parcel, files
-            future = self._client.submit(operator.call, sent, workers=[worker], pure=False)
+            [sent] = self._client.scatter([call], workers=[worker], hash=False, timeout=CONNECT_SECONDS)
+            future = submit(operator.call, submit(pickle.loads, sent))
             outcome = result_of(future.result, progress, partial(self._check_present, worker))
         except (Exception, asyncio.CancelledError) as error:
             progress.advance("Rendering", 0, 0)
             self._poll()
-            self._forget(worker)
+            with self._changed:
+                if future is not None and future.status == "error" and not isinstance(error, KilledWorker):
+                    self._refuse(worker, error)
+                    return None
+                self._seen.pop(worker, None)  # until a later poll lists it
+                self._was_served = True  # so its successor is waited for
             if not last:
                 self._notice(f"worker {worker} was lost with row {job.row}, which will be tried again.")
             raise WorkerLostError(
                 f"were lost with this row, the last {worker} ({type(error).__name__}). "
                 "See its log. If memory ran out, raise its --memory-limit or try a smaller size."
             ) from None
-        try:
-            for name, content in outcome.files.items():
-                path = folder / output_name(name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-        except (InputError, OSError) as error:
-            return Outcome(cause(error))
-        return Outcome(outcome.error, outcome.result)
+        self._was_served = True
+        return outcome
+
+    def _refuse(self, worker: str, error: BaseException) -> None:
+        unfit = f"it cannot run batches ({error!r}). Install talkinghead {self._identity.version} there, as it is here."
+        self._refusals[worker] = str(error) if isinstance(error, InputError) else unfit
+        self._notice(f"worker {worker} is refused: {self._refusals[worker]}")
 
     def _check_present(self, worker: str) -> None:
         """Dask would keep a lost worker's row waiting for its return."""

@@ -1,9 +1,11 @@
-"""What a job list is made of: rows, and columns that are the flags of `talk`."""
+"""A job list's rows and columns, which are the flags of `talk`, and what a spreadsheet does to their cells."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 
+from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files
 from talkinghead.core.names import folded, shown
 from talkinghead.core.options import FLAGS
@@ -17,6 +19,16 @@ _SPELLINGS = {folded(name): name for name in COLUMNS}
 _OF_THE_BATCH = ("device", "threads", "checkpoints", "encoder", "workers", "cluster")
 _OTHER_WORDS = {"out": "output", "portrait": "image", "photo": "image", "picture": "image", "script": "text"}
 _MAX_COMPARED = 200
+_FAILED_FORMULA = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)|Err:\d{3}")
+_UNUSABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these
+_DECIMAL = re.compile(r"(\w{1,20} ?: ?)?(\d{0,20})[.,](\d{1,20})( ?s)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3}){0,5}")
+_TIME = re.compile(r"(\d\d?):(\d\d)(?::00(?:[.,]0+)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_SHARE_OF_A_DAY = re.compile(r"0[.,]\d{6,20}")
+_MINUTES_A_DAY = 1440
+# TRUE and FALSE, as spreadsheets write them in other languages.
+_SWITCH = dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "y", "on"), "true")
+_SWITCH |= dict.fromkeys(("falsch", "faux", "falso", "onwaar", "n", "off"), "false")
 
 
 @dataclass(frozen=True)
@@ -46,3 +58,56 @@ def notices_on(others: Iterable[str]) -> list[str]:
         elif near := difflib.get_close_matches(_OTHER_WORDS.get(word, word), _SPELLINGS, n=1, cutoff=0.7):
             notices.append(f"{lead} Did you mean {spelt(_SPELLINGS[near[0]])!r}?")
     return notices
+
+
+def check_cell(name: str, cell: str) -> None:
+    if _FAILED_FORMULA.fullmatch(cell):
+        raise InputError(f"{spelt(name)} is {cell}, a spreadsheet's error. Mend the formula, or make the cell text.")
+    if _UNUSABLE.search(cell):
+        raise InputError(f"{spelt(name)} holds a NUL or half of a character. Delete it.")
+
+
+def as_typed(name: str, cell: str) -> str:
+    """The option as one would type it after its flag. What the flag takes as it stands, such as a text, is kept."""
+    if name == "aspect":
+        _refuse_share_of_a_day(cell)
+    readings = _readings(name, cell)
+    if not readings or _is_valid(name, cell):
+        return cell
+    valid = [reading for reading in readings if _is_valid(name, reading)]
+    if len(valid) > 1:
+        raise InputError(f"{spelt(name)} {shown(cell)} may mean {' or '.join(valid)}. Write one of those.")
+    return valid[0] if valid else cell
+
+
+def _readings(name: str, cell: str) -> list[str]:
+    readings = []
+    if number := _DECIMAL.fullmatch(cell):
+        readings.append(f"{number[1] or ''}{number[2] or 0}.{number[3]}".rstrip("0").rstrip("."))
+    if thousands := _THOUSANDS.fullmatch(cell):
+        readings.append(cell.replace(thousands[1], ""))
+    if FLAGS[name].metavar is None and cell.lower() in _SWITCH:
+        readings.append(_SWITCH[cell.lower()])
+    if name == "aspect" and (time := _TIME.fullmatch(cell)):
+        hours = int(time[1]) % 12 + 12 * (time[3].lower() == "p") if time[3] else int(time[1])
+        readings.append(f"{hours}:{int(time[2])}")
+    elif name == "aspect" and re.fullmatch(r"\d{1,4},\d{1,4} ?[:x/] ?\d{1,4}", cell):
+        readings.append(cell.replace(",", "."))
+    return readings
+
+
+def _refuse_share_of_a_day(cell: str) -> None:
+    """A time in a cell that is formatted as a number: 9:16 becomes 0.386111, which is also an aspect."""
+    if _SHARE_OF_A_DAY.fullmatch(cell):
+        minutes = float(cell.replace(",", ".")) * _MINUTES_A_DAY
+        meant = "{}x{}".format(*divmod(round(minutes), 60))
+        if abs(minutes - round(minutes)) < 1e-3 and _is_valid("aspect", meant):
+            raise InputError(f"aspect {cell} may be a time that a spreadsheet made. Write it with an x, as {meant}.")
+
+
+def _is_valid(name: str, text: str) -> bool:
+    try:
+        FLAGS[name].read(text)
+    except InputError:
+        return False
+    return True

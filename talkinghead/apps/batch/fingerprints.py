@@ -65,29 +65,18 @@ def recipe(job: RowJob, identity: object) -> str:
     return digest([identity, options, words, names, job.digests, job.outputs])
 
 
-class Fingerprints:
-    """Reads each input once, however many rows name it."""
-
-    def __init__(self) -> None:
-        self._seen: dict[Path, tuple[object, str]] = {}
-
-    def taken(self, job: RowJob) -> RowJob:
-        for path in job.paths.values():
-            if path not in self._seen:
-                self._seen[path] = _stamp(check_input(path)), file_digest(path)
-        return replace(job, digests={name: self._seen[path][1] for name, path in job.paths.items()})
-
-    def still_hold(self, job: RowJob) -> bool:
-        """False if an input was written to since it was read, so that it is unknown which content the row saw."""
-        try:
-            return all(_stamp(path) == self._seen[path][0] for path in job.paths.values())
-        except OSError:
-            return False
+def with_digests(job: RowJob) -> RowJob:
+    """An input is read once, however many rows name it, and again only if it was written to."""
+    digests = {}
+    for name, path in job.paths.items():
+        status = check_input(path).stat()
+        digests[name] = _input_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    return replace(job, digests=digests)
 
 
-def _stamp(path: Path) -> object:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ino
+@cache
+def _input_digest(path: Path, *stamp: int) -> str:
+    return file_digest(path)
 
 
 def digest(value: object) -> str:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from talkinghead.apps.batch.cells import as_typed, check_cell
-from talkinghead.apps.batch.columns import INPUTS, OPTIONS, Row
+from talkinghead.apps.batch.columns import INPUTS, OPTIONS, Row, as_typed, check_cell
 from talkinghead.apps.batch.names import output_name
 from talkinghead.core.colour import parse_colour
 from talkinghead.core.errors import InputError

@@ -1,12 +1,17 @@
-"""Reads a job list in either format, within the limits."""
+"""Reads a job list within the limits: JSON Lines here, and CSV by `sheet.py`."""
 
 import itertools
+import json
+import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from talkinghead.apps.batch import jsonlines, sheet
-from talkinghead.apps.batch.columns import Row
+from talkinghead.apps.batch import sheet
+from talkinghead.apps.batch.columns import Row, column, spelt
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version, without_repeats
 from talkinghead.core.files.paths import check_input, naming
 from talkinghead.core.files.text import read_text
 
@@ -15,6 +20,10 @@ MAX_ROWS = 20_000
 MAX_LINES = 1_100_000  # a spreadsheet may save all of its 1,048,576 rows, though they are empty
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .xls
+FORMAT, VERSION = "talkinghead.jobs", 1
+MAX_DEPTH = 16
+
+_JOINERS = {"export": "|", "drive_parts": ",", "size": "x", "aspect": ":"}
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -28,9 +37,65 @@ def read_rows(path: Path) -> list[Row]:
         if re.match(r"\s*(\[\s*\{|\{\s*\n)", text):
             raise InputError("this is one JSON document. Write JSON Lines: one object on each line, and no list.")
         is_json = path.suffix.lower() in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*["}]', text)
-        rows = list(itertools.islice((jsonlines if is_json else sheet).rows(text), MAX_ROWS + 1))
+        rows = list(itertools.islice(_json_rows(text) if is_json else sheet.rows(text), MAX_ROWS + 1))
         if len(rows) > MAX_ROWS:
             raise InputError(f"more than the limit of {MAX_ROWS:,} rows. Split it into several lists.")
         if not rows:
             raise InputError("there are no rows. Add one for each video.")
     return rows
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := line.strip()):
+            continue
+        try:
+            entry = _object(line)
+        except InputError as error:
+            yield Row(number, fault=str(error))
+            continue
+        if entry.get("format") == FORMAT:
+            del entry["format"]
+            check_version(entry.pop("version", VERSION), VERSION, "job list")
+        if entry:
+            yield _row(number, entry)
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        entry = json.loads(line, object_pairs_hook=without_repeats, parse_constant=str, parse_float=_finite)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON ({error.msg}, column {error.colno}). Write one object on a line.") from None
+    except (ValueError, RecursionError):
+        entry = None
+    if not isinstance(entry, dict) or _too_deep(entry, MAX_DEPTH):
+        raise InputError('not a plain JSON object. Write a line such as {"image": "face.png", "audio": "line.wav"}.')
+    return entry
+
+
+def _finite(text: str) -> float | str:
+    """The report must stay valid JSON, which has no infinity."""
+    return float(text) if math.isfinite(float(text)) else text
+
+
+def _too_deep(value: object, room: int) -> bool:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_too_deep(item, room - 1) for item in inside)
+
+
+def _row(number: int, entry: dict[str, Any]) -> Row:
+    cells, others, fault = dict[str, str](), dict[str, object](), None
+    for key, value in entry.items():
+        name = column(key)
+        parts = value if isinstance(value, list) and name in _JOINERS else [value]
+        if name is None:
+            others[key] = value
+        elif name in cells:
+            fault = f"{spelt(name)} is given twice. Keep one."
+        elif any(isinstance(part, dict | list) for part in parts):
+            fault = f"{spelt(name)} cannot be a list or an object. Give what you would type after --{spelt(name)}."
+        elif text := _JOINERS.get(name, "").join(str(part).strip() for part in parts if part is not None):
+            cells[name] = text
+    return Row(number, cells, others, fault)

@@ -10,7 +10,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from talkinghead.apps.batch.fingerprints import Identity, digest, files_digest, output_digests, recipe, speech_digest
+from talkinghead.apps.batch.fingerprints import (
+    Identity,
+    digest,
+    files_digest,
+    output_digests,
+    recipe,
+    speech_digest,
+    with_digests,
+)
 from talkinghead.apps.batch.job import RowJob
 from talkinghead.apps.batch.names import LEDGER
 from talkinghead.core.errors import InputError
@@ -72,7 +80,7 @@ class Ledger:
         """Raises `TakenError` if the row's outputs would cost somebody a file."""
         present, now = output_digests(self._out, job.outputs), recipe(job, self._identity)
         frames = self._frames_of_0_1(job)
-        changed, makers = [], []
+        changed, makers = list[str](), list[Entry]()
         for name, content in present.items():
             unchanged = self._by_content.get((name, content), None if name in job.exports else frames)
             if (maker := unchanged or self._by_name.get(name)) is None:
@@ -91,9 +99,11 @@ class Ledger:
         is_current = makers and all(maker.recipe == now and maker.outputs.keys() <= present.keys() for maker in makers)
         return Standing(changed, list(present.keys() - changed), makers[0].result if is_current else None)
 
-    def add(self, job: RowJob, outputs: dict[str, str], result: dict[str, Any], trusted: bool) -> None:
+    def add(self, job: RowJob, outputs: dict[str, str], result: dict[str, Any]) -> None:
         """Call it before the files move, so that a kill leaves none that the next run would take for a stranger's."""
-        made_by = recipe(job, self._identity) if trusted else ""
+        made_by = ""  # if an input has changed, it is unknown which content the row saw
+        with suppress(InputError):
+            made_by = recipe(job, self._identity) if with_digests(job).digests == job.digests else ""
         entry = Entry(made_by, outputs, result, self._identity, self.source, self._subject(job), speech_digest(job))
         with self._path.open("a", encoding="ascii") as file:
             head = "" if file.tell() else json.dumps({"format": FORMAT, "version": VERSION})

@@ -14,7 +14,7 @@ from typing import Any
 from talkinghead.apps.batch.checks import Checker
 from talkinghead.apps.batch.columns import notices_on
 from talkinghead.apps.batch.engine import Outcome, Settings, cause, face_key
-from talkinghead.apps.batch.fingerprints import Fingerprints, output_digests
+from talkinghead.apps.batch.fingerprints import output_digests, with_digests
 from talkinghead.apps.batch.folder import check_folder, check_place, holding, land
 from talkinghead.apps.batch.job import RowJob, paths_of, read_inputs, read_job
 from talkinghead.apps.batch.joblist import read_rows
@@ -35,7 +35,7 @@ class Batch:
     def __init__(self, source: Path, out: Path, defaults: Mapping[str, str], settings: Settings, say: Say) -> None:
         """`source` is the job list, and `defaults` the text of the flags that stand for its empty cells."""
         self._source, self._rows, self._out, self._defaults, self._say = source, read_rows(source), out, defaults, say
-        self._identity, self._fingerprints = settings.identity(), Fingerprints()
+        self._identity = settings.identity()
         self.report = Report({row.number: Line(row.number, columns=row.others) for row in self._rows}, [])
         check_folder(out)
 
@@ -77,7 +77,7 @@ class Batch:
         for job in self._claimed(claims, checker):
             with self._answering_for(job.row) as line:
                 try:
-                    job = self._fingerprints.taken(job)
+                    job = with_digests(job)
                 except InputError:
                     checker.check(job)  # whose message knows what the file is for
                     raise
@@ -134,7 +134,7 @@ class Batch:
                 check_place(self._out, name)
             # Again, since files may have been changed or added while the row waited.
             standing, digests = self._ledger.review(job), output_digests(made, job.outputs)
-            self._ledger.add(job, digests, outcome.result, trusted=self._fingerprints.still_hold(job))
+            self._ledger.add(job, digests, outcome.result)
             land(made, self._out, [name for name in digests if name not in standing.changed], standing.replaceable)
             line.status, line.result = "done", self._telling(standing, outcome.result)
         shutil.rmtree(made, ignore_errors=True)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from talkinghead.apps.server.jobs.order import EXPORTS, FORMATS, UPLOADS
-from talkinghead.apps.server.jobs.store import Status
+from talkinghead.apps.server.jobs.queue import Status
 from talkinghead.core.options import FLAGS
 from talkinghead.core.voice_names import VOICES
 

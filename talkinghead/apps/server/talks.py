@@ -12,8 +12,7 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 
 from talkinghead.apps.server.jobs.order import FIELDS, UPLOADS, Upload
-from talkinghead.apps.server.jobs.queue import Queue, QueueFullError
-from talkinghead.apps.server.jobs.store import Record
+from talkinghead.apps.server.jobs.queue import Queue, QueueFullError, Record
 from talkinghead.apps.server.schema import Created, Talk, form, problems
 from talkinghead.core.errors import InputError
 
@@ -84,11 +83,10 @@ def router(queue: Queue) -> APIRouter:
         task = queue.tasks.get(job_id)  # before the record, so that a job which ends between does not fall back to zero
         job = find(job_id)
         run = task if job.status == "started" else None
-        files, video = f"{_address(request, job.id)}/files", job.outcome.get("video")
+        files, video = f"{_address(request, job_id)}/files", job.outcome.get("video")
         exports = {suffix: f"{files}/{name}" for suffix, name in job.outcome.get("exports", {}).items()}
-        expiry = queue.expiry(job)
         return Talk(
-            id=job.id,
+            id=job_id,
             status=job.status,
             progress=round(run.share, 3) if run else float(job.status == "done"),
             stage=(run.state[0].lower() if run.state else "preparing") if run else None,
@@ -99,20 +97,21 @@ def router(queue: Queue) -> APIRouter:
             notices=job.outcome.get("notices", []),
             error=job.outcome.get("error"),
             created_at=datetime.fromtimestamp(job.created, UTC),
-            expires_at=datetime.fromtimestamp(expiry, UTC) if expiry else None,
+            expires_at=datetime.fromtimestamp(job.expires, UTC) if job.expires else None,
         )
 
     @routes.delete("/{id}", status_code=204, responses=_FOUND)
     def delete_talk(job_id: _Id) -> None:
         """Stops the job if it is waiting or running, and removes it with its files."""
-        queue.remove(find(job_id).id)
+        find(job_id)
+        queue.remove(job_id)
 
     @routes.head("/{id}/files/{name}", include_in_schema=False)
     @routes.get("/{id}/files/{name}", response_class=FileResponse, responses=_FOUND)
     def download(job_id: _Id, name: str) -> FileResponse:
         """The video or an export. Byte ranges are served."""
-        path = queue.file(find(job_id), name)
-        if path is None or not path.is_file():
+        made, path = find(job_id).outcome, queue.talks / job_id / "out" / name
+        if name not in (made.get("video"), *made.get("exports", {}).values()) or not path.is_file():
             raise HTTPException(404, "The job has no such file. Use its result_url or exports once it is done.")
         headers = {"Cache-Control": "private", "X-Content-Type-Options": "nosniff"}
         return FileResponse(path, headers=headers, filename=name)

@@ -85,7 +85,8 @@ def test_workers_that_differ_are_refused_and_a_lost_scheduler_ends_the_batch(tmp
         file.write(" ")
     process = node("scheduler")
     scheduler = address(process)
-    retrained, older = map(address, [node("retrained", scheduler), node("older", scheduler, "0.0.1")])
+    unfit = [node("retrained", scheduler), node("older", scheduler, "0.0.1"), node("bare", scheduler, "none")]
+    retrained, older, bare = map(address, unfit)
     monkeypatch.chdir(tmp_path)
     out, flags = tmp_path / "out", ["--cluster", scheduler, "--checkpoints", "weights"]
     jobs = write_jobs(tmp_path, take("a.json"), take("b.json"))
@@ -94,6 +95,7 @@ def test_workers_that_differ_are_refused_and_a_lost_scheduler_ends_the_batch(tmp
     said = capsys.readouterr().err
     assert f"{retrained} is refused: its weights differ" in said
     assert f"{older} is refused: it has talkinghead 0.0.1" in said
+    assert f"{bare} is refused: it cannot run batches" in said
 
     address(node("same", scheduler))
     assert batch(jobs, out, *flags) == 0

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from talkinghead import InputError
 from talkinghead.apps.batch import joblist
-from talkinghead.apps.batch.cells import as_typed
-from talkinghead.apps.batch.columns import COLUMNS, notices_on
+from talkinghead.apps.batch.columns import COLUMNS, as_typed, notices_on
 from talkinghead.apps.batch.job import read_inputs, read_job
 from talkinghead.apps.batch.joblist import read_rows
 from talkinghead.apps.cli import batch, speak

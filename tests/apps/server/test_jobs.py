@@ -20,8 +20,8 @@ from PIL import Image
 
 from talkinghead import InputError
 from talkinghead.apps.server.jobs import order
-from talkinghead.apps.server.jobs.queue import MAX_ATTEMPTS
-from talkinghead.apps.server.jobs.store import Store
+from talkinghead.apps.server.jobs.limits import Limits
+from talkinghead.apps.server.jobs.queue import MAX_ATTEMPTS, Queue
 from talkinghead.core.options import FLAGS, Options
 from talkinghead.media.audio import open_audio
 
@@ -269,9 +269,11 @@ def test_orderly_stops_do_not_count_against_a_job_but_crashes_do(model, tmp_path
             if stop == 0:
                 deadly, after = api.create(**QUICK), api.create(**QUICK)
             assert api.wait(deadly, "rendering")["status"] == "started"
-    for _ in range(MAX_ATTEMPTS):
-        with closing(Store(tmp_path)) as store:
-            store.start(store.unfinished()[0])
+    with closing(sqlite3.connect(tmp_path / "jobs.sqlite", isolation_level=None)) as database:
+        assert database.execute("SELECT max(attempts) FROM jobs").fetchone() == (0,)
+        database.execute(
+            "UPDATE jobs SET status = 'started', attempts = ? WHERE number = 1", [MAX_ATTEMPTS]
+        )  # as crashes do
     gate.set()
     with serving(model, tmp_path) as api:
         assert "died 3 times" in api.wait(deadly)["error"]
@@ -296,7 +298,7 @@ def talk_serve(data):
 def test_jobs_finish_after_kill_9_and_a_restart(model, face, tmp_path):
     with talk_serve(tmp_path) as api:
         with pytest.raises(InputError, match="another server"):
-            Store(tmp_path)
+            Queue(model, tmp_path, Limits())
         running, waiting = api.create(image=face, idle=8, size=64), api.create(**QUICK)
         assert api.wait(running, "rendering")["status"] == "started"
     with serving(model, tmp_path) as api:
@@ -316,7 +318,7 @@ def test_a_folder_of_version_1_still_runs_and_a_newer_one_is_named(model, tmp_pa
     with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="Upgrade talkinghead"):
-        Store(tmp_path)
+        Queue(model, tmp_path, Limits())
     (tmp_path / "jobs.sqlite").write_text("not a database")
     with pytest.raises(InputError, match="Move it away"):
-        Store(tmp_path)
+        Queue(model, tmp_path, Limits())

@@ -1,29 +1,56 @@
-"""Keeps the API's jobs on disk, hands them to the runner, and removes them when they expire."""
+"""Keeps the API's jobs in SQLite, hands them to the runner, and removes them when they expire."""
 
+import json
 import logging
 import os
+import re
+import secrets
+import shutil
+import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import filelock
 
 from talkinghead.apps.runner import Runner, Task
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.order import Order, Upload
-from talkinghead.apps.server.jobs.store import Record, Status, Store
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.jsonfile import check_version
+from talkinghead.core.files.paths import naming
 from talkinghead.core.progress import Progress
 from talkinghead.pipeline import Model
 
+Status = Literal["created", "started", "done", "error"]
+
+VERSION = 1
 MAX_ATTEMPTS = 3
 _SWEEP_SECONDS = 60
 _RETRY_SECONDS = 10
-_SIGNAL_SECONDS = 0.25
 _OUR_FAULT = "The server could not finish this job. Its log says why."
+_ID = re.compile(r"[0-9a-f]{32}")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE jobs (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL DEFAULT 'created',
+    attempts INTEGER NOT NULL DEFAULT 0,
+    request TEXT NOT NULL,
+    outcome TEXT NOT NULL DEFAULT '{{}}',
+    created REAL NOT NULL,
+    finished REAL
+);
+CREATE INDEX by_end ON jobs (finished);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
 
 _log = logging.getLogger(__name__)
 
@@ -32,91 +59,116 @@ class QueueFullError(Exception):
     pass
 
 
+@dataclass(frozen=True)
+class Record:
+    status: Status
+    outcome: dict[str, Any]
+    created: float  # Unix time
+    expires: float | None
+
+
 class Queue:
     """Holds the folder `data` from now until `close`. Jobs run after `start`, in `runner`, which the studio shares."""
 
     def __init__(self, model: Model, data: Path, limits: Limits) -> None:
-        self.limits, self._model, self._store = limits, model, Store(data)
-        self.runner = Runner()
+        self.limits, self.talks, self._model = limits, data.absolute() / "talks", model
         self.tasks: dict[str, Task[None]] = {}  # of the unfinished jobs, by id
-        self._turn, self._closed = threading.RLock(), threading.Event()
-        self._arriving: set[str] = set()
+        self._turn, self._closed, self._arriving = threading.RLock(), threading.Event(), set[str]()
+        database = data / "jobs.sqlite"
+        try:
+            with ExitStack() as opened:
+                data.mkdir(0o700, parents=True, exist_ok=True)
+                opened.enter_context(filelock.FileLock(data / "jobs.lock", timeout=0, thread_local=False))
+                self._database = sqlite3.connect(database, isolation_level=None, check_same_thread=False)
+                opened.enter_context(closing(self._database))
+                self._set_up(database)
+                self._opened = opened.pop_all()
+        except filelock.Timeout:
+            raise InputError(f"{data}: another server is using this folder. Stop it, or give another --data.") from None
+        except OSError as error:
+            raise InputError(f"{data}: cannot hold the jobs ({error.strerror}). Give another --data.") from None
+        except sqlite3.Error as error:
+            raise InputError(f"{database}: cannot be used ({error}). Move it away, or give another --data.") from None
+        self.runner = Runner()
+        self.interrupt = self.runner.interrupt
+
+    def _set_up(self, database: Path) -> None:
+        [(version,)] = self._run("PRAGMA user_version")
+        if version == 0:
+            self._database.executescript(_SCHEMA)
+        with naming(database):
+            check_version(version or VERSION, VERSION, "job database")
+        self.talks.mkdir(0o700, exist_ok=True)
+        # A crash can come between a job's files and its record.
+        known = {name for (name,) in self._run("SELECT id FROM jobs")}
+        for folder in self.talks.iterdir():
+            if _ID.fullmatch(folder.name) and folder.name not in known:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def start(self) -> None:
-        for job_id in self._store.unfinished():
+        for (job_id,) in self._run("SELECT id FROM jobs WHERE finished IS NULL ORDER BY number"):
             self._hand_over(job_id)
         threading.Thread(target=self._keep_sweeping, daemon=True).start()
 
-    def interrupt(self) -> None:
-        """Lets no more work be done. A signal's handler may call it."""
-        self.runner.interrupt()
-
     def close(self) -> None:
-        """The running job is put back, to be made after the next start."""
+        """The running job is put back, to be made after the next start. Only starts that end in a crash count."""
         with self._turn:
             self.interrupt()
-            for job_id in self.tasks:
-                self._store.put_back(job_id)
+            if self.tasks:
+                self._run("UPDATE jobs SET status = 'created', attempts = attempts - 1 WHERE status = 'started'")
+                self.tasks.clear()
             self._closed.set()
         self.runner.close()
-        self.tasks.clear()
-        self._store.close()
+        with self._turn:
+            self._opened.close()
 
     @contextmanager
     def place(self) -> Iterator[str]:
         """Holds a place and an id while a job arrives, so that a full queue refuses it before its upload is read."""
-        job_id = self._store.new_id()
+        job_id = secrets.token_hex(16)
         with self._turn:
-            if len(self._arriving | {*self._store.unfinished()}) >= self.limits.queue:
+            if len(self._arriving.union(self.tasks)) >= self.limits.queue:
                 raise QueueFullError
             self._arriving.add(job_id)
         try:
             yield job_id
         finally:
-            with self._turn:
-                self._arriving.discard(job_id)
+            self._arriving.discard(job_id)
 
     def submit(self, job_id: str, form: Iterable[tuple[str, str | Upload]]) -> None:
         """Fills a place. On return, the job is safely on disk."""
         try:
-            order = Order.receive(form, self._store.folder(job_id))
-            with self._turn:
-                self._store.add(job_id, asdict(order))
-                self._hand_over(job_id)
+            request = json.dumps(asdict(Order.receive(form, self.talks / job_id)))
+            self._run("INSERT INTO jobs (id, request, created) VALUES (?, ?, ?)", job_id, request, time.time())
         except BaseException:
-            self._store.remove_files(job_id)
+            shutil.rmtree(self.talks / job_id, ignore_errors=True)
             raise
+        self._hand_over(job_id)
 
     def get(self, job_id: str) -> Record | None:
-        job = self._store.get(job_id)
-        expiry = self.expiry(job) if job else None
-        return None if expiry and expiry < time.time() else job
-
-    def expiry(self, job: Record) -> float | None:
-        return job.finished and job.finished + self.limits.keep_hours * 3600
-
-    def file(self, job: Record, name: str) -> Path | None:
-        """One of the files that the job made."""
-        names = (job.outcome.get("video"), *job.outcome.get("exports", {}).values())
-        return self._store.folder(job.id) / "out" / name if name in names else None
+        query = "SELECT status, outcome, created, finished + ? FROM jobs WHERE id = ?"
+        for status, outcome, created, expires in self._run(query, self.limits.keep_hours * 3600, job_id):
+            if expires is None or expires > time.time():
+                return Record(status, json.loads(outcome), created, expires)
+        return None
 
     def remove(self, job_id: str) -> None:
         with self._turn:
-            self._store.remove(job_id)
+            self._run("DELETE FROM jobs WHERE id = ?", job_id)
             task = self.tasks.pop(job_id, None)
         if task:
             task.cancel()
-            task.future.add_done_callback(lambda _: self._store.remove_files(job_id))
+            task.future.add_done_callback(lambda _: shutil.rmtree(self.talks / job_id, ignore_errors=True))
         else:
-            self._store.remove_files(job_id)
+            shutil.rmtree(self.talks / job_id, ignore_errors=True)
 
     def _keep_sweeping(self) -> None:
         seconds = self.limits.keep_hours * 3600
         while not self._closed.wait(min(_SWEEP_SECONDS, seconds)):
             try:
-                for job_id in self._store.finished_before(time.time() - seconds):
+                for (job_id,) in self._run("SELECT id FROM jobs WHERE finished < ?", time.time() - seconds):
                     self.remove(job_id)
-            except Exception:  # such as a full disk, which may pass
+            except sqlite3.Error:  # such as a full disk, which may pass
                 if not self._closed.is_set():
                     _log.exception("Expired jobs could not be removed.")
 
@@ -126,33 +178,29 @@ class Queue:
 
     def _work(self, job_id: str, progress: Progress) -> None:
         try:
-            self._make(job_id, progress)
-        except Exception:  # such as a full disk, which may pass
+            with self._turn:
+                if self.runner.stopping or job_id not in self.tasks:
+                    return
+                [(attempts, request)] = self._run("SELECT attempts, request FROM jobs WHERE id = ?", job_id)
+                self._run("UPDATE jobs SET status = 'started', attempts = attempts + 1 WHERE id = ?", job_id)
+            status, outcome = self._attempt(job_id, Order(**json.loads(request)), attempts, progress)
+            with self._turn:
+                if self.runner.stopping:
+                    return
+                change = "UPDATE jobs SET status = ?, outcome = ?, finished = ?, request = '{}' WHERE id = ?"
+                self._run(change, status, json.dumps(outcome), time.time(), job_id)
+                self.tasks.pop(job_id, None)
+            shutil.rmtree(self.talks / job_id / ("in" if status == "done" else ""), ignore_errors=True)
+        except sqlite3.Error:  # such as a full disk, which may pass
             _log.exception("Job %s could not be recorded, and will be tried again.", job_id)
-            if not self._closed.wait(_RETRY_SECONDS):
+            if not self._closed.wait(_RETRY_SECONDS) and job_id in self.tasks:
                 self._hand_over(job_id)
 
-    def _make(self, job_id: str, progress: Progress) -> None:
-        with self._turn:
-            if self.runner.stopping or (job := self._store.get(job_id)) is None:
-                return
-            self._store.start(job_id)
-        status, outcome = self._attempt(job, progress)
-        if status == "error" and job_id in self.tasks:
-            # Ctrl-C reaches ffmpeg too, which may fail the job a moment before we hear of the signal.
-            self._closed.wait(_SIGNAL_SECONDS)
-        with self._turn:
-            if self.runner.stopping:
-                return
-            self._store.finish(job_id, status, outcome)
-            self.tasks.pop(job_id, None)
-        self._store.remove_files(job_id, "in" if status == "done" else "")
-
-    def _attempt(self, job: Record, progress: Progress) -> tuple[Status, dict[str, Any]]:
-        if job.attempts >= MAX_ATTEMPTS:
+    def _attempt(self, job_id: str, order: Order, attempts: int, progress: Progress) -> tuple[Status, dict[str, Any]]:
+        if attempts >= MAX_ATTEMPTS:
             cause = f"The server died {MAX_ATTEMPTS} times while making this job, perhaps for lack of memory."
             return "error", {"error": f"{cause} Try a smaller size or a shorter recording."}
-        order, folder = Order(**job.request), self._store.folder(job.id)
+        folder = self.talks / job_id
         try:
             return "done", order.make(self._model, folder, progress)
         except Exception as error:
@@ -160,6 +208,10 @@ class Queue:
             # A message begins with the file that it is about. Damaged weights are not the client's business.
             if isinstance(error, InputError) and (message.startswith(str(folder)) or not os.path.isabs(message)):
                 return "error", {"error": order.reworded(message, folder)}
-            if job.id in self.tasks and not self.runner.stopping:
-                _log.exception("Job %s failed.", job.id)
+            if job_id in self.tasks and not self.runner.stopping:
+                _log.exception("Job %s failed.", job_id)
             return "error", {"error": _OUR_FAULT}
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._turn:
+            return self._database.execute(statement, values).fetchall()
