@@ -44,6 +44,12 @@ def test_each_target_sets_up_its_own_extras(tmp_path, target, extras):
     assert set(extras.split(",")) <= PROJECT["optional-dependencies"].keys()
 
 
+def test_the_last_releases_for_macos_13_are_allowed():
+    ranges = {wanted.name: wanted.specifier for wanted in map(Requirement, PROJECT["dependencies"])}
+    for name, release in {"torch": "2.11.0", "av": "15.1.0", "opencv-python-headless": "5.0.0.93"}.items():
+        assert release in ranges[name], name
+
+
 def test_nothing_holds_back_python_or_numpy():
     (numpy,) = (wanted for wanted in map(Requirement, PROJECT["dependencies"]) if wanted.name == "numpy")
     assert "<" not in PROJECT["requires-python"] + str(numpy.specifier)
