@@ -49,7 +49,7 @@ def timed_frames(
             if (track := container.picture_track(file)) and track.codec_context:
                 clock, tick = container.Clock(file, track), float(track.time_base or 0)
                 for frame in _decoded(file, track, start):
-                    time = clock.place(frame.best_effort_timestamp, frame.duration * tick) - start
+                    time = clock.place(_stamp(frame), frame.duration * tick) - start
                     if time > latest and time - latest >= gap and (time > -tick or not start):
                         latest, display = time, display or _Display(track, frame)
                         yield time, clock.end - start, display.pixels(frame, side)
@@ -89,5 +89,12 @@ class _Display:
         width, height = self._size[0] * self._stretch, self._size[1]
         shrink = min(1, side / max(width, height))
         width, height = (max(2, int(length * shrink + 1e-6)) for length in (width, height))
-        rgb = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+        rgb = self._scaler.reformat(
+            frame, width, height, "rgb24", interpolation="AREA", **container.ONE_THREAD
+        ).to_ndarray()
         return np.ascontiguousarray((rgb.swapaxes(0, 1) if self._transposed else rgb)[:: self._down, :: self._across])
+
+
+def _stamp(frame: av.VideoFrame) -> int | None:
+    """PyAV 15 does not give FFmpeg's own guess, which is one of the other two."""
+    return getattr(frame, "best_effort_timestamp", frame.dts if frame.pts is None else frame.pts)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -24,6 +25,12 @@ _OPTIONS = {
 _NO_HEADER = {"aac", "ac3", "amr", "dts", "eac3", "loas", "mp3", "mpegvideo"}
 _NEW_CLOCK_SECONDS = 10  # in a broadcast format, a longer jump is a splice and no pause
 
+# PyAV's releases differ: macOS 13 gets 15, Python 3.11 gets 18, and the others get later ones.
+_RELEASE = int(av.__version__.split(".")[0])
+ONE_THREAD: dict[str, Any] = {"threads": 1} if _RELEASE > 15 else {}
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if _RELEASE < 19 else {}  # later, any bytes are taken
+SWS_ACCURATE_RND, SWS_FULL_CHR_H_INT = 0x40000, 0x2000  # the scaler's flags, which 15 does not name
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -43,7 +50,7 @@ def url(path: Path) -> str:
 
 def open_media(path: Path) -> InputContainer:
     """Opens a file without letting its content send FFmpeg to the network, or to another file."""
-    return av.open(url(path), "r", container_options=_OPTIONS, metadata_errors="replace")
+    return av.open(url(path), "r", container_options=_OPTIONS, **ANY_TAGS)
 
 
 def probe(path: Path) -> Contents:

@@ -16,13 +16,19 @@ MAX_FPS = 50  # delays are in hundredths of a second, and browsers stretch a del
 _DITHER = "dither=bayer:bayer_scale=4:diff_mode=rectangle"
 
 
+def _graph() -> Graph:
+    graph = Graph()
+    if container.ONE_THREAD:
+        graph.threads = 1
+    return graph
+
+
 def write_gif(path: Path, clip: Frames, threads: int) -> None:
     # The palette is known only after the last frame. Till then the frames wait on disk, and not in memory.
     with replacing(path) as scratch, scratch_beside(path) as kept:
         with writing(kept, path, "nut") as file:
             track = add_picture(file, clip, "libx264rgb", "rgb24", threads, {"qp": "0", "preset": "ultrafast"})
-            colours = Graph()
-            colours.threads = 1
+            colours = _graph()
             source = colours.add_buffer(template=track, time_base=1 / clip.fps)
             colours.link_nodes(source, colours.add("palettegen"), colours.add("buffersink"))
 
@@ -46,8 +52,7 @@ def write_gif(path: Path, clip: Frames, threads: int) -> None:
 
 
 def _dithering(frames: Path, palette: av.VideoFrame) -> Graph:
-    graph = Graph()
-    graph.threads = 1
+    graph = _graph()
     dither = graph.add("paletteuse", _DITHER)
     graph.link_nodes(graph.add("movie", filename=container.url(frames)), dither, graph.add("buffersink"))
     colours = graph.add_buffer(None, palette.width, palette.height, palette.format, time_base=palette.time_base)

@@ -26,7 +26,7 @@ _BT2020_LUMA = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _HEADER_BYTES = 1 << 20
 _PNG_CHUNK = re.compile(rb"\0\0\0\x04cICP(..)", re.DOTALL)
 _ICC_TAG = re.compile(rb"cicp\0\0\0\0(..)", re.DOTALL)
-_EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_EXACT = Interpolation.BICUBIC | container.SWS_ACCURATE_RND | container.SWS_FULL_CHR_H_INT
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,6 @@ def deep_codes(path: Path, image: Image.Image) -> np.ndarray | None:
         track = container.picture_track(media)
         # FFmpeg gives a tiled AVIF only as its tiles.
         if image.format in ("PNG", "AVIF") and track and track.codec_context and track.width == image.width:
-            frame = next(media.decode(track)).reformat(format="rgb48le", interpolation=_EXACT, threads=1)
+            frame = next(media.decode(track)).reformat(format="rgb48le", interpolation=_EXACT, **container.ONE_THREAD)
             return frame.to_ndarray() if frame.height == image.height else None
     return None

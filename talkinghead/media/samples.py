@@ -53,7 +53,7 @@ def _of_wav(path: Path, parts: Sequence[structure.WavPart], damage: list[str]) -
         options = {"protocol_whitelist": "file,subfile", "ignore_length": str(int(part.runs_on))}
         address = f"subfile,,start,{part.start},end,{part.end},,:{container.url(path)}"
         try:
-            with av.open(address, "r", "wav", container_options=options, metadata_errors="replace") as file:
+            with av.open(address, "r", "wav", container_options=options, **container.ANY_TAGS) as file:
                 for packet in file.demux(audio=0):
                     yield from ((0, frame) for frame in _decoded(packet, damage))
         except av.FFmpegError as error:
@@ -119,6 +119,9 @@ def _start_of(frame: av.AudioFrame, seconds: float) -> av.AudioFrame:
 
 
 def _decoded(packet: av.Packet, damage: list[str]) -> list[av.AudioFrame]:
+    if packet.stream.codec_context is None:  # PyAV 15 would crash
+        damage[:] = damage or ["its codec is unknown"]
+        return []
     try:
         return [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
     except av.FFmpegError as error:
@@ -134,7 +137,7 @@ def resampled(frames: Iterable[Placed], rate: int, layout: str) -> Generator[np.
         while (silence := min(BLOCK, round(start * rate) - done)) > 0:
             done += silence
             yield np.zeros((silence, channels), np.float32)
-        for frame in _converted(run, av.AudioResampler("flt", layout, rate, BLOCK, threads=1)):
+        for frame in _converted(run, av.AudioResampler("flt", layout, rate, BLOCK, **container.ONE_THREAD)):
             done += frame.samples
             yield frame.to_ndarray().reshape(-1, channels)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import av
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from talkinghead.core.files.paths import replacing
-from talkinghead.media import provenance
+from talkinghead.media import container, provenance
 from talkinghead.media.encoding import Frames, add_picture, in_background, rgb_frames, writing
 from talkinghead.media.soundtrack import Soundtrack
 from talkinghead.media.yuv import yuv420p
@@ -19,7 +19,8 @@ _X264 = "mbtree=1:rc-lookahead=10:weightp=0:cpu-independent=1"
 _H264 = {"preset": "superfast", "crf": "16", "bf": "0", "x264-params": _X264}
 _VP9 = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
 _PRORES_4444 = {"profile": "4"}
-_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
+_EXACT = Interpolation.BILINEAR | container.SWS_ACCURATE_RND
+_BT709 = 1  # of primaries and of transfer, in ITU-T H.273
 
 
 def write_mp4(path: Path, clip: Frames, threads: int) -> None:
@@ -50,7 +51,7 @@ def _encode(file: OutputContainer, clip: Frames, picture: av.VideoStream, sound_
 
     def write(number: int, frame: av.VideoFrame) -> None:
         if frame.format.is_rgb:
-            frame = convert(frame, format=picture.pix_fmt, interpolation=_EXACT, threads=1)
+            frame = convert(frame, format=picture.pix_fmt, interpolation=_EXACT, **container.ONE_THREAD)
         _tag(frame)
         frame.pts, frame.duration, frame.time_base = number, 1, 1 / clip.fps
         file.mux(picture.encode(frame))
@@ -66,4 +67,5 @@ def _encode(file: OutputContainer, clip: Frames, picture: av.VideoStream, sound_
 def _tag(picture: av.VideoCodecContext | av.VideoFrame) -> None:
     """Without tags, players choose between BT.601 and BT.709 by the picture's size."""
     picture.colorspace, picture.color_range = Colorspace.ITU709, ColorRange.MPEG
-    picture.color_primaries, picture.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    if hasattr(picture, "color_trc"):  # in PyAV 15, only the codec has these
+        picture.color_primaries = picture.color_trc = _BT709

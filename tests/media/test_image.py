@@ -161,7 +161,7 @@ def test_odd_exif_data_does_not_spoil_a_picture(tmp_path, pixels):
 def test_an_animation_gives_its_first_frame(tmp_path, suffix):
     first, second = (Image.new("RGB", (16, 16), colour) for colour in ("red", "blue"))
     first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=[second])
-    assert read_image(tmp_path / f"a.{suffix}")[8, 8] == pytest.approx([255, 0, 0], abs=4)
+    assert read_image(tmp_path / f"a.{suffix}")[8, 8].tolist() == pytest.approx([255, 0, 0], abs=4)
 
 
 @pytest.mark.parametrize(("name", "layout"), [("a.png", "rgb48be"), ("a.png", "rgba64be"), ("a.tif", "rgb48le")])

@@ -55,6 +55,8 @@ def check_output(target: StrPath, inputs: Iterable[Path] = ()) -> Path:
     try:
         if path.is_dir() or os.fspath(target).endswith(("/", os.sep)):
             raise InputError(f"{os.fspath(target)}: this is a folder. Give the output a file name.")
+        with suppress(FileNotFoundError):
+            path.lstat()  # from Python 3.14 on, `exists` hides that a name is too long
         if path.exists():
             if any(path.samefile(source) for source in inputs):
                 raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
