@@ -94,7 +94,7 @@ def run_job(model: Model, job: Job, progress: Progress) -> Result:
 
     notices.tell()
     made = model._perform(sources, avatar, progress, notices)
-    result = Result.of(made.motion)
+    result = Result.of(made.motion, None, [])
     with together() as outputs:
         model._export(targets, outputs, made, avatar, notices)
         notices.tell()

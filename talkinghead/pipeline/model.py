@@ -141,7 +141,7 @@ class Model:
         performance = Performance(motion, sound, audio if isinstance(audio, Spoken) else None)
         with together() as outputs:
             self._export(targets, outputs, performance, avatar and _check_avatar(avatar), notices)
-        return replace(Result.of(motion), exports=[target.path for target in targets], notices=notices)
+        return replace(Result.of(motion, None, notices), exports=[target.path for target in targets])
 
     def frames(
         self,

@@ -38,10 +38,10 @@ class Result:
     notices: list[str]
 
     @classmethod
-    def of(cls, motion: Motion) -> Result:
+    def of(cls, motion: Motion, seed: int | None, notices: list[str]) -> Result:
         """For a take of which no file has been made."""
         fps = int(motion.fps) if motion.fps.denominator == 1 else float(motion.fps)
-        return cls(None, [], motion.frames, fps, None, None, motion.seconds, None, [])
+        return cls(None, [], motion.frames, fps, None, None, motion.seconds, seed, notices)
 
 
 def losses(kind: Format, options: Options, fps: Fraction, has_sound: bool) -> list[str]:
@@ -70,7 +70,7 @@ def write_video(
     alpha = shot.see_through and output.format.alpha
     with closing(_counted(shot.frames(renderer, motion, alpha), motion.frames, progress)) as frames:
         output.format.write(output.path, Frames(frames, shot.size, motion.fps, alpha, sound), threads)
-    return replace(Result.of(motion), output=output.path, width=shot.size[0], height=shot.size[1])
+    return replace(Result.of(motion, None, []), output=output.path, width=shot.size[0], height=shot.size[1])
 
 
 def _counted(frames: Iterable[np.ndarray], total: int, progress: Progress) -> Generator[np.ndarray]:

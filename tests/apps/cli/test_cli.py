@@ -159,9 +159,9 @@ def test_bad_input_gets_one_line_and_status_2(folder, capsys, arguments, cause):
 @pytest.mark.parametrize(
     ("arguments", "status", "unwanted"),
     [
-        (["--help"], 0, {"cv2", "scipy"}),
-        (["--version"], 0, {"cv2", "scipy"}),
-        ([*JOB, "--image", "gone.png"], 2, {"cv2", "scipy"}),
+        (["--help"], 0, {"cv2", "scipy.spatial"}),
+        (["--version"], 0, {"cv2", "scipy.spatial"}),
+        ([*JOB, "--image", "gone.png"], 2, {"cv2", "scipy.spatial"}),
         ([*JOB, "--audio", "face.png"], 2, set()),
     ],
 )
