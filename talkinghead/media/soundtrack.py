@@ -13,14 +13,17 @@ from talkinghead.media.audio import Recording
 
 RATE = 48_000  # the rate of Opus, and the one that editors work at
 _HALF_POWER = 0.5**0.5
-_BIT_RATES = {"aac": (128_000, 192_000), "libopus": (96_000, 160_000)}  # for one channel's sound, and for more
+_BIT_RATES = {"aac": (96_000, 192_000), "libopus": (96_000, 160_000)}  # for one channel's sound, and for more
 
 
 class Soundtrack:
     def __init__(self, file: OutputContainer, codec: str, sound: Recording | None) -> None:
-        track = file.add_stream(codec, RATE, {"aac_coder": "fast"} if codec == "aac" else {}, layout="stereo")
+        several = sound is not None and sound.channels > 1
+        # As middle and side, one channel's sound is coded once, in under half the time.
+        options = {"aac_coder": "fast", "aac_ms": "auto" if several else "1", "aac_is": "0", "aac_pns": "0"}
+        track = file.add_stream(codec, RATE, options if codec == "aac" else {}, layout="stereo")
         assert isinstance(track, av.AudioStream)
-        track.bit_rate = _BIT_RATES.get(codec, (0, 0))[sound is not None and sound.channels > 1]
+        track.bit_rate = _BIT_RATES.get(codec, (0, 0))[several]
         track.codec_context.thread_count = 1
         self._file, self._track, self._blocks = file, track, _stereo(sound)
         self._held, self._done = np.zeros((0, 2), np.float32), 0
