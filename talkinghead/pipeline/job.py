@@ -187,7 +187,6 @@ def run_prepare(
     notices = list(avatar.notices)
     if avatar.others and not only_looking:
         notices.append(f"{image}: the other people were painted out of the avatar. Another --face needs the photo.")
-        progress.notice(notices[-1])
     return Prepared(None if only_looking else outputs.renamed.get(path, path), picture, notices)
 
 
