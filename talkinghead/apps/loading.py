@@ -1,7 +1,8 @@
-"""Imports the front ends' optional parts, each of which needs an extra, when one is asked for."""
+"""Imports the front ends' slow and optional parts when they are asked for."""
 
 import importlib
 from types import ModuleType
+from typing import Any
 
 from talkinghead.core.errors import needing
 
@@ -21,3 +22,9 @@ def part(name: str) -> ModuleType:
         return importlib.import_module(f"talkinghead.{name}")
     with needing(*_EXTRAS[name]):
         return importlib.import_module(f"talkinghead.{name}")
+
+
+def progress_bar(stage: str, frames: int) -> Any:
+    from tqdm import tqdm  # a fifth of the time of `talk --help`
+
+    return tqdm(desc=stage, total=frames, unit=" frames", leave=False, dynamic_ncols=True)

@@ -5,10 +5,9 @@ import json
 import os
 import sys
 import time
-from typing import Any, NoReturn
+from typing import Any
 
-from tqdm import tqdm
-
+from talkinghead.apps.loading import progress_bar
 from talkinghead.core.progress import Progress
 
 _LOG_EVERY_SECONDS = 10
@@ -29,7 +28,7 @@ class Console(Progress):
 
     def __init__(self) -> None:
         self._stage: str | None = None
-        self._bar: tqdm[NoReturn] | None = None
+        self._bar: Any = None
         self._logged_at = 0.0
 
     def notice(self, text: str) -> None:
@@ -40,7 +39,7 @@ class Console(Progress):
         if sys.stderr.isatty():
             if is_new or self._bar is None:
                 self.close()
-                self._bar = tqdm(desc=stage, total=total, unit=" frames", leave=False, dynamic_ncols=True)
+                self._bar = progress_bar(stage, total)
             self._bar.update(done - self._bar.n)
         elif is_new or time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
             self._logged_at = time.monotonic()
