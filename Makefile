@@ -21,7 +21,7 @@ test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 quick: $(VENV)/.dev
-	$(BIN)/python -m pytest -m "not weights"
+	$(BIN)/python -m pytest -n 2 -m "not weights"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -9,20 +9,20 @@ from talkinghead.core.directing.cuefile import CueSource
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath
 from talkinghead.core.options import Options
-from talkinghead.core.take.motion import Motion
 
 
 @dataclass(frozen=True, eq=False)
 class Files:
     """A job's inputs: paths, or in Python the values that stand for them."""
 
-    image: Any = None  # a path, a picture or an avatar, whose types belong to the stages that read them
+    # What is Any may be a value of a stage that core/ cannot import. pipeline/ names those types, and checks them.
+    image: Any = None
     landmarks: Any = None
     background: Any = None
     audio: Any = None
     voice: StrPath | None = None
-    drive: StrPath | Motion | None = None
-    mannerisms: StrPath | Motion | None = None
+    drive: Any = None
+    mannerisms: Any = None
     cues: CueSource | None = None
 
     @property

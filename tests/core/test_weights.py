@@ -8,13 +8,14 @@ from talkinghead import InputError
 from talkinghead.core.models import weights
 from talkinghead.motion.articulator import Articulator
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(weights.packaged(), tmp_path / "weights")
 
 
-@pytest.mark.weights
 @pytest.mark.parametrize("name", weights.FILES)
 def test_a_cut_off_file_is_refused_in_words(folder, name, portrait, speech, tmp_path):
     (folder / name).write_bytes((folder / name).read_bytes()[:50])
@@ -29,7 +30,6 @@ def test_an_articulator_of_version_1_keeps_its_own_dilations(tmp_path):
     assert [block.dilation for block in Articulator.read(tmp_path).frames] == [1, 2, 1]
 
 
-@pytest.mark.weights
 def test_weights_of_a_newer_format_say_so(folder, speech):
     config = folder / "denoiser" / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text("utf-8")) | {"_format_version": 99}), "utf-8")

@@ -13,6 +13,8 @@ from talkinghead.face.moulding import five_of
 
 FIRST, SECOND = np.s_[70:190, 80:176], np.s_[70:190, 380:476]  # the middle of each face
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture(scope="module")
 def photo():

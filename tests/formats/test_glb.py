@@ -20,6 +20,8 @@ from talkinghead.pipeline.loading import glb_writer
 
 RIG = Rig.load(weights.packaged() / "rig")
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture(scope="module", params=["plain", "photo", "drawing"])
 def head(request):

@@ -15,6 +15,8 @@ from talkinghead.core.take.curves import CURVES, POSE
 
 STILL = Motion(25, {"jawOpen": np.zeros(2)})
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture(scope="module")
 def motion(model, avatar, speech):

@@ -11,6 +11,8 @@ from talkinghead import InputError, Motion
 from talkinghead.apps.cli.main import dispatch, exit_status
 from talkinghead.core.take.curves import CURVES, POSE
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture(scope="module")
 def plain(model, speech):
@@ -55,7 +57,6 @@ def test_a_stored_take_renders_the_same_frames_whatever_its_avatar_remembers(mod
     assert len(first) == 37 and others == [first, first]
 
 
-@pytest.mark.weights
 def test_without_a_portrait_only_the_exports_are_made(speech, run, tmp_path):
     names = ["a.json", "a.csv", "a.tsv", "a.rhubarb.json", "a.glb", "a.bvh", "a.wav", "a.srt"]
     status, out, _ = run("--audio", speech, "--json", *(word for name in names for word in ("--export", name)))

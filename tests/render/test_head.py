@@ -29,6 +29,8 @@ from talkinghead.render.shot.shot import Shot
 
 RIG = Rig.load(weights.packaged() / "rig")
 
+pytestmark = pytest.mark.weights
+
 
 @pytest.fixture(scope="module")
 def build():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import pytest
 from posing import controls, layer_of, opaque
 
 from talkinghead.core.models import weights
@@ -13,6 +14,8 @@ from talkinghead.render.renderer import Renderer
 from talkinghead.render.scene import Scene, Still
 
 AH = {"jawOpen": 0.35, "mouthLowerDown": 0.3}
+
+pytestmark = pytest.mark.weights
 
 
 def test_two_faces_on_one_picture_each_follow_their_own_controls(avatar):

@@ -26,7 +26,7 @@ def private_folder(parent: StrPath | None = None) -> Iterator[Path]:
         folder = Path(name).resolve()
         _remove_abandoned(folder.parent)
         # In a session of its own, the cleaner is spared by a signal to our whole group.
-        command = [sys.executable, "-I", "-S", "-c", _CLEANER, folder]
+        command = [sys.executable, "-I", "-S", "-c", _CLEANER, str(folder)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True), FileLock(folder / _LOCK):
             (folder / _CONTENT).mkdir()
             yield folder / _CONTENT

@@ -30,7 +30,7 @@ class Filling:
 
     def connect(self) -> None:
         page, waiting = self._page, dict[str, Any](IN_TURN, show_progress="full")
-        options = {page.controls[name] for name in ("portrait", *UNTOUCHED)}
+        options: set[Any] = {page.controls[name] for name in ("portrait", *UNTOUCHED)}
         page.source.change(self._source, page.source, [page.file, page.webcam], **PRIVATE)
         page.file.upload(self._uploaded, {page.file, *options}, self.outputs, show_progress_on=page.file, **waiting)
         page.webcam.input(self._taken, {page.webcam, *options}, self.outputs, show_progress_on=page.webcam, **waiting)
@@ -42,7 +42,7 @@ class Filling:
         # The browser keeps the inputs, so that even what is typed while the server is away is safe.
         kept = {"visitor": page.visitor} | page.controls
         script = asset("remember.js").replace("NAMES", json.dumps(list(kept)))
-        changes = [control.change for control in kept.values()]  # type: ignore[attr-defined]
+        changes = [control.change for control in kept.values()]  # type: ignore[union-attr]
         gr.on(changes, None, list(kept.values()), js=script, trigger_mode="multiple", **PRIVATE)
 
     def restored(self, stored: str) -> Updates:
@@ -103,7 +103,7 @@ class Filling:
         with suppress(Mistake):
             before = untouched(self._visits.portrait(values["portrait"]))
         try:
-            choice = upload and faces.open_portrait(self._model, upload)
+            choice = faces.open_portrait(self._model, upload) if upload else None
         except InputError as error:
             problem = for_page(error, [upload])
         changed = {name: new for name, new in untouched(choice).items() if new != before[name] == values[name]}

@@ -84,7 +84,7 @@ class Page:
             self.visitor, self.controls["portrait"], self.stored, self.controls["earlier"] = (
                 gr.Textbox("", show_label=False) for _ in range(4)
             )
-        self.form = set(self.controls.values())
+        self.form: set[Any] = set(self.controls.values())
 
     def values(self, given: Updates) -> Values:
         return {name: given[control] for name, control in self.controls.items() if control in given}

@@ -145,7 +145,7 @@ def _infilled(
 
     speech = np.hstack([plan[:, : len(LIPS)], _prosody(motion, places)])
     drawn, end = plan.copy(), 0
-    for start in np.flatnonzero(free.any(1)):
+    for start in np.flatnonzero(free.any(1)).tolist():
         if start >= end:
             window, end = np.s_[start - LEAD : start + WINDOW], start + WINDOW - AHEAD
             fresh = sampler.guided(drawn[window], free[window], speech[window], np.random.default_rng([seed, start]))
