@@ -225,13 +225,12 @@ def test_evaluate_prints_a_table_or_strict_json(folder, monkeypatch, capsys):
     assert json.loads(capsys.readouterr().out) == {"lips": 0.75, "closures": None}
 
 
-def test_a_missing_train_extra_is_named_before_training_starts(folder, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "pocketsphinx", None)
-    for name in [name for name in sys.modules if name.startswith("talkinghead.training.")]:
-        monkeypatch.delitem(sys.modules, name)
-    assert talk("train", "--data", ".", "--out", "out") == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "[train]" in line
+def test_a_missing_train_extra_is_named_before_training_starts(folder):
+    # In a process of its own, since importing the trainers anew would leave other tests with two copies of them.
+    code = "import runpy, sys; sys.modules['pocketsphinx'] = None; runpy.run_module('talkinghead')"
+    done = subprocess.run([sys.executable, "-c", code, "train", "--data", ".", "--out", "out"], capture_output=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and b"[train]" in line
 
 
 def test_a_missing_library_is_named_with_its_cure(capsys):
