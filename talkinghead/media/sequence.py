@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from talkinghead.core.errors import InputError
-from talkinghead.core.files.paths import StrPath, scratch_name
+from talkinghead.core.files.paths import StrPath, move_all, scratch_name
 from talkinghead.media.encoding import Frames, in_background
 from talkinghead.media.provenance import LABEL, PNG_KEYWORD, XMP
 
@@ -85,11 +85,4 @@ def _exchange(folder: Path, scratch: Path) -> None:
     aside.mkdir()
     moves = [(frame, aside / frame.name) for frame in older_frames(folder)]
     moves += [(frame, folder / frame.name) for frame in new]
-    try:
-        for source, target in moves:
-            source.rename(target)
-    except BaseException:
-        for source, target in reversed(moves):
-            if target.exists() and not source.exists():
-                target.rename(source)
-        raise
+    move_all(moves)

@@ -17,7 +17,7 @@ from talkinghead.core.job import Files, Job
 from talkinghead.core.options import Aspect, Options, Size
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.framerate import FrameRate
-from talkinghead.face.markfile import read_marks
+from talkinghead.face.markfile import is_face_alignment, read_marks
 from talkinghead.face.preview import preview as draw
 from talkinghead.formats.export import Export
 from talkinghead.media.output import Output, choose_output
@@ -115,7 +115,7 @@ def check_job(job: Job) -> tuple[Options, list[str]]:
     if job.output is not None and job.files.image is not None:
         choose_output(job.output, job.files.on_disk)
     portrait, sources, _ = _opened(job, notices)
-    if portrait and job.files.landmarks is not None and str(job.files.landmarks) != "face-alignment":
+    if portrait and job.files.landmarks is not None and not is_face_alignment(job.files.landmarks):
         read_marks(job.files.landmarks, portrait.pixels.shape[1::-1])
     return sources.options, notices
 

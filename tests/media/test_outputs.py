@@ -132,14 +132,14 @@ def test_an_interruption_leaves_things_as_they_were(tmp_path, name, older):
 
 @pytest.mark.parametrize("moves", [2, 8])
 def test_an_interruption_while_frames_change_places_is_undone(tmp_path, monkeypatch, moves):
-    before, rename, count = tree(write(f"{tmp_path}/")), Path.rename, iter(range(99))
+    before, replace, count = tree(write(f"{tmp_path}/")), Path.replace, iter(range(99))
 
     def failing(source, target):
         if next(count) == moves:
             raise KeyboardInterrupt
-        return rename(source, target)
+        return replace(source, target)
 
-    monkeypatch.setattr(Path, "rename", failing)
+    monkeypatch.setattr(Path, "replace", failing)
     with pytest.raises(KeyboardInterrupt):
         write(f"{tmp_path}/", RGB[::-1])
     assert tree(tmp_path) == before

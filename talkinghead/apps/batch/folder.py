@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from talkinghead.apps.batch.names import PRIVATE, REPORT, place
 from talkinghead.apps.batch.report import check_replaceable
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import move_all
 
 
 def check_folder(out: Path) -> None:
@@ -62,12 +63,4 @@ def land(made: Path, out: Path, new: Iterable[str], old: Iterable[str]) -> None:
     with tempfile.TemporaryDirectory(dir=made.parent) as aside:
         moves = [(place(out, name), Path(aside, str(number))) for number, name in enumerate(old)]
         moves += [(made / name, place(out, name)) for name in new]
-        try:
-            for source, target in moves:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                source.replace(target)
-        except BaseException:
-            for source, target in reversed(moves):
-                if target.exists() and not source.exists():
-                    target.replace(source)
-            raise
+        move_all(moves)

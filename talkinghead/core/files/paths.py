@@ -102,6 +102,19 @@ def scratch_beside(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Moves each source to its target in turn. If that fails or is interrupted, it is undone."""
+    try:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if target.exists() and not source.exists():
+                target.replace(source)
+        raise
+
+
 def scratch_name() -> str:
     return f".talkinghead-{secrets.token_hex(6)}.part"
 
