@@ -45,8 +45,9 @@ $(VENV)/.torch:
 		$(INSTALL) --no-deps $(CPU_TORCH) 2>/dev/null || $(INSTALL) --no-deps --index-url $(CPU_INDEX) torch; fi
 	touch $@
 
-# The demo imports few of its dependencies' modules, so those are compiled as it runs, and Python must keep the result.
-$(VENV)/.base: INSTALL += --no-compile
+# The demo and the tests import few of their dependencies' modules, so those are compiled as they run, and Python must
+# keep the result.
+$(VENV)/.base $(VENV)/.dev: INSTALL += --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
 # The stamp of each set of extras: what the demo, the studio and the tests need.

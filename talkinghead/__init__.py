@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from talkinghead.pipeline import Model, Result, load, talk
     from talkinghead.pipeline.live.stream import Stream
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Avatar", "InputError", "LiveLink", "Model", "Motion", "Result", "Stream", "load", "talk"]
 
 # Imported on first use, so that `talk --help` answers at once.

@@ -6,158 +6,27 @@ An option is one field of `Options`. From that come its flag, its checking, and 
 """
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 
-from talkinghead.core.colour import Colour, parse_colour
-from talkinghead.core.directing.clauses import parse_direction
-from talkinghead.core.directing.cuefile import parse_emotion
-from talkinghead.core.directing.tags import parse_script
+from talkinghead.core import values as v
 from talkinghead.core.errors import InputError
-from talkinghead.core.lettering import parse_watermark
 from talkinghead.core.names import shown
 from talkinghead.core.take.framerate import parse_fps
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.core.take.parts import parse_parts
-from talkinghead.core.voice_names import parse_voice_name
+from talkinghead.core.values import DEFAULT_FPS, DEFAULT_MAX_SIDE, Background, Fit, Size, number, whole_number
+from talkinghead.core.voice_names import language_of
 
-Size = int | tuple[int, int]  # the longer side, or (width, height)
-Aspect = Fraction | float | str | tuple[int, int]
-Fit = Literal["crop", "pad"]
-Background = Colour | np.ndarray  # a picture is straight RGBA, of any size
-
-DEFAULT_FPS = 25
-MIN_SIDE, MAX_SIDE = 64, 4096
-DEFAULT_MAX_SIDE = 1920
-MAX_ASPECT = 4
-MAX_SEED = 2**63 - 1
-MAX_LIPS, MAX_HEAD, MAX_BLINK = 2, 3, 3
-MAX_IDLE_SECONDS = 3600
-ORIGINAL = "original"  # as the value of a default that may be absent, it sets aside what an avatar remembers
-
-_DECIMAL = r"(\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})"
-
-
-def whole_number(name: str, value: int | str, low: int, high: int) -> int:
-    text = str(value).strip()
-    if not re.fullmatch(r"\d{1,30}", text) or not low <= int(text) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {shown(text)}.")
-    return int(text)
-
-
-def number(name: str, value: float | str, low: float, high: float) -> float:
-    try:
-        parsed = float(value)
-    except (TypeError, ValueError, OverflowError):
-        parsed = math.nan
-    if not low <= parsed <= high:
-        raise InputError(f"{name} must be a number from {low} to {high}, not {shown(value)}.")
-    return parsed
-
-
-def is_original(value: object) -> bool:
-    return isinstance(value, str) and value.strip().lower() == ORIGINAL
-
-
-def _size(value: Size | str) -> Size | None:
-    if is_original(value):
-        return None
-    sides = value if isinstance(value, tuple | list) else re.split("[xX\N{MULTIPLICATION SIGN}]", str(value))
-    try:
-        match [whole_number("size", side, MIN_SIDE, MAX_SIDE) for side in sides]:
-            case [longer]:
-                return longer
-            case [width, height]:
-                return width, height
-    except InputError:
-        pass
-    raise InputError(
-        f"size must be the longer side or WIDTHxHEIGHT, each from {MIN_SIDE} to {MAX_SIDE} pixels, not {shown(value)}."
-    )
-
-
-def _aspect(value: Aspect) -> Fraction | None:
-    if is_original(value):
-        return None
-    text = ":".join(map(str, value)) if isinstance(value, tuple | list) else str(value).strip()
-    if sides := re.fullmatch(rf"{_DECIMAL}(?: *[:/xX\N{{MULTIPLICATION SIGN}}] *{_DECIMAL})?", text):
-        width, height = Fraction(sides[1]), Fraction(sides[2] or 1)
-        if 0 < width <= MAX_ASPECT * height and height <= MAX_ASPECT * width:
-            return (width / height).limit_denominator(MAX_SIDE)
-    raise InputError(
-        f"aspect must be WIDTH:HEIGHT, such as 9:16, from 1:{MAX_ASPECT} to {MAX_ASPECT}:1, not {shown(text)}."
-    )
-
-
-def _fit(value: str) -> str:
-    word = str(value).strip().lower()
-    if word not in get_args(Fit):
-        raise InputError(f"fit must be crop or pad, not {shown(value)}.")
-    return word
-
-
-def _background(value: Any) -> Background | None:
-    if is_original(value):
-        return None
-    if isinstance(value, np.ndarray) and value.shape[2:] == (4,) and value.dtype == "uint8":
-        return value
-    if (colour := parse_colour(value)) is None:
-        raise InputError(
-            f"background must be a colour such as white or '#00b140', a picture, or transparent, not {shown(value)}."
-        )
-    return colour
-
-
-def _watermark(value: object) -> str | None:
-    """Only the exact word sets an avatar's aside, so that "Original" can be shown."""
-    return None if isinstance(value, str) and value == ORIGINAL else parse_watermark(value)
-
-
-def _emotion(value: str) -> str | None:
-    if is_original(value):
-        return None
-    emotion = parse_emotion(value)
-    return f"{emotion.name}:{emotion.strength:g}"
-
-
-def _voice(value: object) -> str | Path | None:
-    """Text is always a name. Only the machine's own user can give a `Path`."""
-    return None if is_original(value) else value if isinstance(value, Path) else parse_voice_name(value)
-
-
-def _mannerisms(value: object) -> Mannerisms | None:
-    if is_original(value):
-        return None
-    if not isinstance(value, Mannerisms):
-        raise InputError(f"mannerisms come from a video or a take, and cannot be {str(value)[:60]!r}.")
-    return value
-
-
-def _text(value: str) -> str:
-    parse_script(value)
-    return value
-
-
-def _direction(value: str) -> str:
-    parse_direction(value)
-    return value
-
-
-def _idle(value: float | str) -> float:
-    return number("idle", value.strip().removesuffix("s") if isinstance(value, str) else value, 0.1, MAX_IDLE_SECONDS)
-
-
-def _loop(value: object) -> bool:
-    word = str(value).strip().lower()
-    if word not in ("true", "yes", "1", "false", "no", "0"):
-        raise InputError(f"loop must be true or false, not {str(value)[:60]!r}.")
-    return word in ("true", "yes", "1")
+PRESETS: dict[str, dict[str, object]] = {
+    name: {"size": size, "loudness": -14, "captions": "words"}
+    for name, size in {"reel": (1080, 1920), "square": (1080, 1080), "wide": (1920, 1080)}.items()
+}
 
 
 @dataclass(frozen=True)
@@ -173,6 +42,15 @@ class Flag:
 
 def _scale(name: str, high: int, meaning: str) -> Flag:
     return Flag(lambda value: number(name, value, 0, high), "performance", "X", f"{meaning}, 0 to {high} (default: 1)")
+
+
+def _one_of(name: str, words: Any, group: str, meaning: str) -> Flag:
+    """`words` is a `Literal`."""
+    return Flag(lambda value: v.choice(name, value, get_args(words)), group, "|".join(get_args(words)), meaning)
+
+
+def _preset(value: object) -> str | None:
+    return None if v.is_original(value) else v.choice("preset", value, list(PRESETS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,73 +69,132 @@ class Options:
     ] = None
     size: Annotated[
         Size | None,
-        Flag(_size, "picture", "N|WxH", f"the longer side, or both (default: the portrait's, to {DEFAULT_MAX_SIDE})"),
+        Flag(
+            v.read_size,
+            "picture",
+            "N|WxH",
+            f"the longer side, or both (default: the portrait's, to {DEFAULT_MAX_SIDE})",
+        ),
     ] = None
     aspect: Annotated[
-        Fraction | None, Flag(_aspect, "picture", "W:H", "the shape, such as 9:16 or 1:1 (default: the portrait's)")
+        Fraction | None,
+        Flag(v.read_aspect, "picture", "W:H", "the shape, such as 9:16 or 1:1 (default: the portrait's)"),
     ] = None
     fit: Annotated[
-        Fit, Flag(_fit, "picture", "crop|pad", "reshape by cropping around the face (the default) or by padding")
+        Fit, _one_of("fit", Fit, "picture", "reshape by cropping around the face (the default) or by padding")
     ] = "crop"
     background: Annotated[
         Background | None,
-        Flag(_background, "picture", "WHAT", "a colour, a picture, or transparent (default: the portrait's own)"),
+        Flag(v.read_background, "picture", "WHAT", "a colour, picture or video, or transparent (default: its own)"),
     ] = None
     watermark: Annotated[
-        str | None, Flag(_watermark, "picture", "TEXT", 'a visible label in the corner, such as "AI-generated"')
+        str | None, Flag(v.read_watermark, "picture", "TEXT", 'a visible label in the corner, such as "AI-generated"')
     ] = None
     fps: Annotated[
         Fraction,
         Flag(parse_fps, "picture", "N", f"frames a second, such as 24, 30, 60 or 30000/1001 (default: {DEFAULT_FPS})"),
     ] = Fraction(DEFAULT_FPS)
+    preset: Annotated[
+        str | None,
+        Flag(_preset, "post", "|".join(PRESETS), "1080x1920, 1080x1080 or 1920x1080, with captions, at -14 LUFS"),
+    ] = None
+    captions: Annotated[
+        v.Captions, _one_of("captions", v.Captions, "post", "burn in a few words at a time, or lines (default: off)")
+    ] = "off"
+    zoom: Annotated[
+        float,
+        Flag(
+            lambda value: number("zoom", value, v.MIN_ZOOM, v.MAX_ZOOM),
+            "post",
+            "X",
+            f"the presenter's size, {v.MIN_ZOOM} to {v.MAX_ZOOM} (default: 1)",
+        ),
+    ] = 1.0
+    position: Annotated[
+        v.Position,
+        Flag(v.read_position, "post", "WHERE", f"{', '.join(get_args(v.Place))}, or X,Y as shares of the frame"),
+    ] = "center"
+    camera: Annotated[v.Camera, _one_of("camera", v.Camera, "post", "how the camera moves (default: still)")] = "still"
+    logo: Annotated[np.ndarray | None, Flag(v.read_logo, "post", "FILE", "a picture to show in a corner")] = None
+    loudness: Annotated[
+        float | None,
+        Flag(v.read_loudness, "post", "LUFS", "such as -14 (default: a recording's own, and -16 for --text)"),
+    ] = None
     seed: Annotated[
         int,
         Flag(
-            lambda value: whole_number("seed", value, 0, MAX_SEED),
+            lambda value: whole_number("seed", value, 0, v.MAX_SEED),
             "performance",
             "N",
             "another seed gives other nods and blinks (default: 0)",
         ),
     ] = 0
-    lips: Annotated[float, _scale("lips", MAX_LIPS, "size of lip motion")] = 1.0
-    head: Annotated[float, _scale("head", MAX_HEAD, "size of head motion")] = 1.0
-    blink: Annotated[float, _scale("blink", MAX_BLINK, "rate of blinks")] = 1.0
+    retake: Annotated[
+        tuple[v.Span, ...] | None,
+        Flag(v.read_retake, "performance", "START-END", "new motion for those seconds only, such as 3-5", False),
+    ] = None
+    lips: Annotated[float, _scale("lips", v.MAX_LIPS, "size of lip motion")] = 1.0
+    head: Annotated[float, _scale("head", v.MAX_HEAD, "size of head motion")] = 1.0
+    blink: Annotated[float, _scale("blink", v.MAX_BLINK, "rate of blinks")] = 1.0
     emotion: Annotated[
         str | None,
         Flag(
-            _emotion,
+            v.read_emotion,
             "performance",
             "NAME[:X]",
             "neutral, happy, sad, angry, surprised, fearful or disgusted, with a strength from 0 to 1",
         ),
     ] = None
     mannerisms: Annotated[
-        Mannerisms | None, Flag(_mannerisms, "performance", "FILE", "move like the person in a video or a take")
+        Mannerisms | None, Flag(v.read_mannerisms, "performance", "FILE", "move like the person in a video or a take")
     ] = None
     voice: Annotated[
-        str | Path | None, Flag(_voice, "speech", "NAME", "who speaks --text: ljspeech, john, cori or a Piper voice")
+        str | Path | None,
+        Flag(v.read_voice, "speech", "NAME", "who speaks --text: ljspeech, john, cori or a Piper voice"),
+    ] = None
+    language: Annotated[
+        str | None, Flag(v.read_language, "speech", "CODE", "the language of the words, such as es; it picks a voice")
+    ] = None
+    speed: Annotated[
+        float,
+        Flag(
+            lambda value: number("speed", value, v.MIN_SPEED, v.MAX_SPEED),
+            "speech",
+            "X",
+            f"the pace at which --text is spoken, {v.MIN_SPEED} to {v.MAX_SPEED} (default: 1)",
+        ),
+    ] = 1.0
+    lexicon: Annotated[
+        dict[str, str] | None, Flag(v.read_lexicon, "speech", "FILE", "how to say words, by respelling or IPA")
     ] = None
     text: Annotated[
         str | None,
-        Flag(_text, "speech", "TEXT", "speak this in place of --audio; it may hold tags such as [nod]", False),
+        Flag(v.read_text, "speech", "TEXT", "words to speak, or what --audio says; tags such as [nod] too", False),
     ] = None
-    idle: Annotated[float | None, Flag(_idle, "speech", "SECONDS", "listen in silence for so long", False)] = None
+    idle: Annotated[float | None, Flag(v.read_idle, "speech", "SECONDS", "listen in silence for so long", False)] = None
+    start: Annotated[
+        float | None,
+        Flag(v.read_start, "speech", "SECONDS", "with --video: replace only what the speech covers from here", False),
+    ] = None
     direction: Annotated[
-        str | None, Flag(_direction, "direction", "TEXT", 'in plain words: "smile, nod at 2s, then look away"', False)
+        str | None,
+        Flag(v.read_direction, "direction", "TEXT", 'in plain words: "smile, nod at 2s, then look away"', False),
     ] = None
     drive_parts: Annotated[
         tuple[str, ...] | None,
         Flag(parse_parts, "direction", "PARTS", "what --drive moves, of lips,head,eyes,brows (default: all)", False),
     ] = None
     loop: Annotated[
-        bool, Flag(_loop, "direction", None, "begin and end on the resting face, so that loops join", False)
+        bool, Flag(v.read_loop, "direction", None, "begin and end on the resting face, so that loops join", False)
     ] = False
     given: frozenset[str] = frozenset()
 
     @property
     def see_through(self) -> bool:
         """Whether the background asks for an output with alpha."""
-        return self.background is not None and bool(np.asarray(self.background)[..., 3].min() < 255)
+        if self.background is None or isinstance(self.background, Path):
+            return False
+        return bool(np.asarray(self.background)[..., 3].min() < 255)
 
     @classmethod
     def parse(cls, **values: object) -> "Options":
@@ -287,14 +224,26 @@ class Options:
             values.pop("aspect", None)
         elif isinstance(sides := values.get("size"), tuple) and self.given & {"size", "aspect"}:
             values |= {"size": max(sides), "aspect": Fraction(*sides) if _is_aspect(sides) else None}
+        # So do a voice and a language.
+        if self.voice and "language" not in self.given:
+            values.pop("language", None)
+        elif self.language and language_of(str(values.get("voice"))) != language_of(self.language):
+            values.pop("voice", None)
         values |= self._given_values()
         return Options(**values, given=frozenset(values))
+
+    def settled(self, defaults: Mapping[str, object]) -> "Options":
+        """What the stages take: these options, then their preset, then an avatar's `defaults`, then its preset."""
+        merged = self.over(PRESETS.get(self.preset or "", {})).over(defaults)
+        return merged.over(PRESETS.get(merged.preset or "", {}))
 
     def remembered(self) -> dict[str, object]:
         """What an avatar keeps of these as its defaults."""
         values = self._given_values()
         if isinstance(self.voice, Path):
             raise InputError(f"{self.voice}: an avatar remembers a voice by name. Give this file with each --text.")
+        if isinstance(self.background, Path):
+            raise InputError(f"{self.background}: an avatar cannot hold a video behind it. Give this with each job.")
         return {name: value for name, value in values.items() if value is not None and FLAGS[name].remembered}
 
     def _given_values(self) -> dict[str, Any]:
@@ -302,9 +251,16 @@ class Options:
 
 
 def _is_aspect(sides: tuple[int, ...]) -> bool:
-    return max(sides) <= MAX_ASPECT * min(sides)
+    return max(sides) <= v.MAX_ASPECT * min(sides)
 
 
 FLAGS: dict[str, Flag] = {
     field.name: extra for field in fields(Options) for extra in get_args(field.type) if isinstance(extra, Flag)
 }
+# What a live stream takes, of those that text can set.
+STREAMED = ("size", "aspect", "fit", "background", "watermark", "fps", "seed", "lips", "head", "blink", "emotion")
+
+
+def spelt(name: str) -> str:
+    """An option's or an input's flag, without its dashes. Python cannot call a keyword `from`."""
+    return "from" if name == "start" else name.replace("_", "-")

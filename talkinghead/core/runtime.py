@@ -12,7 +12,7 @@ import joblib
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath
-from talkinghead.core.options import whole_number
+from talkinghead.core.values import whole_number
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")

@@ -35,3 +35,11 @@ def test_weights_of_a_newer_format_say_so(folder, speech):
     config.write_text(json.dumps(json.loads(config.read_text("utf-8")) | {"_format_version": 99}), "utf-8")
     with pytest.raises(InputError, match="newer"):
         talkinghead.load(checkpoints=folder).animate(None, speech)
+
+
+def test_an_older_folder_is_given_our_own_of_the_networks_that_it_lacks(tmp_path):
+    (tmp_path / "painter").mkdir()
+    assert weights.located(tmp_path, "lids/config.json") == weights.packaged() / "lids/config.json"
+    assert weights.located(tmp_path, "denoiser") == tmp_path / "denoiser"
+    (tmp_path / "lids").mkdir()
+    assert weights.located(tmp_path, "lids") == tmp_path / "lids"

@@ -18,14 +18,14 @@ class Client(httpx.Client):
     def __init__(self, address):
         super().__init__(base_url=address, timeout=120, trust_env=False)
 
-    def order(self, **fields):
+    def order(self, key=None, **fields):
         """A Path, or a pair of a name and bytes, is uploaded. All else is sent as text."""
         parts = []
         for name, values in fields.items():
             for value in values if isinstance(values, list) else [values]:
                 value = (value.name, value.read_bytes()) if isinstance(value, Path) else value
                 parts.append((name, value if isinstance(value, tuple) else (None, str(value))))
-        return self.post("/v1/talks", files=parts)
+        return self.post("/v1/talks", files=parts, headers={} if key is None else {"Idempotency-Key": key})
 
     def create(self, **fields):
         reply = self.order(**fields)
@@ -56,9 +56,9 @@ def until(condition):
 
 
 @contextmanager
-def serving(model, data, token=None, studio=False, **limits):
+def serving(model, data, token=None, studio=False, receivers=None, **limits):
     queue = Queue(model, data, Limits(**limits))
-    app = create_app(model, queue, token=token, studio=studio)
+    app = create_app(model, queue, token=token, studio=studio, receivers=receivers)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="info", timeout_graceful_shutdown=1))
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -7,11 +7,15 @@ from PIL import Image, ImageDraw
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.face.markfile import POINTS
 from talkinghead.face.rig import Rig, sides
+from talkinghead.render.eyes.network import LidPainter
 from talkinghead.render.face import face_of
-from talkinghead.render.mouth.painter import Painter
+from talkinghead.render.mouth.look import Look
+from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.scene import Controls, Picture, Scene, Still
 
 RIG = Rig.load(ROOT / "checkpoints" / "rig")
+SHAPE, LOOK = Shape.read(ROOT / "checkpoints" / "mouth_shape"), Look.read(ROOT / "checkpoints" / "mouth_look")
+LIDS = LidPainter.read(ROOT / "checkpoints" / "lids")
 SKIN, INK, HAIR = (250, 205, 120), (20, 40, 110), (150, 30, 40)
 MARKS = dict(zip(POINTS, ([95, 105], [161, 105], [100, 170], [156, 170], [128, 230]), strict=True))
 
@@ -29,7 +33,7 @@ def controls(breath=0, **values):
 
 
 def layer_of(avatar):
-    return face_of(avatar, RIG, Painter.read(ROOT / "checkpoints" / "painter", "cpu"))
+    return face_of(avatar, RIG, SHAPE, LOOK, LIDS)
 
 
 def opaque(image, *faces):

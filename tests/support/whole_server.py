@@ -17,9 +17,9 @@ from talkinghead.apps.server.jobs.queue import Queue
 class Server:
     """The whole server, in this process. Started again, it has the same address and nothing else of its past."""
 
-    def __init__(self, model, folders, token=None, studio=None, **limits):
+    def __init__(self, model, folders, token=None, studio=None, unreal=None, **limits):
         self._model, self._folders, self._limits = model, folders, Limits(**limits)
-        self._settings, self._held, self.port = {"token": token, "studio": studio}, ExitStack(), 0
+        self._settings, self._held, self.port = {"token": token, "studio": studio, "unreal": unreal}, ExitStack(), 0
 
     def __enter__(self):
         self.start()

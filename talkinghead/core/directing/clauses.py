@@ -152,7 +152,7 @@ def parse_direction(text: str) -> tuple[Clause, ...]:
 
 
 def _untimed(what: str) -> InputError:
-    return InputError(f"direction: cannot tell the time from {what}. Give seconds, or a tag such as [nod] in --text.")
+    return InputError(f'direction: cannot tell the time from {what}. Give seconds, or a word as in: nod on "free".')
 
 
 def _cleaned(text: str) -> str:

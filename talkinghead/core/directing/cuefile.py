@@ -21,7 +21,7 @@ from talkinghead.core.take.curves import CURVES
 FORMAT, VERSION = "talkinghead.cues", 1
 MAX_BYTES, MAX_CUES = 1_000_000, 5000
 ACTIONS = ("emotion", "do", "pose")
-FIELDS = ("at", "until", "strength", *ACTIONS)
+FIELDS = ("at", "on", "until", "strength", *ACTIONS)
 EXAMPLE = "{at: 1.2, do: nod}"
 _NOTHING = ("", "~", "null")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
@@ -68,7 +68,7 @@ def _fields(entries: Mapping[Any, Any], known: Sequence[str], what: str, around:
     for key, item in entries.items():
         value, where = _opened(item, around)
         with naming(where):
-            if (name := find(str(key), known, what)) in fields:
+            if (name := find("on" if key is True else str(key), known, what)) in fields:  # YAML 1.1 reads it so
                 raise InputError(f"{name!r} is given twice. Keep one.")
         fields[name] = value, where
     return fields
@@ -114,8 +114,10 @@ def _cue(item: object, place: str) -> list[Cue]:
     fields = {name: (value, where) for name, (value, where) in fields.items() if not _is_nothing(value)}
     if not fields.keys() & ACTIONS:
         raise InputError(f"{place}: the cue asks for nothing. Add 'emotion', 'do' or 'pose', as in {EXAMPLE}.")
-    if "at" not in fields and fields.keys() & {"do", "pose"}:
-        raise InputError(f"{place}: the cue has no time. Add 'at', as in {EXAMPLE}.")
+    if not fields.keys() & {"at", "on"} and fields.keys() & {"do", "pose"}:
+        raise InputError(f"{place}: the cue has no time. Add 'at', as in {EXAMPLE}, or 'on' and a word.")
+    if fields.keys() >= {"at", "on"}:
+        raise InputError(f"{place}: 'at' and 'on' each give the time. Keep one.")
     timing: dict[str, Any] = {"origin": place}
     actions: list[tuple[type[Cue], Any]] = []
     for name, (value, where) in fields.items():
@@ -125,6 +127,8 @@ def _cue(item: object, place: str) -> list[Cue]:
         with naming(where):
             if name == "strength":
                 timing[name] = _number(value, name, _SHARE)
+            elif name == "on":
+                timing[name] = _text(value, name)
             elif name not in ACTIONS:
                 timing[name] = _time(value, repr(name))
             elif name == "do":

@@ -1,5 +1,6 @@
 """The cues: what a director asks for, and when. Each checks itself, and prints as a line of a cue file."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -11,6 +12,7 @@ from talkinghead.core.names import find, shown
 from talkinghead.core.take.curves import CURVES, POSE, SHAPES
 
 LATEST = 86_400  # seconds
+MAX_PHRASE = 200  # characters
 ROUNDING = 0.05  # seconds past the end that still mean the end
 SIDES = ("Left", "Right")
 PAIRS = tuple(name[:-4] for name in SHAPES if name.endswith("Left") and name not in ("jawLeft", "mouthLeft"))
@@ -35,6 +37,7 @@ def _spelt(number: float) -> str:
 @dataclass(frozen=True, kw_only=True)
 class _Timed:
     at: float = 0.0  # seconds
+    on: str | None = None  # words, in place of `at` until `anchors.placed` has found them
     until: float | None = None
     strength: float = 1.0
     origin: str = field(default="", compare=False)  # where it was written, for messages: "cues.yaml: line 3"
@@ -42,6 +45,10 @@ class _Timed:
     def __post_init__(self) -> None:
         object.__setattr__(self, "at", _checked(self.at, "'at'", 0, LATEST))
         object.__setattr__(self, "strength", _checked(self.strength, "strength", 0, 1))
+        if self.on is not None and not (isinstance(self.on, str) and any(map(str.isalnum, self.on[:MAX_PHRASE]))):
+            raise InputError(f"'on' takes a word of the speech, not {shown(self.on)}.")
+        if len(self.on or "") > MAX_PHRASE:
+            raise InputError(f"'on' is longer than {MAX_PHRASE} characters. Quote fewer words.")
         if self.until is not None:
             object.__setattr__(self, "until", _checked(self.until, "'until'", 0, LATEST))
             if self.until <= self.at:
@@ -53,7 +60,8 @@ class _Timed:
     def _line(self, action: str) -> str:
         until = "" if self.until is None else f" until: {_spelt(self.until)},"
         strength = "" if self.strength == 1 else f", strength: {_spelt(self.strength)}"
-        return f"- {{at: {_spelt(self.at)},{until} {action}{strength}}}"
+        start = f"at: {_spelt(self.at)}" if self.on is None else f"on: {json.dumps(self.on, ensure_ascii=False)}"
+        return f"- {{{start},{until} {action}{strength}}}"
 
 
 @dataclass(frozen=True)

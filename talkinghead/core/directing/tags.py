@@ -1,4 +1,4 @@
-"""A text to speak, and the tags in it: `[nod]`, `[sad:0.5]`, `[smile 2s]`, `[pause 1s]`."""
+"""A text to speak, and the tags in it: `[nod]`, `[sad:0.5]`, `[smile 2s]`, `[pause 1s]`, `[say SQL=sequel]`, `[1]`."""
 
 import re
 import unicodedata
@@ -9,8 +9,10 @@ from talkinghead.core.directing.cues import Cue, EmotionCue, GestureCue
 from talkinghead.core.directing.emotions import EMOTIONS
 from talkinghead.core.directing.gestures import GESTURES
 from talkinghead.core.errors import InputError
+from talkinghead.core.files.paths import naming
+from talkinghead.core.lexicon import entry
 from talkinghead.core.names import find, shown
-from talkinghead.core.words import Word
+from talkinghead.core.words import EDGE, Word
 
 MAX_CHARACTERS, MAX_WORD, MAX_TAGS = 20_000, 100, 1_000
 PAUSE, DEFAULT_PAUSE = "pause", 0.5
@@ -24,6 +26,10 @@ _TAG = re.compile(
 )
 _CLOSING = ".,;:!?…)”\u2019»。、\uff0c\uff01\uff1f"
 _TOKEN = re.compile(r"[^\s。、\uff0c\uff01\uff1f]*[。、\uff0c\uff01\uff1f]+|\S+")  # Chinese has no spaces
+_SAY = re.compile(r"(?<!\[)\[ *say\b[ :]*([^\[\]=]*)=?([^\[\]]*)\]", re.IGNORECASE)
+_TURN = re.compile(r"^ *\[ *([0-9]{1,3}) *\]:? *", re.MULTILINE)
+_ANY_TAG = r"(?:\[[^\[\]]*\] *)*"
+_DROPPED = "\0"  # no cleaned text holds it
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad"))
 
 
@@ -42,6 +48,8 @@ class Script:
     lines: frozenset[int]  # the words that start a line
     paragraphs: frozenset[int]  # those that follow a blank one
     tags: tuple[Tag, ...]
+    sayings: tuple[tuple[str, str], ...] = ()  # a word, and how it is said
+    faces: tuple[int, ...] = ()  # who has each turn, in a conversation
 
     @property
     def pauses(self) -> dict[int, float]:
@@ -55,7 +63,9 @@ class Script:
 
 def parse_script(text: str) -> Script:
     """Takes the tags out of a text. `[[` and `]]` stand for brackets that are part of it."""
-    plain, tags, offsets = _untagged(_cleaned(text))
+    text, sayings = _without_sayings(_cleaned(text))
+    faces = tuple(face for face, _ in _turns(text))
+    plain, tags, offsets = _untagged(_TURN.sub("", text))
     if not any(letter.isalnum() for letter in plain):
         raise InputError("the text has no words to speak. Write some, or use --idle for a silent face.")
     tokens = list(_TOKEN.finditer(plain))
@@ -68,10 +78,16 @@ def parse_script(text: str) -> Script:
         tags[index] = replace(tags[index], place=place, trails=place > 0 and offset < tokens[place - 1].end())
     breaks = {n: plain.count("\n", tokens[n - 1].end(), tokens[n].start()) for n in range(1, len(tokens))}
     lines, paragraphs = (frozenset(n for n in breaks if breaks[n] >= least) for least in (1, 2))
-    script = Script(tuple(token[0] for token in tokens), lines | {0}, paragraphs, tuple(tags))
+    script = Script(tuple(token[0] for token in tokens), lines | {0}, paragraphs, tuple(tags), sayings, faces)
     if sum(script.pauses.values()) > MAX_PAUSED_SECONDS:
         raise InputError(f"text: the pauses add up to more than {MAX_PAUSED_SECONDS} s. Shorten them.")
     return script
+
+
+def turns(text: str) -> list[tuple[int, str]]:
+    """Each turn's face and text, where lines begin `[1]` or `[2]`. How a word is said holds in every turn."""
+    text, sayings = _without_sayings(_cleaned(text))
+    return [(face, _with_sayings(part, sayings)) for face, part in _turns(text)]
 
 
 def tag_cues(script: Script, words: Sequence[Word]) -> list[Cue]:
@@ -103,6 +119,52 @@ def _cleaned(text: str) -> str:
         raise InputError("the text has characters that could not be decoded. Give it as UTF-8.")
     lines = unicodedata.normalize("NFC", text.translate(_INVISIBLE)).splitlines()
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+
+
+def _turns(text: str) -> list[tuple[int, str]]:
+    before, *parts = _TURN.split(text)
+    if parts and before.strip():
+        raise InputError(
+            f"text: nobody says {shown(before.strip())}. Begin that line with [1] or [2], like the others."
+        )
+    found = [(int(face), part.strip()) for face, part in zip(parts[::2], parts[1::2], strict=True)]
+    for face, part in found:
+        if not any(map(str.isalnum, _BRACKETS.sub("", part))):
+            raise InputError(f"text: a turn of [{face}] has no words. Write some, or take it out.")
+    return found
+
+
+def _is_in(word: str, text: str) -> bool:
+    return bool(re.search(EDGE + re.escape(word) + EDGE, text, re.IGNORECASE))
+
+
+def _without_sayings(text: str) -> tuple[str, tuple[tuple[str, str], ...]]:
+    """A tag stands for its word. Beside that word, or between sentences, it only tells how the word is said."""
+    sayings, rest = dict[str, str](), _SAY.sub(" ", text)
+
+    def written(match: re.Match[str]) -> str:
+        with naming("text"):
+            word, saying = entry(match[1], match[2])
+            if sayings.setdefault(word, saying) != saying:
+                raise InputError(f"{shown(word)} is given two ways to be said. Keep one.")
+        before = re.sub(rf"{_ANY_TAG}$", "", text[max(match.start() - 3 * MAX_WORD, 0) : match.start()]).rstrip(" ")
+        after = re.sub(rf"^ *{_ANY_TAG}", "", text[match.end() : match.end() + 3 * MAX_WORD])
+        beside = _is_in(word, before[-len(word) :]) or _is_in(word, after[: len(word) + 1])
+        opens, closes = (
+            before[-1:] in "\n.!?。",
+            not after[:1].islower() and after[:1] not in (*_CLOSING, "'", "\u2019"),
+        )
+        alone = before[-1:] in "\n" and after[:1] in "\n" and any(map(str.isalnum, rest))
+        return _DROPPED if alone or beside or (opens and closes and _is_in(word, rest)) else word
+
+    if len(_SAY.findall(text)) > MAX_TAGS:
+        raise InputError(f"the text has more than {MAX_TAGS:,} tags. Split it.")
+    text = re.sub(f"(?m)^[ {_DROPPED}]*{_DROPPED} *\n| ?{_DROPPED}", "", _SAY.sub(written, text))
+    return text, tuple(sayings.items())
+
+
+def _with_sayings(text: str, sayings: Sequence[tuple[str, str]]) -> str:
+    return "".join(f"[say {word}={saying}]\n" for word, saying in sayings if _is_in(word, text)) + text
 
 
 def _untagged(text: str) -> tuple[str, list[Tag], list[int]]:
@@ -144,6 +206,8 @@ def _first_letter(token: re.Match[str]) -> int:
 def _tag(written: str) -> Tag:
     where = f"text: {shown(f'[{written}]')}"
     match = _TAG.fullmatch(" ".join(written.lower().split())) if len(written) <= MAX_WORD else None
+    if written.strip().isdigit():
+        raise InputError(f"{where} is not a tag here: a speaker's number begins a line. For brackets, write [[ and ]].")
     if match is None:
         raise InputError(
             f"{where} is not a tag. Write [nod], [sad:0.5], [smile 2s] or [pause 1s], or [[ and ]] for real brackets."

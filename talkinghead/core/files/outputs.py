@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from talkinghead.core.errors import InputError
-from talkinghead.core.files.paths import scratch_name
+from talkinghead.core.files.paths import move_all, scratch_name
 
 
 class Outputs:
@@ -31,23 +31,23 @@ class Outputs:
 
     def land(self) -> None:
         """If that fails or is stopped, what was there is put back."""
-        moves: list[tuple[Path, Path]] = []
+        moves, claimed = list[tuple[Path, Path]](), list[Path]()
         try:
             for path, new in self.waiting.items():
                 place = Path(os.path.realpath(path))
                 if path in self._ours:
                     place = self.renamed[path] = _free_name(path, new)
+                    if place.stat().st_size:  # it holds these bytes already
+                        continue
+                    claimed.append(place)
                 elif place.exists():
                     shutil.copymode(place, new)
                     moves.append((place, new.with_name(scratch_name())))
-                    place.rename(moves[-1][1])
-                if not place.exists() or not place.stat().st_size:  # else it holds these bytes already
-                    moves.append((new, place))
-                    new.replace(place)
+                moves.append((new, place))
+            move_all(moves)
         except BaseException:
-            for source, target in reversed(moves):
-                if not source.exists():
-                    target.rename(source)
+            for place in claimed:
+                place.unlink(missing_ok=True)
             raise
 
 

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import huggingface_hub
 from huggingface_hub import constants
 
 from talkinghead.core.errors import InputError
+from talkinghead.core.progress import setting_up
 
 # A branch moves, and the cache then no longer finds what was fetched before. A commit also fixes what users get.
 REVISIONS = {
@@ -39,8 +39,9 @@ def fetch(repository: str, names: Sequence[str], what: str, cure: str) -> list[P
     revision = REVISIONS[repository]
     if paths := _cached(repository, names, revision):
         return paths
+    setting_up(f"Downloading {what} from {repository}, for this first run only.")
     failure = _download(repository, names, revision)
-    snapshots = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots").glob("*")
+    snapshots = _snapshots(repository).glob("*")
     for commit in (revision, *(path.name for path in sorted(snapshots, key=os.path.getmtime, reverse=True))):
         if paths := _cached(repository, names, commit):
             return paths
@@ -49,9 +50,13 @@ def fetch(repository: str, names: Sequence[str], what: str, cure: str) -> list[P
 
 def _cached(repository: str, names: Sequence[str], commit: str) -> list[Path]:
     """None if any is missing."""
-    found = [huggingface_hub.try_to_load_from_cache(repository, name, revision=commit) for name in names]
-    paths = [Path(path) for path in found if isinstance(path, str)]
-    return paths if len(paths) == len(names) else []
+    paths = [_snapshots(repository) / commit / name for name in names]
+    return paths if all(map(os.path.isfile, paths)) else []
+
+
+def _snapshots(repository: str) -> Path:
+    """By the cache's documented layout. The client's own look-up would import its HTTP stack, in every run."""
+    return Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots")
 
 
 def _download(repository: str, names: Sequence[str], revision: str) -> str:

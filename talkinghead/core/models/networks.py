@@ -18,7 +18,7 @@ from torch.nn import functional
 
 from talkinghead.core.errors import InputError
 
-FORMAT_VERSION = 2  # 2 adds the articulator's dilations. Version 1 opens as it is
+FORMAT_VERSION = 3  # 2 adds the articulator's dilations. 3 has another denoiser (see motion/earlier.py)
 CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
 
 Arguments = ParamSpec("Arguments")

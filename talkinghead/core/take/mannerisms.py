@@ -14,13 +14,12 @@ from talkinghead.core.errors import InputError
 from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.take.curves import POSE, SHAPES
 
-FORMAT, VERSION = "talkinghead.mannerisms", 1
+FORMAT, VERSION = "talkinghead.mannerisms", 2  # version 1 also held the reference's prosody, which nothing reads
 MIN_SECONDS, MAX_SECONDS = 2, 300  # of a reference. More is not refused, but adds nothing
 BROWS = tuple(name for name in SHAPES if name.startswith("brow"))
 COLUMNS = (*POSE, *BROWS, "eyeBlink")
-HEAD, BROW, BLINK = slice(0, len(POSE)), slice(len(POSE), -1), -1
+BROW, BLINK = slice(len(POSE), -1), -1
 STILL_DEG, STILL_BROWS, SHUT = 0.1, 0.02, 0.6
-_WIDTHS = {"curves": (len(COLUMNS),), "prosody": (3, 4)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +27,6 @@ class Mannerisms:
     """A row for each frame of the reference, at 25 a second."""
 
     curves: np.ndarray  # (frames, COLUMNS), the pose about its median
-    prosody: np.ndarray  # (frames, 4) if the reference was heard, and (frames, 3) if only its lips were seen
-    joins: np.ndarray  # the frames that do not follow from the one before, since a stretch with no face was cut out
 
     @property
     def moves_head(self) -> bool:
@@ -47,18 +44,11 @@ class Mannerisms:
         whole = [slice(first, last) for first, last in edges.tolist() if first > 0 and last < len(lids)]
         return [span for span in whole if lids[span].max() > SHUT and span.stop - span.start <= FPS]
 
-    @property
-    def stretches(self) -> np.ndarray:
-        """(n, 2): the first frame of each unbroken stretch, and the one after its last."""
-        edges = np.concatenate([[0], self.joins, [len(self.curves)]])
-        return np.column_stack([edges[:-1], edges[1:]]).astype(int)
-
     def to_bytes(self) -> bytes:
         """Safetensors, at most 0.5 MB."""
-        arrays = {"curves": self.curves, "prosody": self.prosody, "joins": self.joins}
         # One entry, because several would be written in a random order.
         about = {"about": json.dumps({"format": FORMAT, "version": VERSION})}
-        return save({name: np.ascontiguousarray(values) for name, values in arrays.items()}, about)
+        return save({"curves": np.ascontiguousarray(self.curves)}, about)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Mannerisms:
@@ -69,7 +59,7 @@ class Mannerisms:
             if about["format"] != FORMAT:
                 raise damaged
             check_version(about["version"], VERSION, "record of mannerisms")
-            found = cls(**load(data))
+            found = cls(load(data)["curves"])
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, RecursionError, SafetensorError):
@@ -79,13 +69,7 @@ class Mannerisms:
         return found
 
     def _is_sound(self) -> bool:
-        for name, widths in _WIDTHS.items():
-            values = getattr(self, name)
-            if values.ndim != 2 or values.dtype != np.float32 or values.shape[1] not in widths:
-                return False
-            if len(values) != len(self.curves) or len(values) > MAX_SECONDS * FPS or not np.isfinite(values).all():
-                return False
-        if self.joins.ndim != 1 or self.joins.dtype.kind != "i":
+        curves = self.curves
+        if curves.dtype != np.float32 or curves.shape[1:] != (len(COLUMNS),):
             return False
-        within = (self.joins > 0) & (self.joins < len(self.curves))
-        return bool(within.all() and (np.diff(self.stretches) >= MIN_SECONDS * FPS).all())
+        return MIN_SECONDS * FPS <= len(curves) <= MAX_SECONDS * FPS and bool(np.isfinite(curves).all())
