@@ -44,6 +44,7 @@ class Recording:
     peaks: tuple[float, ...]  # of each channel
     mix: tuple[float, ...]  # each channel's weight in the mono signal
     notices: tuple[str, ...]
+    synthesised: bool = False  # it is speech that we made from a text
 
     @property
     def channels(self) -> int:
@@ -93,6 +94,15 @@ def open_audio(source: AudioSource, *, first_seconds: float = math.inf) -> Recor
         _check_length(path, claimed)
     decode = partial(samples.of_file, path.absolute(), structure.wav_parts(path), first_seconds)
     return _scan(path, decode, first_seconds)
+
+
+def from_blocks(blocks: Callable[[], Iterable[np.ndarray]], rate: int) -> Recording:
+    """Sound that is worked out as it is read. Each call of `blocks` gives the same (samples, channels) pieces."""
+
+    def decode(damage: list[str]) -> Generator[samples.Placed]:
+        return (placed for block in blocks() for placed in samples.of_array(block, rate, damage))
+
+    return _scan(None, decode, math.inf)
 
 
 def _check_samples(source: object) -> tuple[np.ndarray, int]:

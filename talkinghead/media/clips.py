@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -48,10 +49,10 @@ def timed_frames(
         with container.open_media(path) as file:
             if (track := container.picture_track(file)) and track.codec_context:
                 clock, tick = container.Clock(file, track), float(track.time_base or 0)
-                for frame in _decoded(file, track, start):
-                    time = clock.place(_stamp(frame), frame.duration * tick) - start
+                for frame in decoded(file, track, start):
+                    time = clock.place(stamp_of(frame), frame.duration * tick) - start
                     if time > latest and time - latest >= gap and (time > -tick or not start):
-                        latest, display = time, display or _Display(track, frame)
+                        latest, display = time, display or Display(track, frame)
                         yield time, clock.end - start, display.pixels(frame, side)
     except av.FFmpegError as error:
         reason = error.strerror
@@ -61,7 +62,7 @@ def timed_frames(
         raise InputError(f"{path}: not a video whose picture can be decoded ({reason}). Export it again as MP4.")
 
 
-def _decoded(file: InputContainer, track: av.VideoStream, start: float) -> Iterator[av.VideoFrame]:
+def decoded(file: InputContainer, track: av.VideoStream, start: float) -> Iterator[av.VideoFrame]:
     track.thread_type = "AUTO"
     track.codec_context.options = {"max_pixels": str(2 * MAX_MEGAPIXELS * 1_000_000)}  # a stream may grow later on
     if start and file.start_time is not None:
@@ -72,7 +73,7 @@ def _decoded(file: InputContainer, track: av.VideoStream, start: float) -> Itera
             yield from packet.decode()
 
 
-class _Display:
+class Display:
     """How a track's frames are stretched, turned and mirrored for showing."""
 
     def __init__(self, track: av.VideoStream, first: av.VideoFrame) -> None:
@@ -84,17 +85,22 @@ class _Display:
         self._transposed = abs(b) > abs(a)
         self._down, self._across = (-1 if step < 0 else 1 for step in ((b, c) if self._transposed else (d, a)))
 
-    def pixels(self, frame: av.VideoFrame, side: float) -> np.ndarray:
-        """All have the first one's size, though a stream may change its own."""
+    def size(self, side: float = math.inf) -> tuple[int, int]:
+        """The width and height before turning. All frames get the first one's, though a stream may change its own."""
         width, height = self._size[0] * self._stretch, self._size[1]
         shrink = min(1, side / max(width, height))
-        width, height = (max(2, int(length * shrink + 1e-6)) for length in (width, height))
-        rgb = self._scaler.reformat(
-            frame, width, height, "rgb24", interpolation="AREA", **container.ONE_THREAD
-        ).to_ndarray()
-        return np.ascontiguousarray((rgb.swapaxes(0, 1) if self._transposed else rgb)[:: self._down, :: self._across])
+        return max(2, int(width * shrink + 1e-6)), max(2, int(height * shrink + 1e-6))
+
+    def pixels(self, frame: av.VideoFrame, side: float) -> np.ndarray:
+        rgb = self._scaler.reformat(frame, *self.size(side), "rgb24", interpolation="AREA", **container.ONE_THREAD)
+        return self.upright(rgb.to_ndarray())
+
+    def upright(self, rgb: np.ndarray) -> np.ndarray:
+        rgb = cv2.transpose(rgb) if self._transposed else np.ascontiguousarray(rgb)
+        flip = {(-1, -1): -1, (-1, 1): 0, (1, -1): 1}.get((self._down, self._across))
+        return rgb if flip is None else cv2.flip(rgb, flip)
 
 
-def _stamp(frame: av.VideoFrame) -> int | None:
+def stamp_of(frame: av.VideoFrame) -> int | None:
     """PyAV 15 does not give FFmpeg's own guess, which is one of the other two."""
     return getattr(frame, "best_effort_timestamp", frame.dts if frame.pts is None else frame.pts)

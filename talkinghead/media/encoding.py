@@ -31,6 +31,7 @@ class Frames:
     fps: Fraction
     alpha: bool = False
     sound: Recording | None = None
+    untagged: bool = False  # they were read as BT.601 from a video that names no colours, and go back the same way
 
     def checked_frames(self) -> Iterator[np.ndarray]:
         shape = (self.size[1], self.size[0], 4 if self.alpha else 3)

@@ -14,7 +14,7 @@ def find_videos(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file())
 
 
-def read_frames(path: Path, fps: int) -> Iterator[np.ndarray]:
+def read_frames(path: Path, fps: float) -> Iterator[np.ndarray]:
     """RGB frames at a constant rate, the first at the file's time zero."""
     done, shown, last_end = 0, None, 0.0
     for start, end, pixels in timed_frames(path):

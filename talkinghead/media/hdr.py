@@ -1,4 +1,4 @@
-"""Stills whose colours are named by the code points of ITU-T H.273 (CICP), which Pillow ignores: HDR and wide gamut."""
+"""Colours that are named by the code points of ITU-T H.273 (CICP), which Pillow ignores: HDR and wide gamut."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from PIL import Image
 from talkinghead.media import container
 
 _PQ, _HLG = 16, 18
-_WHITE_NITS = 203  # of paper and graphics in an HDR picture, by ITU-R BT.2408
+WHITE_NITS = 203  # of paper and graphics in an HDR picture, by ITU-R BT.2408
 _KNEE = 0.75  # of white: only brighter light is compressed, to make room for highlights
 # From linear light in these primaries to sRGB's.
 _TO_SRGB = {
@@ -38,6 +38,10 @@ class Coding:
     def is_hdr(self) -> bool:
         return self.transfer in (_PQ, _HLG)
 
+    @property
+    def is_wide(self) -> bool:
+        return self.primaries in _TO_SRGB
+
     def light(self, codes: np.ndarray) -> np.ndarray:
         """Linear light in sRGB's primaries, with white at 1, from RGB of uint8 or uint16."""
         signal = codes.astype(np.float32) / np.iinfo(codes.dtype).max
@@ -45,12 +49,12 @@ class Coding:
         if self.transfer == _PQ:
             root = signal ** (1 / 78.84375)
             light = (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
-            light *= 10_000 / _WHITE_NITS
+            light *= 10_000 / WHITE_NITS
         elif self.transfer == _HLG:  # as a display of 1,000 nits shows it
             scene = np.where(
                 signal < 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
             )
-            light = scene * (scene @ _BT2020_LUMA)[..., None] ** 0.2 * (1000 / _WHITE_NITS)
+            light = scene * (scene @ _BT2020_LUMA)[..., None] ** 0.2 * (1000 / WHITE_NITS)
         else:
             light = np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
         return (

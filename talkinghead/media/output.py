@@ -19,6 +19,7 @@ class Format:
     alpha: bool
     sound: bool
     max_fps: int = framerate.MAX_FPS
+    folder: bool = False
 
 
 _FILES = {
@@ -28,7 +29,7 @@ _FILES = {
     # Its transparency is all or nothing, which would leave hair ragged.
     ".gif": Format("A GIF", gif.write_gif, alpha=False, sound=False, max_fps=gif.MAX_FPS),
 }
-_FOLDER = Format("A folder of frames", sequence.write_sequence, alpha=True, sound=False)
+_FOLDER = Format("A folder of frames", sequence.write_sequence, alpha=True, sound=False, folder=True)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 LABEL = "AI-generated video, made with talkinghead"
+SOUND_LABEL = "AI-generated speech, made with talkinghead"
 SOURCE_TYPE = "http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"
 XMP = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
@@ -35,3 +36,18 @@ def label_gif(path: Path) -> None:
         file.write(b"\x21\xfe" + bytes([len(LABEL)]) + LABEL.encode() + b"\x00")
         # The packet is not cut into GIF's blocks. Wherever a reader lands in the falling ramp, it is led to the end.
         file.write(b"\x21\xff\x0bXMP DataXMP" + XMP.encode() + b"\x01" + bytes(range(255, -1, -1)) + b"\x00\x3b")
+
+
+def label_wav(path: Path) -> None:
+    """For synthesised speech. The chunks go last, so that the samples stay where naive readers expect them."""
+    with path.open("rb+") as file:
+        file.write(bytes(file.seek(0, os.SEEK_END) % 2))
+        file.write(_chunk(b"LIST", b"INFO" + _chunk(b"ICMT", SOUND_LABEL.encode() + b"\0")))
+        file.write(_chunk(b"_PMX", XMP.encode()))
+        size = file.tell() - 8
+        file.seek(4)
+        file.write(struct.pack("<I", size))
+
+
+def _chunk(name: bytes, content: bytes) -> bytes:
+    return struct.pack("<4sI", name, len(content)) + content + bytes(len(content) % 2)

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, PngImagePlugin
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, move_all, scratch_name
 from talkinghead.media.encoding import Frames, in_background
-from talkinghead.media.provenance import LABEL, PNG_KEYWORD, XMP
+from talkinghead.media.provenance import LABEL
+from talkinghead.media.still import write_still
 
 _FRAME = re.compile(r"frame_\d{6,}\.png", re.IGNORECASE)
 
@@ -58,11 +58,7 @@ def _make_scratch(folder: Path) -> Path:
 
 
 def _save(folder: Path, number: int, frame: np.ndarray) -> None:
-    tags = PngImagePlugin.PngInfo()
-    tags.add(b"sRGB", b"\0")
-    tags.add_text("Comment", LABEL)
-    tags.add_itxt(PNG_KEYWORD, XMP)
-    Image.fromarray(frame).save(folder / f"frame_{number + 1:06d}.png", pnginfo=tags, compress_level=1)
+    write_still(folder / f"frame_{number + 1:06d}.png", frame, compression=1)
 
 
 def older_frames(folder: Path) -> list[Path]:

@@ -25,7 +25,7 @@ class Soundtrack:
         assert isinstance(track, av.AudioStream)
         track.bit_rate = _BIT_RATES.get(codec, (0, 0))[several]
         track.codec_context.thread_count = 1
-        self._file, self._track, self._blocks = file, track, _stereo(sound)
+        self._file, self._track, self._blocks = file, track, endless(sound)
         self._held, self._done = np.zeros((0, 2), np.float32), 0
         # AAC begins with a packet from before time zero, which only an edit list could hide. Without that packet,
         # every player starts at the first sample, and the first 21 ms fade in.
@@ -46,18 +46,25 @@ class Soundtrack:
         self._file.mux([packet for packet in packets if not (self._drops_lead_in and (packet.pts or 0) < 0)])
 
 
-def _stereo(sound: Recording | None) -> Iterator[np.ndarray]:
-    """The sound, and then silence without end."""
+def stereo(sound: Recording) -> Iterator[np.ndarray]:
+    """The sound as a video holds it."""
+    weights = _to_stereo(sound)
+    return (np.einsum("sc,ck->sk", block, weights) for block in sound.blocks(RATE))
+
+
+def endless(sound: Recording | None) -> Iterator[np.ndarray]:
+    """The same, and then silence without end."""
     if sound:
-        weights = _to_stereo(sound)
-        yield from (np.einsum("sc,ck->sk", block, weights) for block in sound.blocks(RATE))
+        yield from stereo(sound)
     yield from repeat(np.zeros((RATE, 2), np.float32))
 
 
 def _to_stereo(sound: Recording) -> np.ndarray:
     """Each channel's weight on the left and right. FFmpeg's own mix would drop some channels, and could clip."""
-    if sound.channels <= 2:
-        return np.eye(2, dtype=np.float32) if sound.channels == 2 else np.ones((1, 2), np.float32)
+    if sound.channels == 1:  # our own speech keeps its loudness, which the same samples on both sides would raise
+        return np.full((1, 2), _HALF_POWER if sound.synthesised else 1, np.float32)
+    if sound.channels == 2:
+        return np.eye(2, dtype=np.float32)
     weights = np.full((sound.channels, 2), _HALF_POWER, np.float32)
     for row, channel in zip(weights, av.AudioLayout(sound.layout).channels, strict=True):
         if (side := "LR".find(channel.name.removesuffix("C")[-1])) >= 0:  # FLC is front left of centre

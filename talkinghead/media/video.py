@@ -10,16 +10,17 @@ from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoRef
 from talkinghead.core.files.paths import replacing
 from talkinghead.media import container, provenance
 from talkinghead.media.encoding import Frames, add_picture, in_background, rgb_frames, writing
+from talkinghead.media.loading import yuv_converter
 from talkinghead.media.soundtrack import Soundtrack
-from talkinghead.media.yuv import yuv420p
 
 # B-frames blur skin, and would make the picture start late. The tree spends bits on what later frames reuse: with
 # it, this is as sharp as veryfast, in 60% of the time. `cpu-independent` keeps the tree's sums the same everywhere.
 _X264 = "mbtree=1:rc-lookahead=10:weightp=0:cpu-independent=1"
-_H264 = {"preset": "superfast", "crf": "16", "bf": "0", "x264-params": _X264}
+H264 = {"preset": "superfast", "crf": "16", "bf": "0", "x264-params": _X264}
 _VP9 = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
 _PRORES_4444 = {"profile": "4"}
 _EXACT = Interpolation.BILINEAR | container.SWS_ACCURATE_RND
+_SOUND_EVERY = 12  # frames. Each handing over of sound costs as much as encoding a frame of it
 _BT709 = 1  # of primaries and of transfer, in ITU-T H.273
 
 
@@ -27,7 +28,7 @@ def write_mp4(path: Path, clip: Frames, threads: int) -> None:
     with replacing(path) as scratch:
         # Some players ignore edit lists, and some services refuse them.
         with writing(scratch, path, "mp4", movflags="+faststart", use_editlist="0") as file:
-            _encode(file, clip, add_picture(file, clip, "libx264", "yuv420p", threads, _H264), "aac")
+            _encode(file, clip, add_picture(file, clip, "libx264", "yuv420p", threads, H264), "aac")
         provenance.label_mp4(scratch)
 
 
@@ -46,20 +47,30 @@ def write_mov(path: Path, clip: Frames, threads: int) -> None:
 def _encode(file: OutputContainer, clip: Frames, picture: av.VideoStream, sound_codec: str) -> None:
     file.metadata.update(provenance.TAGS[file.format.name], comment=provenance.LABEL)
     soundtrack = Soundtrack(file, sound_codec, clip.sound)
+    # Each player guesses at a video without tags, and must guess the same for ours. WebM and MOV are always tagged.
+    tagged = not (clip.untagged and file.format.name == "mp4")
     convert = partial(VideoReformatter().reformat, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG)
-    _tag(picture.codec_context)
+    if tagged:
+        _tag(picture.codec_context)
+    written = 0
 
     def write(number: int, frame: av.VideoFrame) -> None:
+        nonlocal written
         if frame.format.is_rgb:
             frame = convert(frame, format=picture.pix_fmt, interpolation=_EXACT, **container.ONE_THREAD)
-        _tag(frame)
+        if tagged:
+            _tag(frame)
         frame.pts, frame.duration, frame.time_base = number, 1, 1 / clip.fps
         file.mux(picture.encode(frame))
-        soundtrack.write_until((number + 1) / clip.fps)
+        if (written := number + 1) % _SOUND_EVERY == 0:
+            soundtrack.write_until(written / clip.fps)
 
-    planes = (yuv420p(frame).reshape(-1, clip.size[0]) for frame in clip.checked_frames())
+    yuv420p = yuv_converter()
+    planes = (yuv420p(frame, tagged).reshape(-1, clip.size[0]) for frame in clip.checked_frames())
     as_yuv = (av.VideoFrame.from_numpy_buffer(frame, "yuv420p") for frame in planes)
     in_background(write, as_yuv if picture.pix_fmt == "yuv420p" else rgb_frames(clip))
+    if written % _SOUND_EVERY:
+        soundtrack.write_until(written / clip.fps)
     file.mux(picture.encode(None))
     soundtrack.encode(None)
 

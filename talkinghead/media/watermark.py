@@ -2,13 +2,12 @@
 
 import math
 import re
-from dataclasses import dataclass
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.lettering import font_file
+from talkinghead.media.stamp import Stamp
 
 _LETTER_SHARE = 1 / 28  # of the side of a square as large as the frame
 _SMALL_LETTER, _SMALLEST_LETTER = 10, 8  # pixels; the second only if the first does not fit
@@ -16,12 +15,8 @@ _TALLEST_SHARE = 0.45  # of the frame's height
 _PLATE_OPACITY = 168  # white letters keep a contrast of 7 to 1 on a white picture
 
 
-@dataclass(frozen=True, eq=False)
-class Watermark:
+class Watermark(Stamp):
     """White letters on a dark plate, for frames of one size."""
-
-    stamp: Image.Image  # straight RGBA
-    box: tuple[slice, slice]
 
     @classmethod
     def of(cls, text: str, size: tuple[int, int]) -> "Watermark":
@@ -35,13 +30,6 @@ class Watermark:
                 right, bottom = width - margin, height - margin
                 return cls(stamp, (slice(bottom - stamp.height, bottom), slice(right - stamp.width, right)))
         raise InputError(f"watermark is too long to be read at {width}x{height}. Shorten it, or give a larger size.")
-
-    def put_on(self, frame: np.ndarray) -> np.ndarray:
-        """Marks a uint8 RGB or straight RGBA frame in place, and gives it back."""
-        under = Image.fromarray(np.ascontiguousarray(frame[self.box])).convert("RGBA")
-        marked = Image.alpha_composite(under, self.stamp)
-        frame[self.box] = np.asarray(marked if frame.shape[2] == 4 else marked.convert("RGB"))
-        return frame
 
 
 def _draw(text: str, letter: int, room: int) -> Image.Image:

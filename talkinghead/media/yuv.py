@@ -1,19 +1,66 @@
-"""Turns RGB frames into the YUV that H.264 and VP9 store, in 7 ms at 1080x1920 where FFmpeg takes 13."""
+"""Between RGB and the YUV that H.264 and VP9 store, several times as fast as FFmpeg or OpenCV would be."""
 
-import cv2
 import numpy as np
+from numpy import float32, int32, uint8
 
-# BT.709 in the limited range, in the 1024ths that OpenCV works in, rounded so that grey has no tint.
-_BT709 = np.array([[187, 629, 64], [-103, -347, 450], [450, -409, -41]]) / 1024
-_TO_YUV = np.column_stack([_BT709, (16, 128, 128)])
+from talkinghead.core.compile import kernel
+
+# In the limited range, in 1024ths, rounded so that grey has no tint.
+BT709 = np.array([[187, 629, 64], [-103, -347, 450], [450, -409, -41]], int32)
+BT601 = np.array([[263, 517, 100], [-152, -298, 450], [450, -377, -73]], int32)
 
 
-def yuv420p(rgb: np.ndarray) -> np.ndarray:
+def _whole(array: np.ndarray) -> np.ndarray:
+    """A view or a read-only array would have its kernel compiled again."""
+    return np.require(array, requirements=["C", "W"])
+
+
+def yuv420p(rgb: np.ndarray, bt709: bool = True) -> np.ndarray:
     """The bytes of the three planes. The sides must be even, since 2 by 2 pixels share their mean colour."""
     height, width, _ = rgb.shape
-    planes = np.empty(height * width * 3 // 2, np.uint8)
-    cv2.extractChannel(cv2.transform(rgb, _TO_YUV), 0, planes[: height * width].reshape(height, width))
-    halved = cv2.transform(cv2.resize(rgb, (width // 2, height // 2), interpolation=cv2.INTER_AREA), _TO_YUV)
-    for channel, plane in enumerate(planes[height * width :].reshape(2, height // 2, width // 2), 1):
-        cv2.extractChannel(halved, channel, plane)
+    planes = np.empty(height * width * 3 // 2, uint8)
+    luma, chroma = planes[: height * width].reshape(height, -1), planes[height * width :].reshape(2, height // 2, -1)
+    _convert(_whole(rgb).reshape(height, -1), BT709 if bt709 else BT601, luma, chroma)
     return planes
+
+
+@kernel
+def _convert(rgb: np.ndarray, matrix: np.ndarray, luma: np.ndarray, chroma: np.ndarray) -> None:
+    (yr, yg, yb), (ur, ug, ub), (vr, vg, vb) = matrix[0], matrix[1], matrix[2]
+    sums = np.empty(rgb.shape[1], np.uint16)
+    for row in range(len(luma)):
+        line, y = rgb[row], luma[row]
+        for i in range(len(y)):
+            y[i] = int32(yr * line[3 * i] + yg * line[3 * i + 1] + yb * line[3 * i + 2] + (33 << 9)) >> 10
+        if row % 2:
+            above, u, v = rgb[row - 1], chroma[0, row // 2], chroma[1, row // 2]
+            for i in range(len(sums)):
+                sums[i] = above[i] + line[i]
+            for i in range(len(u)):
+                r, g = int32(sums[6 * i] + sums[6 * i + 3]), int32(sums[6 * i + 1] + sums[6 * i + 4])
+                b = int32(sums[6 * i + 2] + sums[6 * i + 5])
+                u[i] = int32(ur * r + ug * g + ub * b + (257 << 11)) >> 12
+                v[i] = int32(vr * r + vg * g + vb * b + (257 << 11)) >> 12
+
+
+def rgb_of(y: np.ndarray, u: np.ndarray, v: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """From 8-bit planes, by a (3, 4) map. Chroma is repeated and not blended, so that `yuv420p` restores it."""
+    rgb = np.empty((*y.shape, 3), uint8)
+    _restore(_whole(y), _whole(u), _whole(v), matrix.astype(float32), rgb.reshape(len(y), -1))
+    return rgb
+
+
+@kernel
+def _restore(luma: np.ndarray, us: np.ndarray, vs: np.ndarray, matrix: np.ndarray, rgb: np.ndarray) -> None:
+    tints, gain = np.empty((3, 2 * us.shape[1]), float32), matrix[0, 0]
+    reds, greens, blues = tints[0], tints[1], tints[2]
+    for row in range(len(luma)):
+        for channel in range(3 * (row % 2 == 0)):
+            (_, of_u, of_v, constant), u, v, tint = matrix[channel], us[row // 2], vs[row // 2], tints[channel]
+            for i in range(len(u)):
+                tint[2 * i] = tint[2 * i + 1] = of_u * u[i] + of_v * v[i] + constant + float32(0.5)
+        y, line = luma[row], rgb[row]
+        for i in range(len(y)):
+            line[3 * i] = min(max(int32(gain * y[i] + reds[i]), 0), 255)
+            line[3 * i + 1] = min(max(int32(gain * y[i] + greens[i]), 0), 255)
+            line[3 * i + 2] = min(max(int32(gain * y[i] + blues[i]), 0), 255)

@@ -184,3 +184,10 @@ def test_outputs_that_cannot_work_are_refused(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             check_output(f"{tmp_path}/{name}", [source])
+
+
+def test_frames_of_a_video_without_colour_tags_go_back_without_them(tmp_path):
+    frames, path = [np.full((32, 32, 3), (200, 40, 90), np.uint8)] * 2, tmp_path / "a.mp4"
+    choose_output(path).format.write(path, Frames(frames, (32, 32), Fraction(25), untagged=True), 1)
+    assert "bt709" not in describe(path)
+    assert np.abs(decode_frames(path).astype(int) - frames).max() <= 2  # ffmpeg guesses BT.601
