@@ -89,22 +89,18 @@ class SpeechEncoder(nn.Module):
             raise InputError(
                 f"{path}: missing, or not the weights of {REPOSITORY}. Give --encoder a folder with its {WEIGHTS}."
             ) from error
-        self.filters = torch.from_numpy(mel_filters())
+        self.filters = torch.from_numpy(mel_filters())  # no buffer: the spectrum is taken where the sound is
         self.requires_grad_(False).to(device)
 
-    def forward(self, sound: np.ndarray) -> Tensor:
-        """(steps, FEATURES) for at most 30 s of sound; step n is centred on sample n * STEP."""
-        return self.batch([sound])[0]
-
-    def _mel(self, sound: np.ndarray) -> Tensor:
-        wave = torch.from_numpy(np.pad(sound, (0, -len(sound) % STEP)))
-        spectrum = torch.stft(wave, FFT, MEL_HOP, window=torch.hann_window(FFT), return_complex=True)[:, :-1]
-        mel = (self.filters @ spectrum.abs().square()).clamp(min=1e-10).log10()
-        return (mel.clamp(min=mel.max() - 8) + 4) / 4
-
-    def batch(self, sounds: list[np.ndarray]) -> Tensor:
-        """(sounds, steps, FEATURES) for sounds of one length."""
-        mel = torch.stack([self._mel(sound) for sound in sounds]).to(self.conv1.weight.device)
+    def forward(self, sounds: Tensor) -> Tensor:
+        """(sounds, steps, FEATURES) for at most 30 s of whole steps; step n is centred on sample n * STEP."""
+        window = torch.hann_window(FFT, device=sounds.device)
+        with torch.autocast(
+            "cuda" if sounds.is_cuda else "cpu", enabled=False
+        ):  # 16 bits cannot hold a spectrum's range
+            power = torch.stft(sounds, FFT, MEL_HOP, window=window, return_complex=True)[..., :-1].abs().square()
+            mel = (self.filters.to(sounds.device) @ power).clamp(min=1e-10).log10()
+        mel = (mel.clamp(min=mel.amax((1, 2), keepdim=True) - 8).to(self.conv1.weight.device) + 4) / 4
         x = functional.gelu(self.conv2(functional.gelu(self.conv1(mel)))).transpose(1, 2)
         x = x + self.embed_positions["weight"][: x.shape[1]]  # (batch, steps, WIDTH)
         outputs = []
@@ -112,3 +108,7 @@ class SpeechEncoder(nn.Module):
             x = layer(x)
             outputs.append(functional.layer_norm(x, (WIDTH,)))
         return torch.cat(outputs[1:], -1)
+
+    def batch(self, sounds: list[np.ndarray]) -> Tensor:
+        """The features of sounds of one length."""
+        return self(torch.from_numpy(np.pad(sounds, ((0, 0), (0, -len(sounds[0]) % STEP)))))

@@ -2,53 +2,108 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from talkinghead.core.directing.tags import Script
+from talkinghead.core.directing.tags import MAX_CHARACTERS, Script
 from talkinghead.core.errors import InputError
+from talkinghead.core.words import Word
 from talkinghead.speech import signs
+from talkinghead.speech.english import forms as english
+from talkinghead.speech.phonemiser import Phonemiser
+from talkinghead.speech.sayings import Sayings, without_stand_ins
 
 MAX_SOUNDS = 350  # in one breath: the network's cost grows with the square of the length
+MAX_SOUNDS_IN_ALL = 2 * MAX_CHARACTERS  # a digit is a whole word
 # The languages of Piper's voices that are not written in Latin letters.
 _OTHER_SCRIPTS = frozenset({
-    "ar", "bg", "bn", "cmn", "el", "fa", "he", "hi", "ja", "ka", "kk", "ko", "ml", "mr", "ne", "ru", "sr", "te", "th",
-    "uk", "ur", "zh",
+    "ar", "bg", "bn", "cmn", "el", "fa", "gu", "he", "hi", "hy", "ja", "ka", "kk", "kn", "ko", "ml", "mr", "ne", "ru",
+    "si", "sr", "ta", "te", "th", "uk", "ur", "zh",
 })  # fmt: skip
 _CLOSERS = "\"'”\u2019»)"
 _SHORT_FORM = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Mt|vs|[A-HJ-Z])\.")
 _DOTTED = re.compile(r"\W*(\w\.){2,}")
-_MONEY = re.compile(r"([$£€])(\d+(?:,\d{3})*)(?:\.(\d\d))?(?![.,]?\d|\w)")
-_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
-_SCALES = ("thousand", "million", "billion", "trillion")
+_PRICE = re.compile(r"([$£€¥₹])(\d+(?:[.,]\d+)*)")  # most languages say the currency last
 _LINE_MARK = re.compile(r"[-*+•]|>+|#+")  # of a list, a quotation or a heading
 
 
-def spoken_forms(script: Script, language: str, phonemes: Callable[[str], Sequence[str]]) -> list[str]:
-    """What the phonemiser is given for each word. It would read out emoji and asterisks, and stop after "Dr."."""
-    for word in script.words:
-        if language not in _OTHER_SCRIPTS and _is_foreign(word):
-            raise InputError(f"text: this voice cannot read {word[:40]!r}. Give --voice one for that language.")
+def spoken_forms(
+    script: Script, dialect: str, phonemes: Callable[[str], Sequence[str]], lexicon: Mapping[str, str] | None = None
+) -> list[str]:
+    """What the phonemiser is given for each word. It would read out emoji and asterisks, and stop after "Dr.".
+
+    `dialect` is eSpeak's name for the language, such as "en-us".
+    """
+    language = dialect.partition("-")[0]
 
     def is_mute(sign: str) -> bool:
         return sum(map(is_sound, phonemes(f"2 {sign} 3"))) <= sum(map(is_sound, phonemes("2 3"))) + 1
 
     words = ["," if n in script.lines and _LINE_MARK.fullmatch(word) else word for n, word in enumerate(script.words)]
+    sayings = Sayings({**(lexicon or {}), **dict(script.sayings)}, language, phonemes)
+    text = signs.without_markup(sayings.hidden("\n".join(words)))
+    for word in without_stand_ins(text).split():
+        if language not in _OTHER_SCRIPTS and _is_foreign(word):
+            raise InputError(f"text: this voice cannot read {word[:40]!r}. Give its --language, or a [say ...] tag.")
+    if language == "en":
+        text = english.in_words(text, day_first=dialect.startswith("en-gb"))
+    else:
+        text = _PRICE.sub(r"\2 \1", text)
     forms = []
-    for form in signs.in_words("\n".join(words), language, is_mute).split("\n"):
+    for form in signs.in_words(text, language, is_mute).split("\n"):
         form = " ".join(form.replace("[", "(").replace("]", ")").split())
         form = re.sub(r"\.{2,}|…|--+|^[-\u2013]$", ", ", form).strip()
-        forms.append(form[:-1] if _SHORT_FORM.fullmatch(form) else form)
-    if language == "en":
-        for index, form in enumerate(forms):
-            scale = re.match(r"\w*", forms[index + 1] if index + 1 < len(forms) else "")
-            if scale and scale[0] in _SCALES and re.fullmatch(r"[$£€][\d.,]+", form):
-                forms[index] = form[1:]
-                forms[index + 1] = forms[index + 1].replace(scale[0], f"{scale[0]} {_CURRENCIES[form[0]]}s", 1)
-            else:
-                forms[index] = _MONEY.sub(_amount, form)
+        forms.append(sayings.restored(form[:-1] if _SHORT_FORM.fullmatch(form) else form))
     return forms
+
+
+@dataclass(frozen=True)
+class Breath:
+    """What is said in one go: a sentence, or a part of a long one."""
+
+    places: range  # of its words in the script
+    text: str
+    marks: list[str]
+    owners: np.ndarray  # for each mark, its word's index in `places`, or -1
+
+
+def breaths(script: Script, phonemiser: Phonemiser, lexicon: Mapping[str, str] | None) -> list[Breath]:
+    forms = spoken_forms(script, phonemiser.dialect, phonemiser, lexicon)
+    alone = {form: phonemiser(_joined([form])) for form in set(forms)}
+    sizes = [sum(map(is_sound, alone[form])) for form in forms]
+    if not any(sizes):
+        raise InputError("nothing of the text can be said in this language. Give its --language, or a --voice for it.")
+    if sum(sizes) > MAX_SOUNDS_IN_ALL:
+        raise InputError("the text is too long once its numbers and signs are spelt out. Split it.")
+    found = []
+    for places in sentences(forms, [size + 1 for size in sizes], script.paragraphs):
+        text = _joined([forms[place] for place in places])
+        marks = phonemiser(text)
+        marks = marks if any(map(is_sound, marks)) else []
+        own = owners(marks, [alone[forms[place]] for place in places]) if marks else np.zeros(0, int)
+        found.append(Breath(places, text, marks, own))
+    return found
+
+
+def as_shown(words: Sequence[Word]) -> list[Word]:
+    """What has no sound, such as a dash, joins the word before it, or at the start the word after it."""
+    shown: list[Word] = []
+    for word in words:
+        if shown and word.end == word.start:
+            shown[-1] = replace(shown[-1], text=f"{shown[-1].text} {word.text}")
+        elif shown and shown[-1].end == shown[-1].start:
+            shown[-1] = replace(word, text=f"{shown[-1].text} {word.text}")
+        else:
+            shown.append(word)
+    return shown
+
+
+def _joined(forms: Sequence[str]) -> str:
+    """Punctuation after IPA goes inside its brackets: by itself, it would be dropped or read out."""
+    text = " ".join(forms).replace(" ,", ",").strip(", ")
+    return re.sub(r"\]\][\"'”\u2019»)]*([.,;:!?]*)[\"'”\u2019»)]*", r"\1]]", text)
 
 
 def sentences(forms: Sequence[str], sizes: Sequence[int], paragraphs: Collection[int]) -> Iterator[range]:
@@ -105,11 +160,6 @@ def owners(together: Sequence[str], apart: Sequence[Sequence[str]]) -> np.ndarra
             before = column == len(alone) or (row > 0 and is_sound(together[row - 1]) and marks[column] == " ")
             found[row] = alone[max(column - before, 0)][1]
     return found
-
-
-def _amount(match: re.Match[str]) -> str:
-    cents = f" {int(match[3])}" if match[3] and int(match[3]) else ""
-    return f"{match[2]} {_CURRENCIES[match[1]]}{'' if match[2] == '1' else 's'}{cents}"
 
 
 def _is_foreign(word: str) -> bool:

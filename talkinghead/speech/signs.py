@@ -40,11 +40,27 @@ _SIGNS = [
 ]
 
 
+def without_markup(text: str) -> str:
+    text = _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text.translate(_LOOKALIKES)))  # one may lie within another
+    return re.sub(r"<(/?[a-z]+/?)>", r" \1 ", text)
+
+
+def with_dashes(text: str, language: str) -> str:
+    return _DASH.sub(lambda match: _dash(match, language), text)
+
+
+def spread(words: str, lines: int) -> str:
+    """Those words on so many lines. The first line takes those that are over."""
+    if words.count("\n") == lines - 1:
+        return words
+    parts = words.split()
+    over = max(len(parts) - lines, 0) + 1
+    return "\n".join([" ".join(parts[:over]), *parts[over:], *[""] * lines][:lines])
+
+
 def in_words(text: str, language: str, is_mute: Callable[[str], bool]) -> str:
     """`text` has a word on each line, and keeps its lines. A sign that this voice would leave out is refused."""
-    text = _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text.translate(_LOOKALIKES)))  # one may lie within another
-    text = re.sub(r"<(/?[a-z]+/?)>", r" \1 ", text)
-    text = _DASH.sub(lambda match: _dash(match, language), text)
+    text = with_dashes(text, language)
     if language == "en":
         text = _POWER.sub(_power, text)
     for before, sign, after, english, other in _SIGNS:

@@ -1,6 +1,6 @@
 """A text that has been spoken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,9 @@ class Spoken:
     audio: tuple[int, np.ndarray]  # the rate, and mono float32 samples
     words: list[Word]
     cues: list[Cue]
+    notices: list[str] = field(default_factory=list)
+    # Each one's start and end in seconds, and a number that stands for what it says.
+    sentences: list[tuple[float, float, int]] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:

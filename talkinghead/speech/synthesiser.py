@@ -10,11 +10,13 @@ from onnx import TensorProto, helper
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.models.onnx_runtime import onnxruntime
+from talkinghead.speech.phonemiser import Phonemiser
 
 # isort: split
-from piper import PiperConfig, PiperVoice  # it imports ONNX Runtime, so it comes after ours
+from piper import PiperConfig  # it imports ONNX Runtime, so it comes after ours
 
 NOISE = 262_139  # numbers that a sentence draws on, round and round; a prime, so that no two channels keep in step
+ROUNDED_UP = 0.16  # the share of speech that comes of rounding each length up to a frame, and so does not scale
 MAX_SETTINGS_BYTES = 1 << 20
 
 
@@ -29,41 +31,38 @@ class Synthesiser:
         try:
             with settings.open("rb") as file:
                 config = PiperConfig.from_dict(json.loads(file.read(MAX_SETTINGS_BYTES)))
-            self.rate, self.language = int(config.sample_rate), config.espeak_voice.split("-")[0]
+            self.rate, self.phonemes = int(config.sample_rate), Phonemiser(config)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{settings}: not the settings of a Piper voice. Download the voice again.") from error
         try:
             network = onnx.load_model_from_string(model.read_bytes())
             self._lengths, self._noises = _expose_lengths(network.graph), _feed_noise(network.graph)
-            session = onnxruntime.InferenceSession(network.SerializeToString(), options, ["CPUExecutionProvider"])
-            self._piper = PiperVoice(session, config)
-            self.say(self.phonemes("a"), np.random.default_rng(0))
+            self._session = onnxruntime.InferenceSession(network.SerializeToString(), options, ["CPUExecutionProvider"])
+            self.say(self.phonemes("1"), np.random.default_rng(0))
         except ImportError as error:
-            raise InputError(f"{model.name}: this voice needs the package {error.name}. Install it.") from error
+            cure = f"Run: pip install 'piper-tts[{self.phonemes.language}]'"
+            raise InputError(f"{model.name}: this voice needs the package {error.name}. {cure}") from error
         except Exception as error:  # protobuf and onnxruntime each have errors of their own
             raise InputError(f"{model}: not a Piper voice, or a damaged one. Download it again.") from error
 
-    def phonemes(self, text: str) -> list[str]:
-        """With the marks for stress, spaces and punctuation."""
-        marks = [mark for sentence in self._piper.phonemize(text) for mark in (*sentence, " ")]
-        return [mark for mark in marks[:-1] if mark in self._piper.config.phoneme_id_map]
-
-    def say(self, phonemes: list[str], random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def say(self, phonemes: list[str], random: np.random.Generator, speed: float = 1) -> tuple[np.ndarray, np.ndarray]:
         """The samples, and the second at which each phoneme starts, then that at which the last ends."""
-        config, ids = self._piper.config, self._piper.phonemes_to_ids(phonemes)
+        config, ids = self.phonemes.config, self.phonemes.ids(phonemes)
+        length_scale = config.length_scale * (1 / speed - ROUNDED_UP) / (1 - ROUNDED_UP)
         inputs: dict[str, np.ndarray] = {
             "input": np.array([ids], np.int64),
             "input_lengths": np.array([len(ids)], np.int64),
-            "scales": np.array([config.noise_scale, config.length_scale, config.noise_w_scale], np.float32),
+            "scales": np.array([config.noise_scale, length_scale, config.noise_w_scale], np.float32),
         }
         inputs |= {name: random.standard_normal(NOISE, np.float32) for name in self._noises}
         if config.num_speakers > 1:
             inputs["sid"] = np.array([config.default_speaker_id], np.int64)
-        sound, lengths = (np.ravel(part) for part in self._piper.session.run(["output", self._lengths], inputs))
+        sound, lengths = (np.ravel(part) for part in self._session.run(["output", self._lengths], inputs))
         edges = np.concatenate([[0], np.cumsum(lengths)]) * (len(sound) / lengths.sum() / self.rate)
         # The ids are an opening mark and a blank, each phoneme's own with a blank after it, and a closing mark.
-        counts = [len(self._piper.phonemes_to_ids([mark])) - 3 for mark in phonemes]
-        firsts = 2 + np.concatenate([[0], np.cumsum(counts)]).astype(int)
+        frame = len(self.phonemes.ids([]))
+        counts = [len(self.phonemes.ids([mark])) - frame for mark in phonemes]
+        firsts = frame - 1 + np.concatenate([[0], np.cumsum(counts)]).astype(int)
         # A phoneme is already heard in the blank that leads into it.
         return sound, edges[firsts - 1]
 

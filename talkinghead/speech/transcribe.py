@@ -30,12 +30,14 @@ class Transcriber:
     def __init__(self, encoder: Path | None = None, device: str = "cpu") -> None:
         self._whisper = whisper.Whisper(whisper.find_folder(encoder), device)
 
-    def transcribe(self, audio: Iterable[np.ndarray], phonemes: Sequence[Phoneme], notices: list[str]) -> list[Word]:
+    def transcribe(
+        self, audio: Iterable[np.ndarray], phonemes: Sequence[Phoneme], notices: list[str], language: str | None = None
+    ) -> list[Word]:
         """`audio` is consecutive pieces of 16 kHz mono, and `phonemes` are those of a take made from it."""
         voiced = _voiced(phonemes)
         words: list[Word] = []
         unclear: list[np.ndarray] = []
-        expected: np.ndarray | float = 0.0
+        expected: np.ndarray | float = 0.0 if language is None else self._whisper.only(language)
         for window in _with_sound(_windows(voiced), audio):
             waiting = [window]
             while waiting:

@@ -35,8 +35,8 @@ def voice_files(voice: str | Path) -> tuple[Path, Path]:
 
 
 def check_installed() -> None:
-    if not all(find_spec(package) for package in ("piper", "onnx")):
+    if not all(find_spec(package) for package in ("piper", "onnx", "wetext", "py3langid")):
         raise InputError(
-            "speaking a text needs Piper, which is optional because it is GPL. "
-            "Run pip install '.[text]' in the project's folder, or give --audio."
+            "reading a text needs Piper, which is optional because it is GPL. "
+            "Run pip install '.[text]' in the project's folder, or give only --audio."
         )

@@ -23,6 +23,7 @@ from talkinghead.core.clock import RATE, STEP
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import hub
 from talkinghead.core.models.inference import inference
+from talkinghead.core.voice_names import language_of
 
 REPOSITORY = "openai/whisper-base"
 FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
@@ -73,6 +74,13 @@ class Whisper:
             raise InputError(f"{folder}: not a whole multilingual Whisper model. Copy its files again.") from error
         self._features = WhisperFeatureExtractor(model.config.num_mel_bins)
         self._lock = threading.Lock()  # a reading changes how the model attends
+
+    def only(self, language: str) -> np.ndarray:
+        """What to give `read` as `expected`, so that it writes that language."""
+        token = self.tokenizer.token_to_id(f"<|{language_of(language)}|>")
+        if token is None or token not in self._languages:
+            raise InputError(f"no captions can be made in the language {language}. Check it, or give --text as well.")
+        return np.where(np.equal(self._languages, token), 0, -np.inf)
 
     def read(self, sound: np.ndarray, expected: np.ndarray | float = 0.0) -> Reading:
         """At most 30 s. `expected` is added to the log-probabilities of the languages."""

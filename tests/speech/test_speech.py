@@ -23,14 +23,14 @@ def test_the_encoder_gives_what_transformers_does():
     with torch.no_grad():
         states = encoder(mel, output_hidden_states=True).hidden_states
     expected = torch.cat([torch.nn.functional.layer_norm(state[0], (384,)) for state in states[2:4]], -1)
-    assert (SpeechEncoder()(sound) - expected).abs().max() < 0.01
+    assert (SpeechEncoder().batch([sound])[0] - expected).abs().max() < 0.01
 
 
 @pytest.mark.weights
 def test_the_encoder_loads_from_a_folder(tmp_path):
     (tmp_path / "model.safetensors").symlink_to(find_weights(None))
     sound = decode_sound(LINE)[:RATE]
-    assert torch.equal(SpeechEncoder(tmp_path)(sound), SpeechEncoder()(sound))
+    assert torch.equal(SpeechEncoder(tmp_path).batch([sound]), SpeechEncoder().batch([sound]))
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not weights at all"])

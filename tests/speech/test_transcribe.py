@@ -36,6 +36,16 @@ def test_words_have_their_times_across_a_long_silence(model, transcriber):
 
 
 @pytest.mark.weights
+def test_a_stated_language_is_the_one_that_whisper_is_asked_for(transcriber, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Whisper, "read", lambda _, __, expected: asked.append(expected) or Reading([], *[0] * 4, True))
+    transcriber.transcribe([np.zeros(RATE, np.float32)], [(0, 1, "AA")], [], "de_AT")
+    assert np.flatnonzero(np.isfinite(asked[0])).tolist() == [2]  # Whisper's languages begin en, zh, de
+    with pytest.raises(InputError, match="language qq"):
+        transcriber.transcribe([], [], [], "qq")
+
+
+@pytest.mark.weights
 def test_speech_is_captioned_though_whisper_reports_none(transcriber, monkeypatch):
     read = Whisper.read
     monkeypatch.setattr(Whisper, "read", lambda *given: replace(read(*given), no_speech=0.9))

@@ -1,3 +1,5 @@
+import json
+import shutil
 import unicodedata
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from talkinghead import InputError
 from talkinghead.core.directing.tags import parse_script
 from talkinghead.core.voice_names import DEFAULT_VOICE
+from talkinghead.media.loudness import lufs, powers
 from talkinghead.speech import reading, voices
 from talkinghead.speech.voice import Voice
 
@@ -77,6 +80,41 @@ def test_words_keep_their_written_form_and_their_true_times(voice):
 
 
 @pytest.mark.weights
+def test_an_edit_leaves_the_other_sentences_as_they_were_and_all_are_at_one_loudness(voice):
+    before, after = (voice.speak(parse_script(f"Hello. Save {share}. Bye.")) for share in ("20%", "25%"))
+
+    def samples(spoken, index):
+        start, end, _ = spoken.sentences[index]
+        return spoken.audio[1][round(start * voice.rate) : round(end * voice.rate)]
+
+    assert [np.array_equal(samples(before, n), samples(after, n)) for n in range(3)] == [True, False, True]
+    shift = 25 * (after.sentences[2][0] - before.sentences[2][0])
+    assert shift == pytest.approx(round(shift)) and shift > 0
+    assert lufs(powers([after.audio[1][:, None]], voice.rate)) == pytest.approx(-16, abs=0.5)
+
+
+@pytest.mark.weights
+@pytest.mark.parametrize("speed", [0.7, 1.5])
+def test_the_speed_sets_the_pace(voice, plain, speed):
+    paced = voice.speak(parse_script("Yes, I can see it."), speed=speed)
+    usual, length = (spoken.words[-1].end - spoken.words[0].start for spoken in (plain, paced))
+    assert usual / length == pytest.approx(speed, rel=0.08)
+
+
+@pytest.mark.weights
+def test_a_voice_reads_by_the_rules_of_its_own_language(tmp_path, voice):
+    model, settings = voices.voice_files(DEFAULT_VOICE)
+    shutil.copy(model, tmp_path / "es.onnx")
+    spanish = json.loads(settings.read_bytes()) | {"espeak": {"voice": "es"}}
+    (tmp_path / "es.onnx.json").write_text(json.dumps(spanish), encoding="utf-8")
+    script = parse_script("Hola, buenos días: son €9,99.")
+    spoken = Voice(tmp_path / "es.onnx").speak(script)
+    assert tuple(word.text for word in spoken.words) == script.words and not spoken.notices
+    with pytest.raises(InputError, match="Spanish"):
+        voice.speak(script)
+
+
+@pytest.mark.weights
 def test_a_product_sounds_as_its_words_do(voice):
     signed, spelt = (voice.speak(parse_script(text)) for text in ("2*3", "2 times 3"))
     assert np.array_equal(signed.audio[1], spelt.audio[1])
@@ -105,7 +143,7 @@ def test_no_mathematical_sign_between_numbers_is_left_out(voice):
         ("2^8, 2**8, x² or 2⁻¹", "2 to the power of 8, 2 to the power of 8, x squared or 2 to the power of \u22121"),
         ("1 < 2, a>b and <5%", "1 less than 2, a greater than b and less than 5%"),
         ("5 - 3, or 3-5=x", "5 \u2212 3, or 3 \u2212 5=x"),
-        ("3\u20135 days or 5~7, call 555-1234", "3 to 5 days or 5 to 7, call 555-1234"),
+        ("3\u20135 days or 5~7, call 555-1234", "3 to 5 days or 5 to 7, call 5 5 5, 1 2 3 4"),
         ("~1_000 at \u20135", "about 1000 at minus 5"),
         ("a 5* hotel, free* \U0001f600", "a 5 star hotel, free"),
         ("# Buy 5\n* 3 eggs\n- 2 figs\n> soon", ", Buy 5 , 3 eggs , 2 figs , soon"),

@@ -1,0 +1,1 @@
+"""How English reads its written forms."""
