@@ -2,15 +2,18 @@
 
 import io
 import json
+import shutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from talkinghead.core.errors import InputError
 from talkinghead.core.files.paths import StrPath, check_avatar_output, replacing
 from talkinghead.core.options import Options
 from talkinghead.core.take.mannerisms import Mannerisms
@@ -18,6 +21,7 @@ from talkinghead.face import landmarks as lm
 
 FORMAT, VERSION = "talkinghead.avatar", 1
 MANIFEST, PORTRAIT, ALPHA = "avatar.json", "portrait.png", "alpha.png"
+MAX_MEGABYTES = 1000
 MAX_YAW_DEG = 42  # as the mesh sees it: it gives about 32 for a three-quarter view and 47 for a full profile
 
 
@@ -35,8 +39,7 @@ class Avatar:
     def save(self, path: StrPath) -> None:
         """Writes an .avatar file, which `model.prepare` opens. An older file is replaced whole or not at all."""
         target = check_avatar_output(path)
-        members = {PORTRAIT: _png(self.image)} | ({} if self.alpha is None else {ALPHA: _png(self.alpha)})
-        defaults = Options.parse(**self.defaults).remembered()
+        members, defaults = self.members(), Options.parse(**self.defaults).remembered()
         manifest = {
             "format": FORMAT,
             "version": VERSION,
@@ -45,12 +48,22 @@ class Avatar:
             "head_outline": None if self.head_outline is None else self.head_outline.tolist(),
             "points": self.points.tolist(),
         }
+        members = {MANIFEST: json.dumps(manifest).encode(), **members}
+        sizes = (data.stat().st_size if isinstance(data, Path) else len(data) for data in members.values())
+        if sum(sizes) > MAX_MEGABYTES * 1_000_000:
+            raise InputError(f"{target}: it would pass the limit of {MAX_MEGABYTES} MB. Prepare a shorter video.")
         with replacing(target) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             # A bare ZipInfo has a fixed date, so the same avatar gives the same bytes.
-            for name, data in ({MANIFEST: json.dumps(manifest).encode()} | members).items():
+            for name, data in members.items():
                 info = zipfile.ZipInfo(name)
                 info.external_attr = 0o644 << 16
-                archive.writestr(info, data)
+                source = data.open("rb") if isinstance(data, Path) else io.BytesIO(data)
+                with source, archive.open(info, "w") as member:
+                    shutil.copyfileobj(source, member)
+
+    def members(self) -> dict[str, bytes | Path]:
+        """What its file holds besides the manifest and the defaults."""
+        return {name: _png(part) for name, part in ((PORTRAIT, self.image), (ALPHA, self.alpha)) if part is not None}
 
     def cropped(self, left: int, top: int, right: int, bottom: int) -> "Avatar":
         box, corner = np.s_[top:bottom, left:right], np.array([left, top, 0], np.float32)
@@ -83,7 +96,7 @@ def yaw_deg(points: np.ndarray) -> float:
     return float(np.degrees(np.arcsin(across[2] / np.linalg.norm(across))))
 
 
-def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
+def _stored(name: str, value: object, members: dict[str, bytes | Path]) -> object:
     """A default as JSON. One that is too large for that becomes a member."""
     if isinstance(value, np.ndarray):
         members[f"{name}.png"] = _png(value)
@@ -91,6 +104,8 @@ def _stored(name: str, value: object, members: dict[str, bytes]) -> object:
     if isinstance(value, Mannerisms):
         members[f"{name}.safetensors"] = value.to_bytes()
         return {"mannerisms": f"{name}.safetensors"}
+    if name == "lexicon":
+        return {"words": value}
     return str(value) if isinstance(value, Fraction) else value
 
 

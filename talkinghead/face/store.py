@@ -3,8 +3,9 @@
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
@@ -15,12 +16,12 @@ from talkinghead.core.files.text import as_text
 from talkinghead.core.options import FLAGS, Options
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.face import landmarks as lm
-from talkinghead.face.avatar import ALPHA, FORMAT, MANIFEST, PORTRAIT, VERSION, Avatar
+from talkinghead.face.avatar import ALPHA, FORMAT, MANIFEST, MAX_MEGABYTES, PORTRAIT, VERSION, Avatar
 from talkinghead.face.geometry import eye_span
+from talkinghead.face.video.avatar import VIDEO, with_video
 from talkinghead.media.image import check_size, too_large
 from talkinghead.media.pixels import pixels_of
 
-MAX_MEGABYTES = 1000
 _MAX_DIRECTORY_BYTES, _MAX_MANIFEST_BYTES, _MAX_MEMBER_BYTES = 1_000_000, 4_000_000, 600_000_000
 _MAX_GROWTH = 20  # a PNG is compressed already, so a member that inflates to many times the whole file is a bomb
 # zipfile, zlib and Pillow report a damaged file in all of these ways.
@@ -34,8 +35,7 @@ def read_avatar(path: Path) -> Avatar:
             raise InputError(f"larger than the limit of {MAX_MEGABYTES} MB. Prepare a smaller portrait.")
         with _Archive(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
             file.listing = False
-            limit = min(_MAX_MANIFEST_BYTES + _MAX_GROWTH * size, _MAX_MEMBER_BYTES)
-            return _parse(_Members(archive, limit), str(path))
+            return _parse(_Members(archive, size), str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except _DAMAGE as error:
@@ -55,20 +55,27 @@ class _Archive(io.BufferedReader):
 
 def _restored(option: str, value: object, members: "_Members") -> object:
     match value:
-        case {"picture": str(member)} if option == "background":
+        case {"picture": str(member)} if option in ("background", "logo"):
             return members.picture(member, "RGBA")
+        case {"words": words} if option == "lexicon":
+            return words
         case {"mannerisms": str(member)}:
             return Mannerisms.from_bytes(members.read(member, _MAX_MANIFEST_BYTES))
     return value
 
 
 class _Members:
-    """Reads an archive's members within limits. Nothing is ever extracted to disk."""
+    """Reads an archive's members within limits."""
 
-    def __init__(self, archive: zipfile.ZipFile, limit: int) -> None:
-        self.names, self._archive, self._limit = set(archive.namelist()), archive, limit
+    def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
+        self.names, self.size, self._archive = set(archive.namelist()), size, archive
+        self._limit = min(_MAX_MANIFEST_BYTES + _MAX_GROWTH * size, _MAX_MEMBER_BYTES)
 
     def read(self, name: str, limit: int | None = None) -> bytes:
+        with self.open(name, limit) as member:
+            return member.read(self._archive.getinfo(name).file_size)
+
+    def open(self, name: str, limit: int | None = None) -> IO[bytes]:
         if name not in self.names:
             raise _damaged(f"{name[:40]!r} is missing")
         info = self._archive.getinfo(name)
@@ -77,8 +84,7 @@ class _Members:
             raise _damaged(f"{name[:40]!r} is compressed by a method other than deflate")
         if info.file_size > (limit or self._limit):
             raise _damaged(f"{name[:40]!r} would unpack to {info.file_size / 1e6:.0f} MB, far more than it needs")
-        with self._archive.open(info) as member:
-            return member.read(info.file_size)
+        return self._archive.open(info)
 
     def picture(self, name: str, mode: str) -> np.ndarray:
         try:
@@ -118,7 +124,18 @@ def _parse(members: _Members, name: str) -> Avatar:
         defaults = Options.parse(**known).remembered()
     except InputError as error:
         raise _damaged(str(error).rstrip(".")[:200]) from None
-    return Avatar(image, points, notices, alpha, outline, defaults)
+    avatar = Avatar(image, points, notices, alpha, outline, defaults)
+    if VIDEO not in members.names:
+        return avatar
+    with members.open(VIDEO, _MAX_MANIFEST_BYTES + 2 * members.size) as video:
+        return with_video(avatar, video, members.read, name)
+
+
+def holds_video(path: Path) -> bool:
+    """Whether it is an avatar that was prepared from a video. One that cannot be read is not."""
+    with suppress(InputError, *_DAMAGE), _Archive(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
+        return {MANIFEST, VIDEO} <= set(archive.namelist())
+    return False
 
 
 def _manifest(members: _Members) -> dict[str, Any]:

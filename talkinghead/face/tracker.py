@@ -4,6 +4,7 @@ Points are in pixels, with pixel centres at whole numbers: x to the right, y dow
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -38,12 +39,12 @@ def _square(image: np.ndarray, centre: np.ndarray, side: float, pixels: int) -> 
     return square, np.array([left, top]), step
 
 
-def _tiles(height: int, width: int) -> Iterator[tuple[np.ndarray, float]]:
+def _tiles(height: int, width: int, finest: int) -> Iterator[tuple[np.ndarray, float]]:
     """The whole picture, then ever smaller overlapping squares: the detector misses faces under 1/15 of its view."""
     yield np.array([width, height]) / 2, 1.6 * max(height, width)  # it also misses a face that fills its view
     for divisions in (1, 2, 4):
         side = max(height, width) / divisions
-        if divisions > 1 and side < 8 * MIN_FACE_PIXELS:
+        if divisions > finest or (divisions > 1 and side < 8 * MIN_FACE_PIXELS):
             return
         xs, ys = (
             np.linspace(side / 2, n - side / 2, int(np.ceil((n - side) / (0.7 * side))) + 1) if n > side else [n / 2]
@@ -58,13 +59,13 @@ class FaceFinder:
     def __init__(self) -> None:
         self._near, self._far, self._mesh = Detector(NEAR_FACES), Detector(FAR_FACES), Mesh()
 
-    def boxes(self, image: np.ndarray) -> list[tuple[float, np.ndarray, float]]:
-        """The score, centre and width of each face, surest first."""
+    def boxes(self, image: np.ndarray, finest: int = 4) -> list[tuple[float, np.ndarray, float]]:
+        """The score, centre and width of each face, surest first. The smallest tile is 1 / `finest` of the picture."""
         shrink = min(1.0, 4 * TILE_SIDE / max(image.shape[:2]))
         size = [max(1, round(n * shrink)) for n in image.shape[1::-1]]
         small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         found = []
-        for centre, side in _tiles(*small.shape[:2]):
+        for centre, side in _tiles(small.shape[0], small.shape[1], finest):
             whole = side >= max(size)
             tile, corner, step = _square(small, centre, side, TILE_SIDE)
             for detector in (self._near, self._far) if whole else (self._far,):
@@ -127,13 +128,25 @@ def silhouettes(images: Iterable[np.ndarray]) -> list[np.ndarray]:
     return masks
 
 
+class HandFinder:
+    """Not for sharing between threads."""
+
+    def __init__(self) -> None:
+        self._palms = Detector(PALMS)
+
+    @cached_property
+    def _joints(self) -> Network:
+        return Network("hand", "joints", "presence")
+
+    def hands(self, image: np.ndarray) -> list[np.ndarray]:
+        """The (21, 2) joints of each hand, wrist first."""
+        side, found = 224, []
+        for region in self._palms.regions(image, 2, _FAINT_SCORE):
+            joints, presence = self._joints(region.crop(image, side))
+            if presence.item() > 0.5:
+                found.append(region.to_picture(joints.reshape(-1, 3)[:, :2] / side) - 0.5)
+        return found
+
+
 def hands(image: np.ndarray) -> list[np.ndarray]:
-    """The (21, 2) joints of each hand, wrist first."""
-    if not (regions := Detector(PALMS).regions(image, 2, _FAINT_SCORE)):
-        return []
-    network, side, found = Network("hand", "joints", "presence"), 224, []
-    for region in regions:
-        joints, presence = network(region.crop(image, side))
-        if presence.item() > 0.5:
-            found.append(region.to_picture(joints.reshape(-1, 3)[:, :2] / side) - 0.5)
-    return found
+    return HandFinder().hands(image)
