@@ -1,13 +1,15 @@
-"""Between channels and latents. Lips, upper face and pose each have their own, and a token spans two frames."""
+"""Between channels and latents. Head, eyes and the rest of the face have their own, and a token spans two frames."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.channels import CHANNELS, GROUPS, STRIDE
+from talkinghead.motion.channels import GROUPS, STRIDE
 
-LATENT_GROUPS = (12, 7, 6)
-LIP_LATENTS, LATENTS = LATENT_GROUPS[0], sum(LATENT_GROUPS)
+CHANNEL_GROUPS, LATENT_GROUPS = tuple(map(len, GROUPS)), (9, 4, 7)
+LATENTS = sum(LATENT_GROUPS)
 
 
 class Coder(nn.Module):
@@ -29,22 +31,22 @@ class Coder(nn.Module):
 
 class MotionAutoencoder(Network):
     @register_to_config
-    def __init__(self, width: int = 48) -> None:
+    def __init__(
+        self, width: int = 32, channels: Sequence[int] = CHANNEL_GROUPS, latents: Sequence[int] = LATENT_GROUPS
+    ) -> None:
         super().__init__()
-        sizes = [(STRIDE * len(group), latents) for group, latents in zip(GROUPS, LATENT_GROUPS, strict=True)]
-        self.channels, self.latents = Standardise(len(CHANNELS)), Standardise(LATENTS)
-        self.encoders = nn.ModuleList(Coder(channels, latents, width) for channels, latents in sizes)
-        self.decoders = nn.ModuleList(Coder(latents, channels, width) for channels, latents in sizes)
+        self.channel_groups, self.latent_groups = list(channels), list(latents)
+        sizes = [(STRIDE * wide, narrow) for wide, narrow in zip(channels, latents, strict=True)]
+        self.channels, self.latents = Standardise(sum(channels)), Standardise(sum(latents))
+        self.encoders = nn.ModuleList(Coder(wide, narrow, width) for wide, narrow in sizes)
+        self.decoders = nn.ModuleList(Coder(narrow, wide, width) for wide, narrow in sizes)
 
     def encode(self, channels: Tensor) -> Tensor:  # (batch, frames, CHANNELS), an even number of frames
-        groups = self.channels(channels).split([len(group) for group in GROUPS], -1)
+        groups = self.channels(channels).split(self.channel_groups, -1)
         tokens = [group.unflatten(1, (-1, STRIDE)).flatten(2) for group in groups]
         return self.latents(torch.cat([encoder(x) for encoder, x in zip(self.encoders, tokens, strict=True)], -1))
 
-    def encode_lips(self, lips: Tensor) -> Tensor:  # (batch, frames, LIPS)
-        return self.encode(nn.functional.pad(lips, (0, len(CHANNELS) - lips.shape[-1])))[..., :LIP_LATENTS]
-
     def decode(self, latents: Tensor) -> Tensor:  # (batch, tokens, LATENTS)
-        groups = self.latents.undo(latents).split(LATENT_GROUPS, -1)
+        groups = self.latents.undo(latents).split(self.latent_groups, -1)
         tokens = [decoder(x) for decoder, x in zip(self.decoders, groups, strict=True)]
         return self.channels.undo(torch.cat([x.unflatten(2, (STRIDE, -1)).flatten(1, 2) for x in tokens], -1))

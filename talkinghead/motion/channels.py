@@ -4,7 +4,7 @@ import numpy as np
 
 from talkinghead.core.take.curves import POSE
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import eye_opening, lip_thickness, mouth_width, smile_lift
+from talkinghead.face.geometry import Placement, attitude_deg, eye_opening, mouth_width, smile_lift
 
 # A name without a side moves both.
 LIPS = (
@@ -12,21 +12,32 @@ LIPS = (
     "mouthRollLower", "mouthRollUpper", "mouthLowerDown", "mouthUpperUp",
 )  # fmt: skip
 BROWS = ("browInnerUp", "browOuterUp", "browDown")
-# blinkUrge is a smooth bump around each blink, which a small network can learn where it would blur a spike.
-# Gaze is in degrees away from the camera.
-UPPER = (*BROWS, "blinkUrge", "gazeYaw", "gazePitch")
-GROUPS = (LIPS, UPPER, POSE)
-CHANNELS = LIPS + UPPER + POSE
+# The voice says when a head moves, but not which way. So its speed, over the speaker's usual one, is a channel too:
+# the denoiser learns that from the voice, and the pose from that.
+HEAD = (*POSE, "stir")
+# Gaze is in degrees, without the turn that holds the camera. blinkUrge is a smooth bump around each blink, which a
+# small network can learn where it would blur a spike.
+EYES = ("gazeYaw", "gazePitch", "blinkUrge")
+# squint is negative for wide eyes. smileSkew is the share of a smile that goes over to the subject's left, and
+# mouthAside moves the whole mouth there.
+FACE = (*BROWS, "squint", "cheekSquint", "smileSkew", "mouthAside")
+GROUPS = (HEAD, EYES, FACE)
+CHANNELS = HEAD + EYES + FACE
+SIDED = ("headYaw", "headRoll", "headX", "gazeYaw", "smileSkew", "mouthAside")  # a mirror changes their sign
 TRAITS = 7
 STRIDE = 2  # frames in a token
-TAIL, FRESH = 8, 32  # tokens of a window: those known from the last one, and those to make
+TAIL, FRESH = 16, 48  # tokens of a window: those known from the last one, and those to make
+PLANNED, KEPT = 8, 2  # tokens. A stream plans further than it uses, since motion that must end at once is cramped
 
 
-def traits(head: np.ndarray) -> np.ndarray:
-    """A face's shape and rest expression, from its points in head space."""
-    y = head[:, 1]
-    chin = y[lm.LOWER_LIP_EDGE] - y[lm.CHIN]
-    philtrum = y[lm.NOSE_BASE] - y[lm.UPPER_LIP_EDGE]
-    brows = y[[lm.LEFT_BROW_MIDDLE, lm.RIGHT_BROW_MIDDLE]].mean()
-    mouth = mouth_width(head), smile_lift(head), lip_thickness(head)
-    return np.array([*mouth, chin, philtrum, eye_opening(head), brows], "f")
+def columns(*names: str) -> list[int]:
+    return [CHANNELS.index(name) for name in names]
+
+
+def portrait_traits(points: np.ndarray, neutral: np.ndarray) -> np.ndarray:
+    """(..., TRAITS): a face's pitch, yaw and roll, then its expression, from its points in a picture."""
+    place = Placement.fit(points, neutral)
+    head = place.to_head(points)
+    brows = head[..., [lm.LEFT_BROW_MIDDLE, lm.RIGHT_BROW_MIDDLE], 1].mean(-1)
+    expression = np.stack([mouth_width(head), smile_lift(head), eye_opening(head), brows], -1)
+    return np.concatenate([attitude_deg(place.rotation), expression], -1).astype(np.float32)

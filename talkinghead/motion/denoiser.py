@@ -1,4 +1,4 @@
-"""The diffusion transformer: from noisy latents to clean ones, given speech, a face and what came before."""
+"""The diffusion transformer: from noisy latents to clean ones, given the voice, a style, a face and the past."""
 
 from typing import NamedTuple
 
@@ -7,84 +7,117 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.autoencoder import LATENTS, LIP_LATENTS
-from talkinghead.motion.channels import STRIDE, TRAITS
-from talkinghead.speech.listen import PROSODY
+from talkinghead.motion.autoencoder import LATENTS
+from talkinghead.motion.channels import GROUPS, STRIDE, TRAITS
+from talkinghead.motion.intonation import INTONATION
+from talkinghead.motion.style import STYLE
 
-SPEECH = LIP_LATENTS + STRIDE * PROSODY  # for each token: the articulator's lips as latents, then prosody
 TIMESTEPS = 1000
 FREQUENCIES = 16
+KNOWN, NOISY, ABSENT = 1.0, 0.0, -1.0  # the states of a token's group of latents
+FURTHEST = 2.5  # spreads from the mean. A style or a face beyond that was not trained on
 
 
-class Style(NamedTuple):
-    """All that the timestep and the face decide. It is the same for every window of a take."""
+class Setting(NamedTuple):
+    """All that the timestep and the speaker decide. It is the same for every window of a take."""
 
     modulations: list[Tensor]  # for each block, (batch, 1, 4 width)
-    passes: Tensor  # (batch, 1, LATENTS)
+    passes: Tensor  # (batch, 1, latents)
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.dropout = heads, nn.Dropout(dropout)
         self.modulation = nn.Linear(width, 4 * width)
         self.qkv, self.attended = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.mlp = nn.Sequential(nn.Linear(width, 3 * width), nn.GELU(), nn.Linear(3 * width, width))
         nn.init.zeros_(self.modulation.weight)
 
-    def forward(self, x: Tensor, modulation: Tensor, nearness: Tensor, first: int = 0) -> Tensor:
-        """(batch, tokens, width) for the tokens from `first` on, which attend to all."""
+    def forward(self, x: Tensor, modulation: Tensor, nearness: Tensor) -> Tensor:  # (batch, tokens, width)
         shift, scale, mlp_shift, mlp_scale = modulation.chunk(4, -1)
         normed = torch.addcmul(shift, functional.layer_norm(x, x.shape[-1:]), 1 + scale)
         # Each is (batch, heads, tokens, width / heads).
         q, k, v = self.qkv(normed).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        if first:
-            x, q, nearness = x[:, first:], q[:, :, first:], nearness[:, :, first:]
         x = x + self.attended(functional.scaled_dot_product_attention(q, k, v, nearness).transpose(1, 2).flatten(2))
-        return x + self.mlp(torch.addcmul(mlp_shift, functional.layer_norm(x, x.shape[-1:]), 1 + mlp_scale))
+        normed = torch.addcmul(mlp_shift, functional.layer_norm(x, x.shape[-1:]), 1 + mlp_scale)
+        return x + self.dropout(self.mlp(normed))
 
 
-class MotionDenoiser(Network):
-    @register_to_config
-    def __init__(self, width: int = 192, depth: int = 4, heads: int = 6) -> None:
+class Transformer(nn.Module):
+    """`local` conditions come with each token, and `overall` ones with the whole window."""
+
+    def __init__(
+        self, width: int, depth: int, heads: int, latents: int, local: int, overall: int, dropout: float = 0
+    ) -> None:
         super().__init__()
         self.heads = heads
-        self.traits = Standardise(TRAITS)
         self.style = nn.Sequential(
-            nn.Linear(2 * FREQUENCIES + TRAITS + 1, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
+            nn.Linear(2 * FREQUENCIES + overall, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
         )
-        self.entry = nn.Linear(LATENTS + 1 + SPEECH, width)
+        self.entry = nn.Linear(latents + local, width)
         self.order = TimeBlock(width)  # tells before from after, which attention by distance cannot
-        self.blocks = nn.ModuleList(Block(width, heads) for _ in range(depth))
-        self.exit, self.passes = nn.Linear(width, LATENTS), nn.Linear(width, LATENTS)
+        self.blocks = nn.ModuleList(Block(width, heads, dropout) for _ in range(depth))
+        self.exit, self.passes = nn.Linear(width, latents), nn.Linear(width, latents)
         for layer in (self.exit, self.passes):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
 
-    def forward(self, noisy: Tensor, timestep: Tensor, speech: Tensor, traits: Tensor, known: Tensor) -> Tensor:
-        """`known` (batch, tokens, 1) marks the tokens of `noisy` that are clean. NaN `traits` mean no portrait."""
-        return self.denoise(noisy, self.styled(timestep, traits), speech, known, self.nearness(noisy.shape[1]))
-
-    def styled(self, timestep: Tensor, traits: Tensor) -> Style:
-        frequencies = torch.logspace(0, 1.8, FREQUENCIES).to(traits.device)  # Apple's GPUs may lack logspace
+    def setting(self, timestep: Tensor, overall: Tensor) -> Setting:
+        frequencies = torch.logspace(0, 1.8, FREQUENCIES).to(overall.device)  # Apple's GPUs may lack logspace
         phases = timestep[:, None] / TIMESTEPS * frequencies
-        face = self.traits(traits).clamp(-3, 3)
-        style = self.style(torch.cat([phases.sin(), phases.cos(), face.nan_to_num(), face[:, :1].isnan()], 1))[:, None]
-        return Style([block.get_submodule("modulation")(style) for block in self.blocks], self.passes(style))
+        style = self.style(torch.cat([phases.sin(), phases.cos(), overall], 1))[:, None]
+        return Setting([block.get_submodule("modulation")(style) for block in self.blocks], self.passes(style))
 
     def nearness(self, tokens: int) -> Tensor:
         """(1, heads, tokens, tokens): each head's bias against attending far."""
         place, slopes = torch.arange(tokens), 0.5 ** torch.arange(self.heads)
-        return (-slopes[:, None, None] * (place[:, None] - place).abs())[None].to(self.device)
+        return (-slopes[:, None, None] * (place[:, None] - place).abs())[None].to(self.exit.weight.device)
 
-    def denoise(
-        self, noisy: Tensor, style: Style, speech: Tensor, known: Tensor, nearness: Tensor, first: int = 0
+    def forward(self, noisy: Tensor, local: Tensor, setting: Setting, nearness: Tensor) -> Tensor:
+        x = self.order(self.entry(torch.cat([noisy, local], -1)))  # (batch, tokens, width)
+        for block, modulation in zip(self.blocks, setting.modulations, strict=True):
+            x = block(x, modulation, nearness)
+        # The answer starts from as much of the input as its noise level warrants.
+        return setting.passes * noisy + self.exit(functional.layer_norm(x, x.shape[-1:]))
+
+
+class MotionDenoiser(Network):
+    """NaN in a condition means that it is not given."""
+
+    usual_style: Tensor  # (STYLE,)
+    style_axes: Tensor  # (STYLE, STYLE): times unit noise, they give how a drawn style differs from the usual
+    shortfall: Tensor  # (STYLE,): by how much sampled motion misses the style that was asked for
+
+    @register_to_config
+    def __init__(
+        self, width: int = 64, depth: int = 3, heads: int = 4, voice_width: int = 24, dropout: float = 0
+    ) -> None:
+        super().__init__()
+        self.register_buffer("usual_style", torch.zeros(len(STYLE)))
+        self.register_buffer("style_axes", torch.zeros(len(STYLE), len(STYLE)))
+        self.register_buffer("shortfall", torch.zeros(len(STYLE)))
+        self.styles, self.traits = Standardise(len(STYLE)), Standardise(TRAITS)
+        self.voice = nn.Sequential(
+            nn.Linear(STRIDE * (INTONATION + 1), voice_width),
+            *(TimeBlock(voice_width, dilation, dropout) for dilation in (1, 2, 4)),
+        )
+        local, overall = len(GROUPS) + voice_width, len(STYLE) + TRAITS + 2
+        self.transformer = Transformer(width, depth, heads, LATENTS, local, overall, dropout)
+
+    def local(self, states: Tensor, heard: Tensor) -> Tensor:  # (batch, tokens, GROUPS), (batch, frames, INTONATION)
+        tokens = _flagged(heard).unflatten(1, (-1, STRIDE)).flatten(2)
+        return torch.cat([states, self.voice(tokens)], -1)
+
+    def overall(self, style: Tensor, traits: Tensor) -> Tensor:  # (batch, STYLE), (batch, TRAITS)
+        return torch.cat([_flagged(x.clamp(-FURTHEST, FURTHEST)) for x in (self.styles(style), self.traits(traits))], 1)
+
+    def forward(
+        self, noisy: Tensor, timestep: Tensor, states: Tensor, heard: Tensor, style: Tensor, traits: Tensor
     ) -> Tensor:
-        """The clean tokens from `first` on."""
-        x = self.order(self.entry(torch.cat([noisy, known, speech], -1)))  # (batch, tokens, width)
-        for number, (block, modulation) in enumerate(zip(self.blocks, style.modulations, strict=True), 1):
-            x = block(x, modulation, nearness, first if number == len(self.blocks) else 0)
-        # The answer starts from the articulator's lips, and from as much of the input as its noise level warrants.
-        expected = functional.pad(speech[:, first:, :LIP_LATENTS], (0, LATENTS - LIP_LATENTS))
-        passed = style.passes * (noisy[:, first:] - expected)
-        return expected + passed + self.exit(functional.layer_norm(x, x.shape[-1:]))
+        setting = self.transformer.setting(timestep, self.overall(style, traits))
+        return self.transformer(noisy, self.local(states, heard), setting, self.transformer.nearness(noisy.shape[1]))
+
+
+def _flagged(condition: Tensor) -> Tensor:
+    return torch.cat([condition.nan_to_num(), condition[..., :1].isnan()], -1)

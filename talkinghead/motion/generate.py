@@ -1,7 +1,7 @@
 """From a recording and a face to a take."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
@@ -11,28 +11,33 @@ import numpy as np
 from talkinghead.core.clock import FPS, FRAME, STEP
 from talkinghead.core.models.inference import inference
 from talkinghead.core.runtime import in_order
-from talkinghead.core.take.curves import POSE
+from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
-from talkinghead.face.geometry import Placement
-from talkinghead.face.rig import Rig, sides
+from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
 from talkinghead.motion.articulator import Articulator
-from talkinghead.motion.channels import BROWS, CHANNELS, LIPS, traits
-from talkinghead.motion.finish_lips import finished
-from talkinghead.motion.sampler import Sampler
+from talkinghead.motion.channels import LIPS, portrait_traits
+from talkinghead.motion.finish_lips import finished, tongue
+from talkinghead.motion.intonation import intonation, pitch
+from talkinghead.motion.laughter import laughter
+from talkinghead.motion.passages import CHANGE, EARLY, performed
+from talkinghead.motion.readout import MIRTH, URGE, rig_curves
+from talkinghead.motion.sampler import Actor, Sampler
 from talkinghead.speech.encoder import SpeechEncoder, levelled
-from talkinghead.speech.listen import Window, levels, prosody, windows
+from talkinghead.speech.listen import PROSODY, Window, levels, prosody, speaking, windows
 from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
 
-URGE, SMOOTHED = CHANNELS.index("blinkUrge"), [CHANNELS.index(name) for name in BROWS + POSE]
+HEARD = len(LIPS) + PROSODY + 2  # for each frame: the lips, the prosody, the pitch, and whether it is a laugh
 GPU_BATCH = 8  # windows of speech
-MAX_THREADS = 4  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
+MAX_THREADS = 16  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
+
+Sentence = tuple[float, float, int]  # its start and end in seconds, and a key that is the same for the same words
 
 
 @dataclass(frozen=True)
 class Speech:
-    frames: np.ndarray  # (frames, LIPS + PROSODY)
+    frames: np.ndarray  # (frames, HEARD)
     phonemes: np.ndarray  # an index for each step
 
     def __getitem__(self, frames: slice) -> "Speech":
@@ -41,6 +46,14 @@ class Speech:
     @property
     def voice(self) -> np.ndarray:
         return self.frames[:, len(LIPS)]
+
+    @property
+    def intonation(self) -> np.ndarray:
+        return intonation(self.voice, self.frames[:, len(LIPS) + 1], self.frames[:, -2])
+
+    @property
+    def laughs(self) -> np.ndarray:
+        return self.frames[:, -1]
 
     @property
     def fingerprint(self) -> int:
@@ -59,19 +72,6 @@ def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
             yield batch
 
 
-def rig_curves(
-    sampled: np.ndarray, smooth: reflexes.Smoother, lips: np.ndarray, lids: np.ndarray
-) -> dict[str, np.ndarray]:
-    """From the sampler's channels to a take's curves: both sides alike, and the eyes against the head."""
-    moved = dict(zip(CHANNELS, sampled.T, strict=True)) | {"eyeBlink": lids}
-    # The denoiser draws lips too, but they follow real speakers less closely than those that it was given.
-    moved |= dict(zip(LIPS + BROWS + POSE, np.hstack([lips, smooth(sampled[:, SMOOTHED])]).T, strict=True))
-    curves = {side: moved[name].clip(0, 1) for name in (*LIPS, *BROWS, "eyeBlink") for side in sides(name)}
-    curves |= {name: moved[name] for name in POSE}
-    gaze, head = (np.column_stack([moved[f"{part}Yaw"], moved[f"{part}Pitch"]]) for part in ("gaze", "head"))
-    return curves | reflexes.looks(gaze, head)
-
-
 class Animator:
     def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int = 1) -> None:
         self.threads, self.batch = (min(threads, MAX_THREADS), 1) if device == "cpu" else (1, GPU_BATCH)
@@ -81,8 +81,9 @@ class Animator:
         self.sampler = Sampler(checkpoints, device)
         self.encoder = SpeechEncoder(encoder, device)
 
-    def traits_of(self, avatar: Avatar | None) -> np.ndarray | None:
-        return traits(Placement.fit(avatar.points, self.rig.neutral).to_head(avatar.points)) if avatar else None
+    def actor(self, avatar: Avatar | None, seed: int, mannerisms: Mannerisms | None = None) -> Actor:
+        traits = portrait_traits(avatar.points, self.rig.neutral) if avatar else None
+        return self.sampler.actor(seed, mannerisms, traits)
 
     def read(self, sounds: list[np.ndarray], skipped: int = 0) -> Iterator[Speech]:
         """The frames of levelled sounds of one length, after `skipped` that only the encoder hears."""
@@ -91,7 +92,10 @@ class Animator:
             posteriors = self.head(features).softmax(-1)
             outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
         for sound, lips, heard in zip(sounds, *outputs, strict=True):
-            yield Speech(np.hstack([lips, prosody(levels(sound)[skipped:], heard)]), likeliest(heard))
+            semitones = pitch(sound[skipped * FRAME :])
+            laughs = laughter(sound[skipped * FRAME :], semitones, heard[::2])
+            rows = [lips, prosody(levels(sound)[skipped:], heard), semitones, laughs]
+            yield Speech(np.column_stack(rows).astype(np.float32), likeliest(heard))
 
     def _hear_batch(self, batch: list[Window]) -> list[Speech]:
         parts = self.read([levelled(window.sound) for window in batch])
@@ -102,12 +106,35 @@ class Animator:
         batches = _batched(windows(audio), self.batch)
         return joined(*(part for heard in in_order(self._hear_batch, batches, self.threads) for part in heard))
 
-    def animate(self, audio: Iterable[np.ndarray], avatar: Avatar | None, *, seed: int) -> Motion:
-        """`audio` is consecutive pieces of 16 kHz mono."""
-        speech = self.hear(audio)
-        sampled = self.sampler.sample(speech.frames, self.traits_of(avatar), (seed, speech.fingerprint))
-        lips = finished(speech.frames[:, : len(LIPS)], speech.voice, self.rig)
-        lids = reflexes.blinks(reflexes.blink_frames(sampled[:, URGE], speech.voice), len(lips))
-        curves = rig_curves(sampled, reflexes.Smoother(reflexes.POSE_SMOOTHING), lips, lids)
-        curves["breath"] = reflexes.breath(speech.voice)
+    def _passages(self, audio: Iterable[np.ndarray], sentences: Sequence[Sentence]) -> list[tuple[Speech, int]]:
+        """Each sentence is heard by itself, with the pause after it, so that nothing of the others reaches it."""
+        if not sentences:
+            speech = self.hear(audio)
+            return [(speech, speech.fingerprint)]
+        keys = {round(start * FPS) - EARLY: key for start, _, key in sentences}
+        if min(keys) <= CHANGE:  # too soon for the silence before it to be a passage
+            keys[0] = keys.pop(min(keys))
+        starts, sound = sorted({0, *keys}), np.concatenate(list(audio))
+        pieces = zip(np.split(sound, [start * FRAME for start in starts[1:]]), starts, strict=True)
+        return [(self.hear([piece]), keys.get(start, 0)) for piece, start in pieces if len(piece)]
+
+    def animate(
+        self,
+        audio: Iterable[np.ndarray],
+        avatar: Avatar | None,
+        *,
+        seed: int,
+        mannerisms: Mannerisms | None = None,
+        sentences: Sequence[Sentence] = (),
+        retakes: Sequence[tuple[float, float]] = (),
+    ) -> Motion:
+        """`audio` is consecutive pieces of 16 kHz mono. `retakes` are the spans of seconds to draw again."""
+        passages = self._passages(audio, sentences)
+        speech, actor = joined(*(part for part, _ in passages)), self.actor(avatar, seed, mannerisms)
+        blinking = len(mannerisms.blinks) / len(mannerisms.curves) if mannerisms else None
+        channels = performed(actor, [(part.intonation, key) for part, key in passages], seed, retakes, blinking)
+        lips = finished(speech.frames[:, : len(LIPS)], speech.voice, speech.phonemes, self.rig)
+        lids = reflexes.blinks(reflexes.peaks(channels[:, URGE]), len(lips))
+        curves = rig_curves(channels, lips, lids, speaking(speech.voice, 0), reflexes.Smoother(MIRTH)(speech.laughs))
+        curves |= {"breath": reflexes.breath(speech.voice), "tongueOut": tongue(speech.phonemes)}
         return Motion(FPS, curves, intervals(speech.phonemes, len(lips) / FPS))

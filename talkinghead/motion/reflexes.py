@@ -1,4 +1,4 @@
-"""The fixed rules of a performance: blinks, eyes that hold the camera, breath, and a smile that gives way to speech.
+"""The fixed rules of a performance: lids, eyes that hold the camera, breath, and a smile that gives way to speech.
 
 Rules with a memory are called with one stretch of frames after another, and see `ahead` frames into the future. A
 stream gives them a few frames at a time and no look-ahead. A recording is one stretch, and all of it is in view.
@@ -18,11 +18,10 @@ from talkinghead.motion import lip_state
 BLINK = np.array([0.35, 1.0, 0.95, 0.55, 0.22, 0.07], np.float32)  # lids shut faster than they open
 BLINK_PEAK = 1
 URGE_THRESHOLD = 0.4
-BLINKS_APART, LONGEST_STARE = FPS // 2, 5 * FPS  # frames
+BLINKS_APART = 10  # frames
 FULL_LOOK_DEG = (32.0, 22.0)  # the yaw and pitch of an eyeLook shape at 1
 HOLDS_CAMERA = 0.9  # the share of a head turn that the eyes undo
 BREATH_SECONDS = 4.2
-POSE_SMOOTHING = 2.0  # frames. Lips are never smoothed: a closure may last a single frame.
 RELAX_SECONDS, HOLD_SECONDS = 0.2, 1.6  # for a smile to go or come back, and the shortest pause that it returns in
 PARTING = (0.005, 0.05)  # eye spans between the lips, over which they come to count as speaking
 
@@ -93,18 +92,6 @@ def peaks(urge: np.ndarray) -> np.ndarray:
     slopes = np.diff(urge, prepend=np.inf, append=np.inf)
     tops = urge * ((slopes[:-1] > 0) & (slopes[1:] <= 0))
     return np.flatnonzero((tops >= URGE_THRESHOLD) & (tops == maximum_filter1d(tops, 2 * BLINKS_APART - 1)))
-
-
-def blink_frames(urge: np.ndarray, voice: np.ndarray) -> np.ndarray:
-    """The urge's peaks. A few steps of diffusion leave some out, so a long stare is broken where a phrase ends."""
-    fitting = gaussian_filter1d(urge, 1.5) - gaussian_filter1d(voice, 3, order=1)
-    frames = [0]
-    for peak in (*peaks(urge), len(urge)):
-        while peak - frames[-1] > LONGEST_STARE:
-            first, last = frames[-1] + 2 * FPS, min(frames[-1] + LONGEST_STARE, peak - FPS)
-            frames.append(first + int(fitting[first:last].argmax()))
-        frames.append(peak)
-    return np.array(frames[1:-1], int)
 
 
 def at_rate(frames: np.ndarray, rate: float, passed: int = 0) -> np.ndarray:

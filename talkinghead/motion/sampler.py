@@ -7,45 +7,30 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from talkinghead.core.models import weights
 from talkinghead.core.models.inference import inference
-from talkinghead.motion.autoencoder import LATENT_GROUPS, LATENTS, LIP_LATENTS, MotionAutoencoder
-from talkinghead.motion.channels import CHANNELS, FRESH, LIPS, STRIDE, TAIL, TRAITS
-from talkinghead.motion.denoiser import MotionDenoiser, Style
+from talkinghead.core.take.mannerisms import Mannerisms
+from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
+from talkinghead.motion.channels import FRESH, GROUPS, PLANNED, STRIDE, TAIL, TRAITS
+from talkinghead.motion.denoiser import KNOWN, NOISY, MotionDenoiser
+from talkinghead.motion.earlier import earlier_style, is_earlier
+from talkinghead.motion.intonation import INTONATION
 from talkinghead.motion.scheduler import Scheduler
+from talkinghead.motion.style import BLINKS, STYLE, mannered, sizes
 
 STEPS = 8
-EASE_TOKENS = 6
-PLANNED, KEPT = 16, 4  # tokens. A stream plans further than it uses, since motion that must end at once is cramped
-LIP_TEMPERATURE = 0.1  # lips are nearly certain given the sound; the rest varies freely with the seed
+GUIDANCE = 1.4  # times the difference that the voice makes to each guess
+REDRAWN = 8  # tokens at a window's end that the next draws again, since it hears what follows them
 
-
-def speech_tokens(autoencoder: MotionAutoencoder, speech: Tensor) -> Tensor:
-    """From (batch, frames, LIPS + PROSODY) to the denoiser's condition."""
-    prosody = speech[..., len(LIPS) :].unflatten(1, (-1, STRIDE)).flatten(2)
-    return torch.cat([autoencoder.encode_lips(speech[..., : len(LIPS)]), 2 * prosody], -1)
-
-
-def keyed_noise(key: tuple[int, ...], tokens: range) -> Tensor:
-    """Keyed to each token's number, so that each of a stream's plans takes up what the last one had begun."""
-    noise = np.stack([np.random.default_rng([token, *key]).standard_normal(LATENTS, np.float32) for token in tokens])
-    noise[:, :LIP_LATENTS] *= LIP_TEMPERATURE
-    return torch.from_numpy(noise)[None]
-
-
-def eased(tail: Tensor, fresh: Tensor) -> Tensor:
-    """Takes out the small step that the denoiser leaves in the pose at a join, and lets it fade back in."""
-    if fresh.shape[1] < 2:
-        return fresh
-    slope = (tail[:, -1] - tail[:, -2] + fresh[:, 1] - fresh[:, 0]) / 2
-    step = fresh[:, 0] - tail[:, -1] - slope
-    step[:, : -LATENT_GROUPS[-1]] = 0
-    fade = torch.exp(-(torch.arange(fresh.shape[1], device=fresh.device) / EASE_TOKENS).square())
-    return fresh - step[:, None] * fade[:, None]
+Key = tuple[int, ...]
 
 
 class Sampler:
     def __init__(self, checkpoints: Path, device: str) -> None:
         self.device = device
+        self._given = np.full(len(STYLE), np.nan, np.float32)
+        if is_earlier(checkpoints / "denoiser"):
+            self._given, checkpoints = earlier_style(checkpoints), weights.packaged()
         self.autoencoder = MotionAutoencoder.read(checkpoints / "autoencoder", device)
         self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
         self.scheduler = Scheduler(checkpoints / "scheduler", STEPS)
@@ -53,81 +38,103 @@ class Sampler:
     def batch(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, dtype=torch.float32)[None].to(self.device)
 
-    def decoded(self, latents: Tensor) -> np.ndarray:
-        return self.autoencoder.decode(latents)[0].cpu().numpy()
-
-    def styles(self, traits: np.ndarray | None) -> list[Style]:
-        face = self.batch(np.full(TRAITS, np.nan) if traits is None else traits)
-        return [self.denoiser.styled(timestep[None].to(self.device), face) for timestep in self.scheduler.timesteps]
-
-    def window(
-        self,
-        tail: Tensor,
-        speech: Tensor,
-        styles: list[Style],
-        noise: Tensor,
-        guide: Callable[[Tensor], Tensor] | None = None,
-    ) -> Tensor:
-        known = (torch.arange(speech.shape[1], device=self.device) < tail.shape[1]).float()[None, :, None]
-        x, nearness = noise, self.denoiser.nearness(speech.shape[1])
-        for timestep, style in zip(self.scheduler.timesteps, styles, strict=True):
-            clean = self.denoiser.denoise(torch.cat([tail, x], 1), style, speech, known, nearness, tail.shape[1])
-            x = self.scheduler.step(guide(clean) if guide else clean, timestep, x)
-        return x
-
-    def sample(self, speech: np.ndarray, traits: np.ndarray | None, key: tuple[int, ...]) -> np.ndarray:
-        """(frames, CHANNELS) for (frames, LIPS + PROSODY)."""
-        # A silent lead-in, thrown away, so that the first frame is made like any other.
-        padded = np.pad(speech, ((TAIL * STRIDE, -len(speech) % STRIDE), (0, 0)))
+    def style(self, seed: int, mannerisms: Mannerisms | None = None) -> np.ndarray:
+        """The seed draws what the mannerisms do not show. Seed 0, which most takes have, gives the usual style."""
         with inference(self.device):
-            tokens, head = speech_tokens(self.autoencoder, self.batch(padded)), Head(self, traits, key)
-            starts = range(0, tokens.shape[1] - TAIL, FRESH)
-            parts = [head.continued(tokens[:, start : start + TAIL + FRESH], FRESH) for start in starts]
-        return np.concatenate(parts)[: len(speech)]
+            usual, axes = self.denoiser.usual_style.cpu().numpy(), self.denoiser.style_axes.cpu().numpy()
+        style = usual + bool(seed) * axes @ np.random.default_rng(seed).standard_normal(len(usual), np.float32)
+        for given in (self._given, *([mannered(mannerisms)] if mannerisms else ())):
+            style = np.where(np.isnan(given), style, given)
+        return style
 
-    def guided(self, plan: np.ndarray, free: np.ndarray, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One window's (frames, CHANNELS): the plan, with the model's motion where it is `free`.
+    def actor(self, seed: int, mannerisms: Mannerisms | None = None, traits: np.ndarray | None = None) -> "Actor":
+        return Actor(self, self.style(seed, mannerisms), traits)
+
+
+class Actor:
+    """Moves in one style, with one face. It is for a take and a stream alike.
+
+    `heard` is (frames, INTONATION), and NaN where the voice is not known. What comes back is (frames, CHANNELS).
+    """
+
+    def __init__(self, sampler: Sampler, style: np.ndarray, traits: np.ndarray | None) -> None:
+        self._sampler, self._style, self._traits, denoiser = sampler, style, traits, sampler.denoiser
+        with inference(sampler.device):
+            style = style + denoiser.shortfall.cpu().numpy()
+            self._sizes = sizes(style)
+            face = sampler.batch(np.full(TRAITS, np.nan) if traits is None else traits)
+            overall, timesteps = denoiser.overall(sampler.batch(style), face), sampler.scheduler.timesteps
+            self._settings = [denoiser.transformer.setting(one[None].to(sampler.device), overall) for one in timesteps]
+            self.start = sampler.batch(np.zeros((0, LATENTS)))  # the tail of a performance that has yet to begin
+
+    def blinking(self, times: float) -> "Actor":
+        """The same, but for blinking so many times as often."""
+        return Actor(self._sampler, self._style + np.log(times) * np.eye(len(STYLE))[BLINKS], self._traits)
+
+    def _decoded(self, latents: Tensor) -> np.ndarray:
+        return self._sizes * self._sampler.autoencoder.decode(latents)[0].cpu().numpy()
+
+    def _encoded(self, channels: np.ndarray) -> Tensor:
+        return self._sampler.autoencoder.encode(self._sampler.batch(channels / self._sizes))
+
+    def _window(
+        self, tail: Tensor, heard: np.ndarray, key: Key, guide: Callable[[Tensor], Tensor] | None = None
+    ) -> Tensor:
+        """The tail and the latents after it. `heard` covers both."""
+        sampler, known, tokens = self._sampler, tail.shape[1], len(heard) // STRIDE
+        states = np.where(np.arange(tokens) < known, KNOWN, NOISY)[:, None].repeat(len(GROUPS), 1)
+        # Each guess is made twice: with the voice, and without.
+        voices = sampler.batch(np.stack([heard, np.full_like(heard, np.nan)]))[0]
+        local = sampler.denoiser.local(sampler.batch(states).expand(2, -1, -1), voices)
+        transformer, nearness = sampler.denoiser.transformer, sampler.denoiser.transformer.nearness(tokens)
+
+        def guess(noisy: Tensor, step: int) -> Tensor:
+            both = torch.cat([tail, noisy], 1).expand(2, -1, -1)
+            hearing, deaf = transformer(both, local, self._settings[step], nearness)[:, None, known:]
+            clean = torch.lerp(deaf, hearing, GUIDANCE)
+            return guide(clean) if guide else clean
+
+        noise = sampler.batch(np.random.default_rng(key).standard_normal((tokens - known, LATENTS)))
+        return torch.cat([tail, sampler.scheduler.solve(guess, noise)], 1)
+
+    def continued(self, tail: Tensor, heard: np.ndarray, key: Key, kept: int) -> tuple[np.ndarray, Tensor]:
+        """Plans all of `heard`, which begins with the tail. Gives the frames of `kept` tokens, and the new tail."""
+        with inference(self._sampler.device):
+            latents = self._window(tail, heard, key)[:, : tail.shape[1] + kept]
+            return self._decoded(latents)[tail.shape[1] * STRIDE :], latents[:, -TAIL:]
+
+    def perform(self, heard: np.ndarray, key: Key) -> np.ndarray:
+        padded = np.pad(heard, ((0, REDRAWN * STRIDE + len(heard) % STRIDE), (0, 0)))
+        parts, tail, done = [], self.start, 0
+        while done < len(heard):
+            first, kept = done - tail.shape[1] * STRIDE, TAIL + FRESH - REDRAWN - tail.shape[1]
+            part, tail = self.continued(tail, padded[first : first + (TAIL + FRESH) * STRIDE], (*key, done), kept)
+            parts.append(part)
+            done += len(part)
+        return np.concatenate(parts)[: len(heard)]
+
+    def foreseen(self, tail: Tensor, heard: np.ndarray, key: Key, frames: int) -> tuple[np.ndarray, Tensor]:
+        """A stream's next few frames, which are the last of `heard`."""
+        heard = heard[-tail.shape[1] * STRIDE - frames :]
+        unheard = np.pad(heard, ((0, PLANNED * STRIDE - frames), (0, 0)), constant_values=np.nan)
+        return self.continued(tail, unheard, key, frames // STRIDE)
+
+    def guided(self, plan: np.ndarray, free: np.ndarray, key: Key) -> np.ndarray:
+        """One window: the plan, with the model's motion where it is `free`.
 
         The denoiser is not trained on keys. At each step its guess at the clean motion is decoded, bent back to the
         plan on either side, and encoded again, so that the next step works on motion that already obeys it.
         """
-        coder, frames, bent = self.autoencoder, np.arange(len(plan)), plan.copy()
+        frames, bent = np.arange(len(plan)), plan.copy()
 
         def guide(clean: Tensor) -> Tensor:
-            guess = self.decoded(torch.cat([tail, clean], 1))
+            guess = self._decoded(torch.cat([tail, clean], 1))
             for column in np.flatnonzero(free.any(0)):
                 bound = ~free[:, column]
                 bent[:, column] = guess[:, column] + np.interp(frames, frames[bound], (plan - guess)[bound, column])
-            return coder.encode(self.batch(bent))[:, TAIL:]
+            return self._encoded(bent)[:, TAIL:]
 
-        with inference(self.device):
-            tail, noise = coder.encode(self.batch(plan))[:, :TAIL], self.batch(rng.standard_normal((FRESH, LATENTS)))
-            self.window(tail, speech_tokens(coder, self.batch(speech)), self.styles(None), noise, guide)
-        return bent
-
-
-class Head:
-    """One performance's head, brows and gaze, which start from rest. It is for a take and a stream alike."""
-
-    def __init__(self, sampler: Sampler, traits: np.ndarray | None, key: tuple[int, ...]) -> None:
-        self._sampler, self._key, self._token = sampler, key, 0
-        with inference(sampler.device):
-            self._styles = sampler.styles(traits)
-            self._tail = sampler.autoencoder.encode(sampler.batch(np.zeros((TAIL * STRIDE, len(CHANNELS)))))
-
-    def continued(self, speech: Tensor, kept: int) -> np.ndarray:
-        """Plans a token for each of `speech` after the tail's, and gives the frames of the first `kept`."""
-        sampler = self._sampler
-        noise = keyed_noise(self._key, range(self._token, self._token + speech.shape[1] - TAIL)).to(sampler.device)
-        known = torch.cat([speech[:, :TAIL, :LIP_LATENTS], self._tail[..., LIP_LATENTS:]], -1)  # as in training
-        fresh = eased(known, sampler.window(known, speech, self._styles, noise))
-        latents = torch.cat([self._tail, fresh[:, :kept]], 1)
-        self._tail, self._token = latents[:, -TAIL:], self._token + kept
-        return sampler.decoded(latents)[TAIL * STRIDE :]
-
-    def foreseen(self, speech: np.ndarray) -> np.ndarray:
-        """A stream's next few frames, from the tail's rows of speech and the few after them that are known."""
-        # The best guess at speech to come is more of the same.
-        guessed = np.pad(speech, ((0, (TAIL + PLANNED) * STRIDE - len(speech)), (0, 0)), "reflect")
         with inference(self._sampler.device):
-            return self.continued(speech_tokens(self._sampler.autoencoder, self._sampler.batch(guessed)), KEPT)
+            tail = self._encoded(plan)[:, :TAIL]
+            self._window(tail, np.full((len(plan), INTONATION), np.nan), key, guide)  # a take has no sound
+        return bent

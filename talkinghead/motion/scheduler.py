@@ -5,6 +5,7 @@ Importing diffusers would add 2.6 s of CPU time to every cold start.
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -59,3 +60,16 @@ class Scheduler:
         share, following = self._shares[now], self._shares[now - self._stride] if now >= self._stride else 1
         noise = (noisy - math.sqrt(share) * clean) / math.sqrt(1 - share)
         return math.sqrt(following) * clean + math.sqrt(1 - following) * noise
+
+    def solve(self, guess: Callable[[Tensor, int], Tensor], noise: Tensor) -> Tensor:
+        """From noise to a sample. `guess` gives the clean one for a noisy one and the number of the step.
+
+        Plain steps lag behind a guess that changes, which leaves motion too small. So each carries on half of the
+        guess's last change (Adams and Bashforth's method), but for the final one, which must land on it.
+        """
+        sample, last = noise, None
+        for number, timestep in enumerate(self.timesteps):
+            clean = guess(sample, number)
+            ahead = clean if last is None or number == len(self.timesteps) - 1 else torch.lerp(last, clean, 1.5)
+            sample, last = self.step(ahead, timestep, sample), clean
+        return sample

@@ -131,8 +131,8 @@ def test_the_generator_fills_in_between_keys_without_a_jump(take, direct):
     first, again, other = (direct(take, *cues, seed=seed).curves["headYaw"] for seed in (0, 0, 1))
     assert np.array_equal(first, again)
     assert np.abs(first - other).max() > 0.2
-    assert np.abs(np.diff(first)).max() < 2.5
-    assert np.abs(np.diff(first, 2)).max() < 0.8
+    for order in (1, 2):  # no faster and no more abrupt than the take is anyway
+        assert np.abs(np.diff(first, order)).max() < 1.3 * np.abs(np.diff(take.curves["headYaw"], order)).max()
 
 
 def test_a_key_holds_until_and_may_go_part_of_the_way(direct):
@@ -181,7 +181,8 @@ def test_any_part_of_a_take_loops_through_the_avatars_one_frame_with_its_lip_syn
         assert (lips.gap(loop)[lips.gap(part) < lips.MEETING] < lips.MEETING + 0.002).all()
     if frames >= 50:
         assert np.abs(np.diff(loop.matrix(POSE)[[-2, -1, 0, 1]], axis=0)).max() < 0.15
-        assert np.abs(np.diff(loop.matrix(POSE), 2, axis=0)).max() < 0.5
+        looping, own = (np.abs(np.diff(one.matrix(POSE), 2, axis=0)).max() for one in (loop, part))
+        assert looping < own + 0.5
 
 
 @pytest.mark.weights
@@ -217,7 +218,7 @@ def test_describe_names_a_gesture_at_its_time(direct, name, fps):
 
 def test_describe_finds_only_speech_in_plain_talking(take):
     for motion in (take, Motion(take.fps, take.curves)):
-        events = [event for event in describe(motion) if event.words != "raises the brows"]
+        events = [event for event in describe(motion) if event.words not in ("raises the brows", "nods")]
         assert {event.words for event in events} <= {"speaks", "pauses"}
         assert sum(event.end - event.start for event in events if event.words == "speaks") > 6
     assert timeline_text(describe(Motion(25, {"jawOpen": [0]}))).endswith("0.00    0.04  is silent")

@@ -119,7 +119,7 @@ def test_gestures_in_a_row_are_hurried_into_a_short_take():
         ("frown from 3 to 1 s", "end later than it starts"),
         ("nod at -2s", "cannot read the number"),
         ("be happy at 2s but don't smile", "ruled out"),
-        ("nod when I say hello", "tag"),
+        ("nod when I say hello", 'nod on "free"'),
         ("nod or wink", "Choose one"),
         ("  ", "nothing to do"),
         ("nod, " * 500, "longer than"),

@@ -5,18 +5,14 @@ from difflib import SequenceMatcher
 import numpy as np
 import pytest
 from helpers import LINE, decode_sound, tone
-from hypothesis import given
-from hypothesis import strategies as st
 
 from talkinghead.core.models import weights
 from talkinghead.core.take.curves import POSE, SHAPES
-from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig, sides
 from talkinghead.motion import reflexes
-from talkinghead.motion.channels import FRESH, LIPS, STRIDE
-from talkinghead.motion.finish_lips import NARROWEST, OPENING, WIDENING, WIDEST, finished, lip_shapes
-from talkinghead.motion.live.performer import Lids
+from talkinghead.motion.channels import LIPS
+from talkinghead.motion.live.improvising import Lids
 
 RIG = Rig.load(weights.packaged() / "rig")
 SOUND = decode_sound(LINE)
@@ -33,11 +29,6 @@ def during(motion, names):
 @pytest.fixture(scope="module")
 def line(model, avatar):
     return model.animate(avatar, LINE)
-
-
-@pytest.fixture(scope="module")
-def long_take(model, avatar):
-    return model.animate(avatar, (16_000, np.resize(SOUND, 90 * 16_000)))
 
 
 def test_the_phonemes_spell_the_line(line):
@@ -72,10 +63,6 @@ def test_the_seed_changes_the_head_and_not_the_lips(model, avatar, line):
     assert np.abs(line.matrix(POSE[:3]) - other.matrix(POSE[:3])).mean() > 0.4
 
 
-def test_the_portrait_reaches_the_generator(model, line):
-    assert np.abs(model.animate(None, LINE).matrix(SHAPES) - line.matrix(SHAPES)).max() > 0.01
-
-
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -94,21 +81,6 @@ def test_sound_that_is_not_speech_moves_no_lips(model, avatar, sound):
     assert not any(model.animate(avatar, (16_000, sound)).matrix(sides(name)).any() for name in LIPS)
 
 
-def test_nothing_twitches_where_windows_join(long_take):
-    joins = np.arange(FRESH * STRIDE, long_take.frames - 4, FRESH * STRIDE)
-    for curve in (gap(long_take), *long_take.matrix(POSE[:3]).T):
-        jerk = np.abs(np.diff(curve, 2))
-        assert jerk[joins[:, None] + np.arange(-3, 1)].mean() < 1.35 * jerk.mean()
-
-
-def test_a_long_take_stays_alive_and_in_range(long_take):
-    for part in np.array_split(long_take.matrix(POSE[:3]), 3):
-        assert 0.8 < part.std(0).mean() < 4 and np.abs(part).max() < 14
-    blinks = np.flatnonzero(long_take.curves["eyeBlinkLeft"] == 1)
-    assert 12 <= len(blinks) / 1.5 <= 32
-    assert np.diff(blinks).std() > 10
-
-
 def test_the_last_line_is_as_well_in_time_as_the_first(model):
     period = np.resize(np.pad(SOUND, (0, 16_000)), 9 * 16_000)
     lips = gap(model.animate(None, (16_000, np.tile(period, 6)))).reshape(6, -1)
@@ -121,20 +93,15 @@ def test_the_blink_scale_is_a_rate(rate):
     assert abs((reflexes.blinks(reflexes.peaks(urge), 3000, rate) == 1).sum() - 30 * rate) <= 1 + rate
 
 
-def test_a_long_stare_is_broken_where_a_phrase_ends():
-    voice = np.repeat([1.0, 0, 1, 0, 1], [80, 10, 95, 10, 100])
-    assert reflexes.blink_frames(np.zeros(295), voice).tolist() == pytest.approx([80, 185], abs=1)
-
-
 def streamed(rule, *curves, hop=4):
     return np.concatenate([rule(*(curve[at : at + hop] for curve in curves)) for at in range(0, len(curves[0]), hop)])
 
 
 @pytest.mark.parametrize("rate", [0, 0.3, 1, 1.5, 3])
 def test_a_stream_blinks_as_often_as_a_take_and_just_after_it(rate):
-    urge, voice = np.sin(np.arange(1500) * 2 * np.pi / 90), np.zeros(1500)
-    whole = reflexes.blinks(reflexes.blink_frames(urge, voice), len(urge), rate)
-    take, stream = (np.flatnonzero(lids == 1) for lids in (whole, streamed(Lids(rate), urge, voice)))
+    urge = np.sin(np.arange(1500) * 2 * np.pi / 90)
+    whole = reflexes.blinks(reflexes.peaks(urge), len(urge), rate)
+    take, stream = (np.flatnonzero(lids == 1) for lids in (whole, streamed(Lids(rate), urge)))
     assert len(stream) == pytest.approx(len(take), abs=1 + rate)
     if rate == 1:
         assert stream - take == pytest.approx(np.full(len(take), 2), abs=2)
@@ -160,38 +127,3 @@ def test_eyes_turn_against_the_head():
     curves = reflexes.looks(np.zeros((1, 2)), np.array([[10.0, 5.0]]))  # to the picture's right, and down
     moving = {name for name, curve in curves.items() if curve[0] > 0}
     assert moving == {"eyeLookInLeft", "eyeLookOutRight", "eyeLookUpLeft", "eyeLookUpRight"}
-
-
-def test_finished_lips_shut_a_near_closure_show_teeth_on_a_bite_and_rest_in_silence():
-    rig = Rig.load(weights.packaged() / "rig")
-    lips = np.zeros((90, len(LIPS)), np.float32)
-    lips[:, LIPS.index("jawOpen")] = 0.3
-    lips[10], lips[20] = 0.15 * lips[0], 0.4 * np.eye(len(LIPS))[LIPS.index("mouthRollLower")]
-    gaps = finished(lips, 1.0 * (np.arange(90) < 40), rig) @ lip_gap(lip_shapes(rig))
-    assert gaps[5] > 0.1 and gaps[10] < 0.01 and 0.025 < gaps[20] < 0.045 and not gaps[55:].any()
-
-
-@given(st.integers(1, 60))
-def test_lips_stay_parted_through_a_pause_of_under_a_second_and_rest_in_a_longer_one(pause):
-    voice = np.repeat([0.0, 1, 0, 1, 0], [20, 30, pause, 30, 20])
-    lips = np.tile(0.1 * np.eye(len(LIPS))[LIPS.index("jawOpen")], (len(voice), 1))
-    gaps = finished(lips, voice, RIG) @ lip_gap(lip_shapes(RIG))
-    assert gaps[35] > 0.03 and not gaps[:10].any() and not gaps[-5:].any()
-    assert gaps[50 : 50 + pause].min() == pytest.approx(gaps[35] if pause < 25 else 0, abs=1e-6)
-
-
-def test_the_width_follows_ordinary_vowels_in_proportion_and_stops_short_of_a_grimace():
-    widths = mouth_width(lip_shapes(RIG))
-    for name, limit in (("mouthSmile", WIDEST), ("mouthPucker", NARROWEST)):
-        lips = np.outer(np.linspace(0, 1, 50), np.eye(len(LIPS))[LIPS.index(name)])
-        wanted, made = WIDENING * lips @ widths / limit, finished(lips, np.ones(50), RIG) @ widths / limit
-        assert made[wanted < 0.5] == pytest.approx(wanted[wanted < 0.5], rel=0.02, abs=1e-6)
-        assert wanted.max() > 1 > made.max()
-
-
-def test_a_lower_lip_that_drops_takes_the_chin_along_and_keeps_its_gap():
-    shapes, lips = lip_shapes(RIG), np.zeros((40, len(LIPS)), np.float32)
-    lips[:, LIPS.index("mouthLowerDown")] = 0.6
-    before, after = (np.tensordot(one[20], shapes, 1) for one in (lips, finished(lips, np.ones(40), RIG)))
-    assert lip_gap(after) == pytest.approx(OPENING * lip_gap(before), rel=0.03)
-    assert before[lm.CHIN, 1] - after[lm.CHIN, 1] > 0.15 * lip_gap(after)

@@ -15,8 +15,6 @@ from talkinghead import InputError
 from talkinghead.core.models import weights
 from talkinghead.motion import reflexes
 from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
-from talkinghead.motion.channels import FRESH, TAIL, TRAITS
-from talkinghead.motion.denoiser import SPEECH, MotionDenoiser
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.scheduler import Scheduler
 
@@ -59,26 +57,23 @@ def test_a_setting_that_is_not_honoured_is_refused(name, value, message, tmp_pat
 
 
 def test_a_network_comes_back_as_it_was_written_and_draws_no_random_number(tmp_path):
-    written = MotionAutoencoder(5)
+    written = MotionAutoencoder(5, [4], [3])
     written.write(tmp_path / "new")
     state = torch.get_rng_state()
     read = MotionAutoencoder.read(tmp_path / "new")
     assert torch.equal(state, torch.get_rng_state())
-    MotionAutoencoder(5).write(tmp_path / "new")
-    assert read.config == {"width": 5} and read.device == torch.device("cpu")
+    MotionAutoencoder(5, [4], [3]).write(tmp_path / "new")
+    assert read.config == {"width": 5, "channels": [4], "latents": [3]} and read.device == torch.device("cpu")
     assert all(torch.equal(weight, read.state_dict()[name]) for name, weight in written.state_dict().items())
     config = json.loads((tmp_path / "new" / "config.json").read_text())
-    assert config == {"_class_name": "MotionAutoencoder", "_format_version": 2, "width": 5}
+    assert config == {"_class_name": "MotionAutoencoder", "_format_version": 3} | read.config
 
 
-@pytest.mark.weights
-def test_sampling_sees_the_denoiser_that_training_does():
-    denoiser, draws = MotionDenoiser.read(weights.packaged() / "denoiser"), torch.Generator().manual_seed(0)
-    noisy, speech = (torch.randn(1, TAIL + FRESH, width, generator=draws) for width in (LATENTS, SPEECH))
-    timestep, traits = torch.tensor([499]), torch.full((1, TRAITS), torch.nan)
-    known = (torch.arange(TAIL + FRESH) < TAIL).float()[None, :, None]
-    fresh = denoiser.denoise(noisy, denoiser.styled(timestep, traits), speech, known, denoiser.nearness(40), TAIL)
-    assert torch.allclose(fresh, denoiser(noisy, timestep, speech, traits, known)[:, TAIL:], atol=1e-4)
+def test_few_steps_keep_the_size_of_what_is_sampled(tmp_path):
+    """For data of unit variance, the best guess is known. Plain steps would give 0.85."""
+    scheduler, signal = Scheduler(saved(tmp_path, SETTINGS), 8), DDIMScheduler.from_config(SETTINGS).alphas_cumprod
+    made = scheduler.solve(lambda noisy, step: signal[scheduler.timesteps[step]].sqrt() * noisy, torch.ones(1))
+    assert made.item() == pytest.approx(1, abs=0.05)
 
 
 class OnAnotherDevice(torch.overrides.TorchFunctionMode):

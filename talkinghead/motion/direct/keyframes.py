@@ -10,17 +10,14 @@ import numpy as np
 import scipy
 from scipy.ndimage import gaussian_filter1d
 
-from talkinghead.core.clock import FPS, STEPS_PER_SECOND
+from talkinghead.core.clock import FPS
 from talkinghead.core.directing.cues import KeyCue, sided
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.geometry import smoothstep
 from talkinghead.motion import lip_state as lips
-from talkinghead.motion.channels import BROWS, CHANNELS, FRESH, LIPS, STRIDE, TAIL
+from talkinghead.motion.channels import BROWS, CHANNELS, FRESH, STRIDE, TAIL
 from talkinghead.motion.direct.layer import all_curves, hold_camera
-from talkinghead.motion.reflexes import POSE_SMOOTHING
-from talkinghead.speech.alphabet import PHONEMES, SILENCE
-from talkinghead.speech.listen import prosody
 
 if TYPE_CHECKING:
     from talkinghead.motion.sampler import Sampler
@@ -31,7 +28,7 @@ CALM_SECONDS = 0.2
 SAME_DEG, SAME = 0.5, 0.025  # keys on one frame that differ by less are one key
 LEAD, WINDOW = TAIL * STRIDE, FRESH * STRIDE  # frames
 AHEAD = 12  # frames at a window's end that are drawn again by the next, which sees the keys that follow
-LEVEL_PER_GAP, LEAST_LEVEL = 0.6, 0.03  # a take has no sound, so the lips' gap stands in for loudness
+SMOOTHING = 2.0  # frames
 
 
 @dataclass(frozen=True)
@@ -143,27 +140,12 @@ def _infilled(
         fixed[LEAD + (pins.frames * ratio).round().astype(int), column] = True
     free &= ~fixed
 
-    speech = np.hstack([plan[:, : len(LIPS)], _prosody(motion, places)])
-    drawn, end = plan.copy(), 0
+    drawn, end, actor = plan.copy(), 0, sampler.actor(seed)
     for start in np.flatnonzero(free.any(1)).tolist():
         if start >= end:
             window, end = np.s_[start - LEAD : start + WINDOW], start + WINDOW - AHEAD
-            fresh = sampler.guided(drawn[window], free[window], speech[window], np.random.default_rng([seed, start]))
+            fresh = actor.guided(drawn[window], free[window], (seed, start))
             drawn[start:end] = fresh[LEAD:-AHEAD]
-    smooth = gaussian_filter1d(drawn - plan, POSE_SMOOTHING, axis=0, mode="nearest")
+    smooth = gaussian_filter1d(drawn - plan, SMOOTHING, axis=0, mode="nearest")
     changes = scipy.interpolate.CubicSpline(places, smooth[:, [column_of[name] for name in pinned]])(range(count))
     return {name: plain[name] + smoothstep(near[name], 0, 0.5) * changes[:, n] for n, name in enumerate(pinned)}
-
-
-def _prosody(motion: Motion, places: np.ndarray) -> np.ndarray:
-    """What the take still tells of its speech, as the denoiser was given it."""
-    rows, steps = places.round().astype(int).clip(0, motion.frames - 1), STEPS_PER_SECOND // FPS
-    heard = np.full(steps * len(places), SILENCE)
-    if not motion.phonemes:
-        heard[lips.talking(motion)[rows].repeat(steps)] = PHONEMES.index("AH")
-    for start, end, label in motion.phonemes:
-        if label in PHONEMES:
-            first, last = (steps * LEAD + round(time * STEPS_PER_SECOND) for time in (start, end))
-            heard[first:last] = PHONEMES.index(label)
-    level = LEAST_LEVEL + LEVEL_PER_GAP * lips.gap(motion)[rows].clip(0)
-    return prosody(level, np.eye(len(PHONEMES), dtype=np.float32)[heard])

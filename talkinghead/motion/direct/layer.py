@@ -20,6 +20,7 @@ WELL_OPEN = 0.16  # eye spans between the lips, from which an expression may par
 IN_SPEECH = 0.6  # of that, since speech has used some of the jaw's travel
 GIVES_WAY = 0.55  # the share of a smile that goes when the lips are fully rounded
 SPOKEN_SPREAD = 0.2  # the most of a smile that speech alone keeps up
+BROW_EXPRESSION = 0.6  # of a passing lift or frown, which would undo an emotion. The rest keeps the brows alive
 DIMPLES_PER_SMILE = 1.6  # for the same width of mouth
 FURTHEST = {"headPitch": 20, "headYaw": 20, "headRoll": 20, "headX": 0.5, "headY": 0.5, "headZ": 0.5}
 SPREADING = ("mouthSmile", "mouthStretch", "mouthDimple")
@@ -80,6 +81,8 @@ class Layer:
     def lasting(self, name: str) -> np.ndarray:
         """The part of a shape that is expression. Lips may stay apart, or a little spread, for a whole phrase."""
         lasting = held(self.motion.curves.get(name, np.zeros(len(self.speech), np.float32)), self.fps)
+        if name.startswith("brow") and name in self.motion.curves:
+            return lasting + BROW_EXPRESSION * (self.motion.curves[name].clip(0) - lasting)
         if name.startswith(SPREADING):
             return lasting * (1 - self.speech * smoothstep(lasting, 2 * SPOKEN_SPREAD, SPOKEN_SPREAD))
         return lasting * (1 - self.speech) if name in lips.parting() else lasting

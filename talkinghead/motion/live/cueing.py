@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from talkinghead.core.clock import FPS
+from talkinghead.core.directing.anchors import placed
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import Cue, EmotionCue, GestureCue, KeyCue
 from talkinghead.core.directing.tags import MAX_TAG_SECONDS, parse_script, tag_cues
@@ -33,9 +34,9 @@ def read(source: LiveCues, notices: list[str]) -> list[Cue]:
             return _tags(source)
         return direction_cues(source, DIRECTION_SECONDS, notices)
     if isinstance(source, Mapping) and "cues" in source:
-        return read_cues(source)
+        return placed(read_cues(source), None)  # which refuses a cue on a word
     entries = source if isinstance(source, list | tuple) else [source]
-    return read_cues([_timed(entry) for entry in entries])
+    return placed(read_cues([_timed(entry) for entry in entries]), None)
 
 
 def _timed(entry: Any) -> Any:
@@ -68,14 +69,14 @@ class Cueing:
 
     def add(self, cues: Sequence[Cue], origin: float, unsettled: int) -> None:
         """Their times count from second `origin` of the stream. Frames before `unsettled` can no longer change."""
-        placed = sorted([*self._placed, *(_place(cue, origin, unsettled) for cue in cues)], key=lambda one: one.start)
-        if len(placed) > MAX_WAITING:
+        every = sorted([*self._placed, *(_place(cue, origin, unsettled) for cue in cues)], key=lambda one: one.start)
+        if len(every) > MAX_WAITING:
             raise InputError(f"more than {MAX_WAITING:,} cues would be waiting. Give them as they become due.")
-        spans = [(one.start, one.end) for one in placed if isinstance(one.cue, GestureCue)]
+        spans = [(one.start, one.end) for one in every if isinstance(one.cue, GestureCue)]
         starts, ends = np.reshape(spans, (-1, 2)).T
         if ((starts <= starts[:, None]) & (starts[:, None] < ends)).sum(1).max(initial=0) > MAX_GESTURES:
             raise InputError(f"more than {MAX_GESTURES} gestures would play at once. Give them different times.")
-        self._placed = placed
+        self._placed = every
 
     def cancel(self, unsettled: int) -> None:
         """Only the emotions that have begun stay."""

@@ -13,7 +13,7 @@ from talkinghead.speech.listen import WINDOW
 
 # In frames. A hearing settles HOP of them, and takes in the sound from PAST before the first to AHEAD after it.
 # Whisper's cost is in proportion to (PAST + AHEAD) / HOP, and lips get worse with less of either.
-HOP, AHEAD, PAST = 4, 7, 65
+HOP, AHEAD, PAST = 4, 5, 45
 REACH = 20  # of the past, which is more than the phoneme head and the articulator see together
 STEPS = FRAME // STEP  # in a frame
 

@@ -15,7 +15,7 @@ from talkinghead.face.geometry import NECK, TURN_SEEN, angles_deg, attitude_deg,
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
 from talkinghead.motion.transfer.mouth import mouth_curves
-from talkinghead.motion.transfer.prosody import seen_prosody
+from talkinghead.motion.transfer.prosody import seen_voice
 from talkinghead.motion.transfer.trace import Trace, presence
 from talkinghead.motion.transfer.upper import upper_curves
 
@@ -61,14 +61,17 @@ def _lip_gaps(mouth: dict[str, np.ndarray], rig: Rig) -> np.ndarray:
     return np.sum([lip_gap(rig.shape(name)) * curve for name, curve in mouth.items()], axis=0)
 
 
+def person_curves(person: Trace, rig: Rig) -> dict[str, np.ndarray]:
+    """The curves of one person's frames, from what is usual for them."""
+    mouth = mouth_curves(person, rig)
+    return mouth | upper_curves(person, rig) | dict(zip(POSE, _pose(person, _lip_gaps(mouth, rig)).T, strict=True))
+
+
 def _measured(trace: Trace, rig: Rig) -> dict[str, np.ndarray]:
     """The curves of the frames that show a face, each person's from their own rest."""
     curves: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(trace.offsets)))
     for rows in trace.people():
-        person = trace.only(rows)
-        mouth = mouth_curves(person, rig)
-        pose = dict(zip(POSE, _pose(person, _lip_gaps(mouth, rig)).T, strict=True))
-        for name, curve in (mouth | upper_curves(person, rig) | pose).items():
+        for name, curve in person_curves(trace.only(rows), rig).items():
             curves[name][rows] = curve
     return curves
 
@@ -97,5 +100,5 @@ def traced_motion(trace: Trace, rig: Rig, fps: Fraction) -> Motion:
     for name in ("eyeBlinkLeft", "eyeBlinkRight"):
         curves[name] += (1 - present) * idle
 
-    breath = reflexes.breath(seen_prosody(Motion(fps, curves))[:, 0])
+    breath = reflexes.breath(seen_voice(Motion(fps, curves)))
     return Motion(fps, curves | {"breath": np.interp(times * FPS, np.arange(len(breath)), breath)})
