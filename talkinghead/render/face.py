@@ -8,24 +8,28 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from talkinghead.core.compile import kernel
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.render.drawn.eyes import DrawnEye
 from talkinghead.render.drawn.mouth import DrawnMouth, Muzzle
 from talkinghead.render.drawn.style import Style, style_of, with_drawn_eyes
 from talkinghead.render.eyes.eye import Eye
+from talkinghead.render.eyes.network import LidPainter
+from talkinghead.render.front.layer import OVERHANG, Carrier, Front
+from talkinghead.render.head.steady import Steady
 from talkinghead.render.head.turn import Head
-from talkinghead.render.kernels.compile import kernel
 from talkinghead.render.kernels.grid import Affine, Box, flat, mapped
-from talkinghead.render.masks import remap
-from talkinghead.render.mouth.opening import Mouth
-from talkinghead.render.mouth.painter import Painter
+from talkinghead.render.mouth.look import Look
+from talkinghead.render.mouth.opening import Composed, Mouth
+from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.plane import FacePlane, pixel_places, transform
 from talkinghead.render.scene import Controls, Picture, Window
 from talkinghead.render.skin import backward
 from talkinghead.render.skin.creases import Creases
 
 SIDES = ("Left", "Right")
+LIT = (84, 72)  # the size at which light is looked up
 
 
 @dataclass(frozen=True)
@@ -36,36 +40,39 @@ class FaceLayer:
     mouth: Mouth | DrawnMouth | Muzzle
     eyes: Sequence[Eye | DrawnEye] = ()
     creases: Creases | None = None  # they lie where the portrait has the face
-    head: Head | None = None  # it brings the person's pixels. Without one, the face is where the source has it
+    head: Head | Steady | None = None  # it brings the person's pixels. Without one, they are the source's
+    fronts: Sequence[Front] = ()  # from back to front. They need a head
 
     def draw(self, picture: Picture, points: np.ndarray, controls: Controls) -> None:
         """Draws into `picture`, in which the source has this face at `points`."""
-        if self.head:
-            plane, pixels = self.plane, picture.colours[self.head.window]
-            sources = self.head.sources(controls.pose, controls.breath)
-        else:
-            plane, pixels = FacePlane(points, self.plane.neutral), picture.colours
-            sources = pixel_places(pixels.shape)
+        plane = self.plane if self.head else FacePlane(points, self.plane.neutral)
+        head = self.head or Steady(picture.colours, plane.span)
+        pixels, sources, fronts = picture.colours[head.window], head.sources(controls), []
+        if isinstance(head, Head):
+            fronts = [(front, *_placed(front, head, plane, sources, controls)) for front in self.fronts]
         shapes, skin = controls.shapes, self.mouth.skin
-        expression, to_pixels = skin.express(shapes, controls.relaxed), plane.to_pixels * (1, 1, 0)
+        expression, to_pixels = self.mouth.express(shapes, controls.relaxed), plane.to_pixels * (1, 1, 0)
 
         face = _window(skin.grid.corners(), 0, plane, sources)
         lips = np.concatenate([expression.lips.upper, expression.lips.lower, self.mouth.extent])
         mouth = _window(lips, 0.08, plane, sources)
         reaches = ((eye, eye.reach(shapes)) for eye in self.eyes)
         lids = [(eye, _window(reach, 0.02, plane, sources)) for eye, reach in reaches if reach is not None]
+        if isinstance(expression, Composed):
+            lit = _window(expression.canvas.corners(), 0, plane, sources)
+            lit_places = transform(cv2.resize(sources[lit], LIT), plane.from_pixels)
         mouth_places = transform(sources[mouth], plane.from_pixels)
         mouth_sources = sources[mouth] + transform(expression.flow_at(mouth_places), to_pixels)
         # Only the mouth needs the cut resolved pixel by pixel; elsewhere the grid is fine enough.
         coarse = skin.grid.layer(transform(expression.flow_at(skin.points), to_pixels))
         box, stride = (face[0].start, face[0].stop, face[1].start, face[1].stop), round(skin.grid.step * plane.span)
-        backward.displace(sources, box, flat(plane.from_pixels), coarse, max(1, stride))
+        backward.displace(sources, box, flat(plane.from_pixels), coarse, max(4, stride))
         sources[mouth] = mouth_sources
 
-        if self.head:
-            self.head.draw(picture, sources)
-        else:
-            pixels[face] = remap(pixels, sources[face], cv2.INTER_CUBIC)
+        head.draw(picture, sources)
+        if isinstance(expression, Composed):
+            with _patch(pixels, lit) as patch:
+                expression.light(patch, lit_places)
         if self.creases:
             self.creases.shade(pixels[face], sources[face], shapes)
         for eye, window in lids:
@@ -73,14 +80,22 @@ class FaceLayer:
                 eye.draw(patch, transform(sources[window], plane.from_pixels), shapes)
         with _patch(pixels, mouth) as patch:
             self.mouth.paint(patch, mouth_places, expression)  # type: ignore[arg-type]  # its own skin made it
+        for front, corner, places in fronts:
+            front.draw(picture, corner, places)
 
 
-def face_of(avatar: Avatar, rig: Rig, painter: Painter) -> FaceLayer:
-    """A layer with the mouth and the eyes that suit the avatar's style, and as yet no head."""
+def face_of(
+    avatar: Avatar, rig: Rig, shape: Shape, look: Look, lids: LidPainter, teeth: Avatar | None = None
+) -> FaceLayer:
+    """A layer with the mouth and the eyes that suit the avatar's style, and as yet no head.
+
+    `teeth` is another picture of the same person, which shows them.
+    """
     plane, style, image = FacePlane(avatar.points, rig.neutral), style_of(avatar), avatar.image
     if style is Style.PHOTO:
-        eyes = [Eye(plane, image, rig, side) for side in SIDES]
-        return FaceLayer(plane, Mouth(painter, plane, image, rig), eyes, Creases(plane, image, rig.neutral))
+        eyes = [Eye(lids, plane, image, rig, side) for side in SIDES]
+        other = Mouth(shape, look, FacePlane(teeth.points, rig.neutral), teeth.image, rig) if teeth else None
+        return FaceLayer(plane, Mouth(shape, look, plane, image, rig, other), eyes, Creases(plane, image, rig.neutral))
     if style is Style.ANIMAL:
         muzzle = Muzzle(plane, image, rig)
         return FaceLayer(plane, muzzle, [DrawnEye(plane, image, side, muzzle.pen, None) for side in SIDES])
@@ -89,6 +104,26 @@ def face_of(avatar: Avatar, rig: Rig, painter: Painter) -> FaceLayer:
         drawn.points = transform(with_drawn_eyes(avatar)[:, :2], plane.from_pixels)
     mouth = DrawnMouth(drawn, image, rig)
     return FaceLayer(plane, mouth, [DrawnEye(drawn, image, side, mouth.pen, mouth.drawn.skin) for side in SIDES])
+
+
+def _placed(
+    front: Front, head: Head, plane: FacePlane, sources: np.ndarray, controls: Controls
+) -> tuple[tuple[int, int], np.ndarray]:
+    """The row and column of the scene from which a thing shows, and the place in it of each pixel from there on."""
+    if front.carrier is Carrier.HEAD:
+        rows, columns = _window(front.outline, OVERHANG / 3, plane, sources)
+        places = sources[rows, columns]
+    else:
+        start = np.array([head.seen[1].start, head.seen[0].start])
+        start = start - head.shoulders(controls) if front.carrier is Carrier.TRUNK else start
+        outline = transform(front.outline, plane.to_pixels) - start
+        (left, top), (right, bottom) = np.clip(
+            [outline.min(0) - 2, outline.max(0) + 3], 0, sources.shape[1::-1]
+        ).astype(int)
+        rows, columns = np.s_[top:bottom, left:right]
+        places = pixel_places((bottom - top, right - left)) + (start + (left, top)).astype(np.float32)
+    corner = int(head.window[0].start + rows.start), int(head.window[1].start + columns.start)
+    return corner, places - (front.corner + plane.to_pixels[:, 2]).round().astype(np.float32)
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """What a frame is drawn from: a source's picture, with a layer over it for each face."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
+
+from talkinghead.core.take.curves import POSE, SHAPES
 
 if TYPE_CHECKING:
     from talkinghead.render.face import FaceLayer
@@ -19,6 +21,14 @@ class Controls(NamedTuple):
     pose: np.ndarray  # the values of POSE
     breath: float
     relaxed: float  # how much of the portrait's own smile is gone
+    lag: np.ndarray | None = None  # of hanging hair behind the pose, from `head.swing.Swing`
+
+    @classmethod
+    def of(cls, curves: Mapping[str, float]) -> "Controls":
+        """From one frame of a stream's curves."""
+        shapes, pose = (np.array([curves.get(name, 0) for name in names], np.float32) for names in (SHAPES, POSE))
+        breath, relaxed = np.clip([curves.get("breath", 0), curves.get("relax", 0)], 0, 1).tolist()
+        return cls(shapes.clip(0, 1), pose, breath, relaxed)
 
 
 class Picture(NamedTuple):

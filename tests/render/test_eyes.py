@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from posing import RIG, near, shapes_of
+from posing import LIDS, RIG, near, shapes_of
 from scipy.ndimage import binary_fill_holes
 
 from talkinghead.face import landmarks as lm
@@ -16,8 +16,8 @@ RADIUS = 32
 POINTS[lm.LEFT_IRIS + 1 : lm.LEFT_IRIS + 5, :2] = (X, Y) + RADIUS * np.array([[1, 0], [0, -1], [-1, 0], [0, 1]])
 
 
-def painted_eye(grain=0):
-    picture = (SKIN + grain * np.random.default_rng(0).normal(size=(280, 320, 1))).astype(np.uint8)
+def painted_eye(grain=0, skin=SKIN):
+    picture = (skin + grain * np.random.default_rng(0).normal(size=(280, 320, 1))).astype(np.uint8)
     ball = np.full_like(picture, WHITE)
     cv2.circle(ball, (X, Y), RADIUS, IRIS, -1)
     cv2.circle(ball, (X, Y - 8), 4, (255, 255, 255), -1)
@@ -30,7 +30,7 @@ def painted_eye(grain=0):
 def posed(picture, **values):
     plane, pixels = FacePlane(POINTS, RIG.neutral), picture.copy()
     places = transform(Grid(0, 0, 1, 320, 280).points(), plane.from_pixels)
-    Eye(plane, picture, RIG, "Left").draw(pixels, places, shapes_of(**values))
+    Eye(LIDS, plane, picture, RIG, "Left").draw(pixels, places, shapes_of(**values))
     return pixels
 
 
@@ -39,7 +39,8 @@ def centre(mask):
 
 
 def test_a_closed_lid_leaves_no_white_and_no_iris():
-    assert (posed(painted_eye(), eyeBlink=1)[..., 2] < 150).all()
+    red, _, blue = posed(painted_eye(), eyeBlink=1).astype(int).T
+    assert (blue < 160).all() and (blue <= red).all()
 
 
 def test_a_half_closed_lid_covers_the_iris_and_does_not_squash_it():
@@ -51,13 +52,34 @@ def test_a_half_closed_lid_covers_the_iris_and_does_not_squash_it():
 def test_the_lashes_of_a_closed_lid_point_down():
     dark = posed(painted_eye(), eyeBlink=1)[:, X - 40 : X + 60, 0] < 130
     edge = round(POINTS[lm.LEFT_LOWER_LID, 1].max())
-    assert np.count_nonzero(np.diff(dark[edge + 14].astype(int)) > 0) > 4
+    assert np.count_nonzero(np.diff(dark[edge + 4].astype(int)) > 0) > 4
     assert not dark[Y - 30 : Y].any()
 
 
 def test_a_closed_lid_has_the_grain_of_the_skin():
     smooth, rough = (posed(painted_eye(grain), eyeBlink=1)[Y - 15 : Y + 10, X - 30 : X + 30, 0] for grain in (0, 8))
     assert np.diff(rough.astype(int)).std() > 2 + np.diff(smooth.astype(int)).std()
+
+
+@pytest.mark.parametrize("skin", [(235, 195, 175), SKIN, (85, 55, 40), (140, 140, 140)])
+def test_a_closed_lid_has_the_colour_of_the_skin_and_is_not_flat(skin):
+    lid = posed(painted_eye(skin=skin), eyeBlink=1)[Y - 40 : Y, X - 50 : X + 50].reshape(-1, 3) - skin
+    assert np.abs(lid.mean(0) - 1).max() < 28 and np.ptp(lid.mean(0)) < 10 and np.ptp(lid[:, 0]) > 8
+
+
+def test_long_lashes_and_eye_shadow_come_down_with_the_lid():
+    bare, made_up = painted_eye(), painted_eye()
+    lid = POINTS[lm.LEFT_UPPER_LID, :2]
+    cv2.polylines(made_up, [(lid[1:-1] - (0, 24)).astype(np.int32)], False, (150, 100, 150), 32)
+    for x in range(X - 50, X + 70, 11):
+        y = round(np.interp(x, *lid.T))
+        cv2.line(made_up, (x, y - 4), (x + 4, y - 34), (30, 20, 20), 2)
+    plain, painted = (posed(picture, eyeBlink=1).astype(int) for picture in (bare, made_up))
+    below = round(POINTS[lm.LEFT_LOWER_LID, 1].max())
+    hanging = [(one[below + 8 : below + 40, X - 40 : X + 60, 0] < 120).sum() for one in (plain, painted)]
+    assert hanging[1] > 1.5 * hanging[0] + 50
+    bluer = [np.diff(one[Y - 15 : Y + 5, X - 30 : X + 30, 1:]).mean() for one in (plain, painted)]
+    assert bluer[1] > bluer[0] + 20
 
 
 @pytest.mark.parametrize(("name", "direction"), [("eyeLookOut", 1), ("eyeLookIn", -1)])

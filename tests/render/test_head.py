@@ -23,7 +23,7 @@ from talkinghead.render.masks import grey
 from talkinghead.render.matte.fill import painted_out
 from talkinghead.render.matte.matting import foreground, opacity
 from talkinghead.render.matte.split import find_matte, is_cut_out
-from talkinghead.render.plane import transform
+from talkinghead.render.plane import FacePlane, transform
 from talkinghead.render.renderer import Renderer
 from talkinghead.render.shot.shot import Shot
 
@@ -65,10 +65,11 @@ def angles(frame):
     return angles_deg(Placement.fit(tracked(frame), RIG.neutral).rotation)
 
 
-def moves(built, places, breath=0, **values):
+def moves(built, places, breath=0, lag=None, **values):
     """In eye spans, the flow at those places of the face plane."""
     x, y = transform(np.array(places), built.plane.to_pixels).round().astype(int).T
-    return (built.head.sources(controls(**values).pose, breath)[y, x] - np.column_stack([x, y])) / built.plane.span
+    sources = built.head.sources(controls(breath, **values)._replace(lag=lag))
+    return (sources[y, x] - np.column_stack([x, y])) / built.plane.span
 
 
 def figure(avatar):
@@ -103,18 +104,50 @@ def test_the_head_turns_as_the_take_says(built, face, axis, degrees):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_turn_folds_the_picture(built, seed):
     turn = np.random.default_rng(seed).normal(size=3)
-    sources = built.head.sources(np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0], 1)
+    sources = built.head.sources(
+        controls(1)._replace(pose=np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0])
+    )
     (xy, xx), (yy, yx) = np.gradient(sources[..., 0]), np.gradient(sources[..., 1])
     assert (xx * yy - xy * yx).min() > 0.2
 
 
-def test_the_nose_turns_further_than_the_ears_and_the_chest_stays(built):
+def test_the_nose_turns_further_than_the_ears_and_the_chest_follows_a_little(built):
     nose, ear, chest = np.abs(moves(built, [(0, 0.4), (0.85, 0.2), (0, 2.3)], headYaw=8)[:, 0])
-    assert nose > 2 * ear and chest < 0.1 * nose
+    assert nose > 2 * ear and 0.05 * nose < chest < 0.2 * nose
 
 
 def test_a_breath_lifts_the_shoulders(built):
     assert (moves(built, [(-1, 2), (1, 2)], breath=1)[:, 1] > 0.01).all()
+
+
+def test_the_shoulders_sway_and_lean_under_the_head(built):
+    nose, left, right = -moves(built, [(0, 0.4), (-1, 2.2), (1, 2.2)], headX=0.1)
+    assert 0.6 < left[0] / nose[0] < 0.9 and right[1] - left[1] > 0.005  # the leading shoulder dips
+    left, right = -moves(built, [(-1, 2.2), (1, 2.2)], headZ=0.2)
+    assert right[0] - left[0] > 0.02
+
+
+def test_long_hair_trails_behind_the_head_and_the_face_does_not(built):
+    face = [(0, 0.4), (-0.5, 0.8), (0.5, 0.8), (0, 1.2), (0, 1.7), (0, -1)]
+    moved = -moves(built, [(-0.9, 1.1), (0.9, 1.1), *face], lag=np.array([0, 0, 0, -0.03, 0, 0]))
+    assert (moved[:2, 0] < -0.012).all() and np.abs(moved[2:]).max() < 0.002
+
+
+@pytest.fixture(scope="module")
+def tight(build, face):
+    (x, y), span = transform(np.zeros(2), FacePlane(face.points, RIG.neutral).to_pixels), eye_span(face.points)
+    return build(face.cropped(*(np.array([x, y, x, y]) + span * np.array([-1.05, -0.9, 1.05, 1.3])).astype(int)))
+
+
+@pytest.mark.parametrize("values", [{"headX": 0.3}, {"headX": -0.3}, {"headY": -0.3}])
+def test_a_head_that_the_picture_cuts_through_travels_less_and_does_not_stretch(tight, values):
+    moved = moves(tight, [(-0.6, 0), (0.6, 0), (0, -0.6), (0, 0.9)], **values)
+    assert 0.08 < np.abs(moved).max() < 0.2 and np.ptp(moved, axis=0).max() < 0.015
+
+
+def test_no_second_head_stays_behind_in_a_tight_crop(tight):
+    plate = tight.scene.source.frame(0).colours
+    assert (grey(plate) < 50).mean() < 0.05 < (grey(posed(tight)) < 50).mean()  # her hair is dark, and the wall is not
 
 
 def test_glasses_are_noticed_and_stay_in_one_plane(build, built, face):
@@ -143,7 +176,8 @@ def test_the_background_stays_still_and_the_face_stays_sharp(built, face):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_sampling_only_the_spans_loses_nothing_of_the_person(built, seed):
-    sources = built.head.sources(np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3), 1)
+    pose = np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3)
+    sources = built.head.sources(controls(1)._replace(pose=pose))
     spans, everywhere = built.head.texture.spans(sources), np.tile([0, sources.shape[1]], (len(sources), 1))
     some, whole = np.zeros((2, *sources.shape[:2]), np.uint8)
     for alpha, each in ((some, spans), (whole, everywhere)):

@@ -10,14 +10,14 @@ import numba
 import pytest
 
 HELPER = """
-from talkinghead.render.kernels.compile import inline
+from talkinghead.core.compile import inline
 FACTOR = {factor}
 @inline
 def scaled(x):
     return x * FACTOR + {offset}
 """
 CALLER = """
-from talkinghead.render.kernels.compile import kernel
+from talkinghead.core.compile import kernel
 from some_helper import scaled
 @kernel
 def run(x):

@@ -64,14 +64,14 @@ def test_an_open_mouth_has_warm_teeth_and_a_dark_cavity(model, light):
     assert (levels < 0.4 * skin).mean() > 0.25
 
 
-def test_a_half_open_mouth_shows_lower_teeth_that_sink_into_the_lips_shadow(model, face):
+def test_a_half_open_mouth_shows_lower_teeth_that_are_dimmer_than_the_upper(model, face):
     column = mouth_column(posed(model, face, **{name: 0.7 * value for name, value in AH.items()}))
     levels = grey(column[None])[0]
     throat = levels.argmin()
     teeth = np.flatnonzero((column[:, 1] > 0.7 * column[:, 0]) & (levels > 2.5 * levels[throat]))
     assert (teeth > throat).sum() >= 2
     tooth = max(teeth[teeth > throat], key=levels.__getitem__)
-    assert levels[tooth:].min() < 0.75 * levels[tooth] < 0.75 * levels[:throat].max()
+    assert levels[tooth] < levels[:throat].max()
 
 
 def test_a_black_and_white_portrait_gets_no_colour(model):

@@ -9,6 +9,7 @@ from talkinghead import Avatar, Motion
 from talkinghead.face import landmarks as lm
 from talkinghead.render.renderer import Renderer
 from talkinghead.render.shot import framing
+from talkinghead.render.shot.background import covering
 from talkinghead.render.shot.padding import Padding
 
 STILL = Motion(25, {"jawOpen": np.zeros(2)})
@@ -87,6 +88,7 @@ def test_what_moves_into_a_crop_is_the_portrait_and_no_mirror_image(model, avata
 
 def test_padding_keeps_the_whole_portrait_and_is_not_rendered(model, avatar, monkeypatch):
     alone, sizes, head = first(model, avatar, size=96), [], Renderer.head
+    first(model, avatar, size=64)  # so that the renderer keeps nothing of that size
     monkeypatch.setattr(Renderer, "head", lambda *given: sizes.append(given[-1]) or head(*given))
     frame = first(model, avatar, size="96x192", fit="pad")
     assert np.array_equal(frame[48:144], alone)
@@ -100,7 +102,9 @@ def test_a_cut_out_person_stands_on_the_lower_edge(model, avatar):
 
 
 def padded(image, portrait, background=None):
-    padding = Padding(Avatar(image, np.zeros((lm.COUNT, 3))), (100, 100), (200, 100), background)
+    place = framing.Framing((200, 100), (100, 100), (0, 0, 100, 100), (), (50, 0))
+    canvas = background and covering(background, place.size)
+    padding = Padding(Avatar(image, np.zeros((lm.COUNT, 3))), place, canvas, bars=True)
     return padding.setter(portrait)(portrait)
 
 

@@ -1,6 +1,7 @@
 """The path of a frame: sources, sampling, threads, and the colours that the encoder gets."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,9 +14,11 @@ from talkinghead.core.options import Options
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.media.yuv import yuv420p
 from talkinghead.render.head.flow import backward, enlarged
+from talkinghead.render.head.overhang import continued
 from talkinghead.render.kernels.sampling import Texture
 from talkinghead.render.plane import Grid
 from talkinghead.render.renderer import Renderer
+from talkinghead.render.scene import Controls
 from talkinghead.render.shot.background import planes
 from talkinghead.render.shot.shot import Shot
 
@@ -28,7 +31,8 @@ def sampled(image, places, behind=None, margin=6):
     rows, columns, _ = places.shape
     behind = np.zeros((rows, columns, 4), np.uint8) if behind is None else behind
     colours, alpha = planes(behind)
-    Texture(image, margin, 100).lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
+    texture = Texture(continued(image, margin, 100), margin, 100)
+    texture.lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
     return np.dstack([colours, alpha])
 
 
@@ -96,14 +100,15 @@ def lively(seed, frames):
     return shapes.astype(np.float32), (rng.normal(size=(frames, 6)) * (6, 6, 6, 0.1, 0.1, 0.1)).astype(np.float32)
 
 
-def test_eight_threads_on_one_drawer_give_the_frames_that_one_gives(model, avatar):
+def test_eight_threads_on_one_shot_give_the_frames_that_one_gives(model, avatar):
     options = Options.parse(size="200x128", fit="pad", watermark="AI")
-    draw = Shot(avatar, options).drawer(Renderer(weights.packaged(), "cpu", 2), alpha=True)
+    draw = Shot(avatar, options).finisher(Renderer(weights.packaged(), "cpu", 2), True, options.fps, 2)
     values = np.column_stack([*lively(0, 48), np.linspace(0, 1, 48), np.linspace(1, 0, 48)])
     curves = [dict(zip((*SHAPES, *POSE, "breath", "relax"), row, strict=True)) for row in values]
+    controls = [[Controls.of(frame)] for frame in curves]
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(draw, curves))
-    assert np.array_equal(together, list(map(draw, curves)))
+        together = list(pool.map(draw, range(48), controls))
+    assert np.array_equal(together, list(map(draw, range(48), controls)))
     assert len({frame.tobytes() for frame in together}) == 48
 
 
@@ -115,3 +120,14 @@ def test_four_threads_on_one_model_give_the_frames_that_each_gives_alone(model, 
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(render, range(4)))
     assert all(np.array_equal(frames, render(seed)) for seed, frames in enumerate(together))
+
+
+def test_a_renderer_works_a_portrait_out_once_and_never_takes_it_for_another(avatar):
+    renderer = Renderer(weights.packaged(), "cpu", 2)
+
+    def cast(image=avatar.image, **options):
+        return Shot(replace(avatar, image=image.copy()), Options.parse(**{"size": 128} | options)).cast(renderer)
+
+    for other in ({"image": avatar.image // 2}, {"size": 96}, {"background": "red"}, {"camera": "push"}):
+        first = cast()
+        assert cast(watermark="AI") is first and cast(**other) is not first

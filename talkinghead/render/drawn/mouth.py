@@ -28,6 +28,7 @@ class DrawnMouth:
         forehead = plane.crop(image, Grid.over(-0.45, top - 0.2, 0.45, top - 0.02, 0.01))
         brows = bool(ink.marks_on(forehead, drawn.skin).mean() < 0.4)  # or a fringe would move with them
         self.skin = DrawnSkin(plane, drawn.seam, rig, brows, cut=False)
+        self.express = self.skin.express
         self.pen = pen = drawn.pen
         self.step = max(0.6 / plane.span, min(pen.blur, pen.weight / 5))
         cavity = 0.7 * CAVITY + 0.3 * pen.colour if drawn.cavity is None else drawn.cavity
@@ -95,6 +96,7 @@ class Muzzle:
         light = grey(plane.crop(image, grid))
         seam = darkest_run(blurred(light, 2), grid, corners, 0.13 * width, 0.25 * width)
         self.skin = DrawnSkin(plane, seam, rig, brows=True, cut=True)
+        self.express = self.skin.express
         self.pen = ink.Pen(np.full(3, 0.06), 0.025, max(0.005, 0.6 / plane.span))
         self.light = float(np.clip(1.3 * np.percentile(light, 90), 0.35, 1))
         # Hairs hang over the opening where the fur above it is light.

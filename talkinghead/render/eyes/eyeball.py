@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 
+from talkinghead.core.compile import kernel
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
-from talkinghead.render.kernels.compile import kernel
 from talkinghead.render.kernels.grid import cell_at, value
 from talkinghead.render.masks import blurred, disc, distance_to, grey, joined_to
 from talkinghead.render.plane import FacePlane, Grid, Layer

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import smoothstep
 from talkinghead.face.tracker import hands
 from talkinghead.render.masks import blurred, diffused, distance_to, joined_to
 from talkinghead.render.plane import FacePlane, Grid, transform
@@ -13,6 +14,9 @@ from talkinghead.render.plane import FacePlane, Grid, transform
 CLOTH_GIVE, SKIN_GIVE, HAIR_GIVE, ARM_GIVE = 0.05, 0.3, 0.7, 1.5
 AIR_STIFFNESS = 0.03  # against the person's 1: an earring hangs from the ear, and not from the shoulder below it
 ALIKE = 7.0  # in CIELAB
+# What each value of the pose does to the x and y of what hangs beside the face, in eye spans. Hair swings sideways more
+# than it bounces, and it hangs from above and in front of the neck's pivot.
+EARS = np.array([[0, 0.008, -0.015, 1, 0, 0], [0.003, 0, 0, 0, -0.4, 0]])
 
 
 def skull(plane: FacePlane, places: np.ndarray) -> np.ndarray:
@@ -52,6 +56,14 @@ def give(image: np.ndarray, plane: FacePlane, places: np.ndarray, person: np.nda
     skin = joined_to(_alike(colours, cheeks) & person, cheeks, 4)
     hair = joined_to(_alike(colours, crown & (places[..., 1] < 0.3)) & person, crown, 4)
     return np.select([hair, skin], [HAIR_GIVE, SKIN_GIVE], CLOTH_GIVE).astype(np.float32)
+
+
+def hanging(plane: FacePlane, places: np.ndarray, give: np.ndarray) -> np.ndarray:
+    """How freely each place could swing: beside the face and the neck, and the more the further below the ears."""
+    from_face = cKDTree(plane.points).query(places, distance_upper_bound=1)[0].clip(max=1)
+    x, y = np.abs(places[..., 0] - plane.points[[lm.RIGHT_CHEEK_EDGE, lm.LEFT_CHEEK_EDGE], 0].mean()), places[..., 1]
+    neck = blurred(((give == np.float32(SKIN_GIVE)) & (y > 0.9)).astype(np.float32), 1)
+    return smoothstep(y, 0.3, 1.1) * smoothstep(from_face, 0.05, 0.25) * smoothstep(x, 0.5, 0.8) * (1 - neck)
 
 
 def bent(fields: np.ndarray, solid: np.ndarray, person: np.ndarray, springs: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy import float32, int32, uint32
 
-from talkinghead.render.kernels.compile import kernel
+from talkinghead.core.compile import kernel
 from talkinghead.render.kernels.grid import cell_of
 from talkinghead.render.scene import Window
 

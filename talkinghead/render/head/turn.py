@@ -1,4 +1,4 @@
-"""Turns the head as one solid, with neck and shoulders following."""
+"""Turns the head as one solid, on a neck and shoulders that carry it."""
 
 import math
 
@@ -8,15 +8,17 @@ import numpy as np
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
-from talkinghead.render.head import body
+from talkinghead.render.head import body, trunk
 from talkinghead.render.head.depth import depth_map
 from talkinghead.render.head.flow import backward, enlarged
 from talkinghead.render.head.glasses import find_frame
+from talkinghead.render.head.overhang import continued
 from talkinghead.render.head.reach import reach
+from talkinghead.render.head.swing import MAX_SWING
 from talkinghead.render.kernels.sampling import Texture
 from talkinghead.render.masks import blurred, distance_to, polygon_mask, remap
 from talkinghead.render.plane import FacePlane, Grid, transform
-from talkinghead.render.scene import Picture
+from talkinghead.render.scene import Controls, Picture
 
 FREE_DEG, LIMIT_DEG = 12.0, 16.0  # a single picture does not hold what larger turns would show
 SNUG_DEG = 4.0  # the neck alone takes up a turn this small; a larger one also draws on the collar
@@ -24,12 +26,9 @@ SNUG_ROOM, LOOSE_ROOM = 0.16, 0.5  # eye spans below the jaw that do so
 MAX_SHIFT = 0.35  # eye spans
 CAMERA_DISTANCE = 8.0  # eye spans, for a move toward the camera
 LENS_DISTANCE = 13.0  # the same for the perspective of a turn, which is kept mild
-BODY_FOLLOWS = 0.6  # its share of the head's shift
-BODY_LEANS = 0.1  # its share of the head's turn and tilt
-BREATH_LIFT = 0.018
 HAND_RADIUS = 0.55  # eye spans
-# The eye spans of mirrored hair or shoulder that may move in over the portrait's left and right, top and bottom edges.
-OVERHANG = ((0.08, 0.08), (0.08, 0.08 / 3))
+# The eye spans of made-up hair or shoulder that may move in over the portrait's left and right, top and bottom edges.
+OVERHANG = ((0.14, 0.14), (0.12, 0.06))
 EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
 
 
@@ -73,7 +72,7 @@ def _build(
     hand = None if marked else body.touching_hand(avatar.image, plane)
     if hand is not None:  # it goes along in one piece, and the forearm swings
         ends = grid.index(transform(hand, plane.to_pixels))
-        held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & person & ~solid
+        held = (distance_to(polygon_mask(ends, solid.shape)) * cell < HAND_RADIUS) & ~solid
         level = depth[tuple(ends[1].round().astype(int).clip(0, np.array(solid.shape[::-1]) - 1)[::-1])]
         depth += (level - depth) * smoothstep(distance_to(held) * cell, 0.15, 0)
         solid |= held
@@ -97,7 +96,8 @@ class Head:
         self.seen = np.s_[top:bottom, left:right]  # the same in the avatar
         # For x and then y, how far before and beyond the scene there is something to show.
         self.spare = np.array([(left, width - right), (top, height - bottom)]) + plane.span * np.array(OVERHANG)
-        self.texture = Texture(cut_out, round(2 * np.max(OVERHANG) * plane.span) + 1, plane.span)
+        margin = round(1.3 * np.max(OVERHANG) * plane.span) + 2
+        self.texture = Texture(continued(cut_out, margin, plane.span), margin, plane.span)
         self.span, self.axes = plane.span, plane.placement.rotation
         self.rest = np.radians(attitude_deg(self.axes))
         self.step = max(2, min(round(plane.span / 14), min(width, height) // 4))
@@ -127,10 +127,14 @@ class Head:
             body.bent(fields, solid, alpha > 20, springs * smoothstep(below, 0.6 * room, room))
             for room in (SNUG_ROOM, LOOSE_ROOM)
         )
-        # The shoulders sway about the waist.
-        trunk = np.dstack([np.ones_like(depth), smoothstep(y, bottom, 1), off_axis[..., 0]]) * (1 - loose[..., :1])
-        basis = np.dstack([snug, loose, trunk]) * within[..., None]
-        self.basis = basis.astype(np.float32).reshape(depth.size, -1).T.copy()
+        from_shoulders = (self.points - transform(trunk.SHOULDERS, plane.to_pixels)) / plane.span
+        carried = np.dstack([np.ones_like(depth), from_shoulders]) * (1 - loose[..., :1])
+        basis = np.dstack([snug, loose, carried, body.hanging(plane, places, give) * loose[..., 0]])
+        basis = (basis * within[..., None]).astype(np.float32)  # which also makes the trunk sway about the waist
+        self.basis = basis.reshape(depth.size, -1).T.copy()
+        # For x and then y, the fields where the picture's first and its last edge cut through the head.
+        head = person & solid
+        self.cuts = [[basis[edge][head[edge]] for edge in pair] for pair in ((np.s_[:, 0], np.s_[:, -1]), (0, -1))]
 
     def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """(10, 2): what each of the ten fields adds to the displacement."""
@@ -141,16 +145,32 @@ class Head:
         mix[4:7, 0] = mix[7:, 1] = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
         return mix
 
-    def _displacement(self, pose: np.ndarray, breath: float) -> np.ndarray:
+    def _weights(self, angles: np.ndarray, shift: np.ndarray, breath: float, swing: np.ndarray) -> np.ndarray:
+        """What each field of the basis adds to the displacement."""
+        whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
+        carried = trunk.carriage(angles, shift, shift[2] / CAMERA_DISTANCE, breath) * self.span
+        whole[0, 1] -= 0.6 * trunk.BREATH_LIFT * breath * self.span
+        return np.concatenate([snug, whole - snug, carried, [swing * self.span]], dtype=np.float32)
+
+    def _overshoot(self, weights: np.ndarray) -> np.ndarray:
+        """The shift by which a head that the picture cuts through would move in further than there is of it."""
+        shift = np.zeros(3)
+        for axis, cuts in enumerate(self.cuts):
+            for fields, spare, inward in zip(cuts, self.spare[axis].tolist(), (1, -1), strict=True):
+                moved = float((inward * fields @ weights[:, axis]).max(initial=0))
+                shift[axis] += inward * (moved - spare * math.tanh(moved / spare))
+        return shift * FLIP / self.span
+
+    def _motion(self, controls: Controls) -> np.ndarray:
+        pose, swing = controls.pose, np.zeros(2)
         angles = np.concatenate([_limited(part, FREE_DEG, LIMIT_DEG) for part in (pose[:2], pose[2:3])])
         shift = MAX_SHIFT * np.tanh(pose[3:] / MAX_SHIFT)
-        whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
-        lift = np.array([0, -BREATH_LIFT * breath * self.span])
-        _, yaw, roll = BODY_LEANS * np.radians(angles) * self.span
-        trunk = np.array([BODY_FOLLOWS * whole[0] + lift, [yaw - roll, 0], [0, -0.5 * roll]])
-        whole[0] += 0.6 * lift
-        mix = np.concatenate([snug, whole - snug, trunk], dtype=np.float32)
-        return cv2.merge([weights @ self.basis for weights in mix.T.copy()]).reshape(self.points.shape)
+        if controls.lag is not None:
+            swing = _limited(body.EARS @ controls.lag, 0, MAX_SWING)
+        weights = self._weights(angles, shift, controls.breath, swing)
+        # In a tight crop the head turns in full but travels less, as if the camera followed it.
+        overshoot = self._overshoot(weights)
+        return self._weights(angles, shift - overshoot, controls.breath, swing) if overshoot.any() else weights
 
     def _hold_to_edges(self, flow: np.ndarray) -> None:
         """Where the picture cuts through the person, little lies beyond to move in: they stretch instead."""
@@ -159,14 +179,20 @@ class Head:
         ):
             fade = self.edge_fade[: len(values)]
             for edge, sign, weight in ((0, -1, fade), (-1, 1, fade[::-1])):
-                beyond = np.maximum(sign * values[edge], 0) / spare[edge]
-                values -= weight * (sign * spare[edge] * (beyond - np.tanh(beyond)) * cut[edge])
+                beyond = np.maximum(4 * sign * values[edge] / spare[edge] - 3, 0)  # in its last quarter
+                if beyond.any():
+                    values -= weight * (sign * spare[edge] / 4 * (beyond - np.tanh(beyond)) * cut[edge])
 
-    def sources(self, pose: np.ndarray, breath: float) -> np.ndarray:
+    def sources(self, controls: Controls) -> np.ndarray:
         """For each pixel of the scene's `window`, the place in the avatar that it comes from."""
-        flow = backward(self._displacement(pose, breath), self.step)
+        displacement = cv2.merge([weights @ self.basis for weights in self._motion(controls).T.copy()])
+        flow = backward(displacement.reshape(self.points.shape), self.step)
         self._hold_to_edges(flow)
         return enlarged(flow, self.step, self.seen)
+
+    def shoulders(self, controls: Controls) -> np.ndarray:
+        """The pixels by which they have moved."""
+        return self._motion(controls)[-4]
 
     def draw(self, picture: Picture, sources: np.ndarray) -> None:
         corner = self.window[0].start, self.window[1].start

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import float32, int32, uint32
 
-from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.core.compile import inline, kernel
 from talkinghead.render.plane import Grid, Layer
 
 Cell = tuple[uint32, uint32, float, float]  # a row and a column, and how far toward the next of each

@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy import float32, int32, uint8, uint16, uint32
 
-from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.core.compile import inline, kernel
 from talkinghead.render.kernels.grid import cell_of, within
 
 POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
@@ -23,20 +23,6 @@ PHASES = 1 << PHASE_BITS
 EVEN = 0x00FF00FF  # two bytes of an RGBA word, which have the room to be multiplied together
 CELL = 0.025  # eye spans: how finely it is known where the texture is clear
 MIN_CELL = 4  # pixels. Two cells around the person also count, which must hold the spline's ripple.
-
-
-def _continued(image: np.ndarray, margin: int) -> np.ndarray:
-    """Where the picture cuts through the person, their mirror image goes on, never wider than the cut."""
-    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)
-    sides = padded, padded[::-1], padded.swapaxes(0, 1), padded.swapaxes(0, 1)[::-1]
-    for side, narrowing in zip(sides, (2, 0, 0, 0), strict=True):  # the crown of a head closes, and a shoulder goes on
-        outward, across = side[margin::-1], np.ones((2 * narrowing + 1, 1), np.uint8)
-        alpha = outward[..., 3:].astype(np.float32)
-        allowed = alpha.copy()
-        for row in range(1, margin + 1):
-            allowed[row] = np.minimum(alpha[row], cv2.erode(allowed[row - 1], across))
-        outward[:] = (outward * (allowed / np.maximum(alpha, 1))).round()
-    return padded
 
 
 def _weights() -> np.ndarray:
@@ -49,12 +35,12 @@ def _weights() -> np.ndarray:
 
 class Texture:
     def __init__(self, image: np.ndarray, margin: int, span: float) -> None:
-        """`image` is premultiplied RGBA. It is continued for `margin` pixels beyond its edges."""
+        """`image` is premultiplied RGBA. Places count from `margin` pixels inside its edges."""
         self.cell = cell = max(MIN_CELL, round(CELL * span))
-        near = cv2.dilate((image[..., 3] > 0).view(uint8), np.ones((5 * cell, 5 * cell), uint8))
+        near = cv2.dilate((image[..., 3] > 0).view(uint8), np.ones((5 * cell, 5 * cell), uint8))[margin:, margin:]
         self.cells = np.pad(near, (0, cell), "edge")[cell // 2 :: cell, cell // 2 :: cell].copy()
         # The spline cannot be read at its very border.
-        image = cv2.copyMakeBorder(_continued(image, margin), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+        image = cv2.copyMakeBorder(image, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
         self.margin = margin + 2
         taps = POLE ** np.abs(np.arange(-9, 10))
         taps /= taps.sum()

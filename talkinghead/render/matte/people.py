@@ -90,6 +90,12 @@ def _parted(avatar: Avatar) -> tuple[np.ndarray, np.ndarray, float]:
     return own, theirs & ~own, max(span for _, span in faces)
 
 
+def territory(avatar: Avatar) -> np.ndarray:
+    """How many eye spans nearer each pixel is to the speaker than to anyone else."""
+    own, theirs, span = _parted(working(avatar, _span(avatar.points[lm.OVAL, :2]), WORKING)[0])
+    return resized((distance_to(theirs) - distance_to(own)) / np.float32(span), avatar.image.shape[1::-1])
+
+
 def without_others(avatar: Avatar) -> Avatar:
     """The avatar with the people whose faces are its `others` painted out. The speaker's pixels stay as they are."""
     if not avatar.others:

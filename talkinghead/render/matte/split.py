@@ -74,21 +74,27 @@ def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
     span *= small.shape[1] / image.shape[1]
     away = distance_to(resized((matte > 0.2).astype(np.float32), small.shape[1::-1]) > 0) / span
     detail = np.abs(small - blurred(small, 2)).max(2, keepdims=True)
-    busy = spread(cv2.dilate(detail, np.ones((5, 5), np.uint8))[..., None], away > PLAIN_REACH)[..., 0]
-    reach = 0.03 + (PLAIN_REACH - 0.03) * smoothstep(cv2.dilate(busy, np.ones((9, 9), np.uint8)), 4, 2)
+    # In a tight crop all the background is near the person, and some must be left to fill the hole from.
+    furthest = min(PLAIN_REACH, 0.5 * away.max())
+    busy = spread(cv2.dilate(detail, np.ones((5, 5), np.uint8))[..., None], away > furthest)[..., 0]
+    reach = 0.03 + (furthest - 0.03) * smoothstep(cv2.dilate(busy, np.ones((9, 9), np.uint8)), 4, 2)
     return resized(away - reach, image.shape[1::-1]) < 0
+
+
+def lifted_off(image: np.ndarray, plate: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    """Premultiplied RGBA that gives the image when it is laid over the plate."""
+    seen, behind = image.astype(np.float32), plate.astype(np.float32)
+    # Whatever the plate lacks goes with the layer, at no less than the opacity that it needs to show.
+    needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
+    alpha = np.ceil(255 * np.maximum(matte, np.maximum.reduce(cv2.split(needed)))[..., None])
+    return np.dstack([seen - behind * (1 - alpha / 255), alpha]).round().clip(0, 255).astype(np.uint8)
 
 
 def _lifted(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
     """The person as premultiplied RGBA, and the background with them painted out. Together they give the picture."""
     hole = _hole(image, matte, span)
     plate = painted_out(image, hole, span)
-    seen, behind = image.astype(np.float32), plate.astype(np.float32)
-    # Whatever the plate lacks goes with the person, at no less than the opacity that it needs to show.
-    needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
-    alpha = np.maximum(smoothstep(matte, 0.1, 0.7) * hole, np.maximum.reduce(cv2.split(needed)))[..., None]
-    alpha = np.ceil(255 * alpha)
-    return np.dstack([seen - behind * (1 - alpha / 255), alpha]).round().clip(0, 255).astype(np.uint8), plate
+    return lifted_off(image, plate, smoothstep(matte, 0.1, 0.7) * hole), plate
 
 
 def split(

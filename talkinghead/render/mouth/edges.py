@@ -143,3 +143,10 @@ def find_lips(plane: FacePlane, image: np.ndarray) -> Lips:
     # The sides of a gape are steep, and there a margin above and below is no margin at all.
     xs = xs + np.linspace(-1, 1, COLUMNS) * 0.025 * smoothstep(np.array(meshed.gap), 0.25, 0.5)
     return Lips(np.column_stack([xs, middle - half]), np.column_stack([xs, middle + half]))
+
+
+def darkest_inside(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray:
+    """The colour of the darkest twentieth of what lies between the lips, or black if they are closed."""
+    grid = Grid.around(plane.points[lm.LIPS], 0.02, STEP)
+    inside = plane.crop(image, grid).clip(0, 1)[coverage(grid.ys[:, None], *lips.heights(grid.xs), STEP) > 0.5]
+    return inside[np.argsort(inside.sum(1))[: len(inside) // 20]].mean(0) if len(inside) >= 20 else 0 * image[0, 0]

@@ -1,112 +1,132 @@
-"""Lays cavity, tongue and teeth between the lips, pixel by pixel, and lights the lips' edges."""
+"""Applies a look pixel by pixel: its flow to the skin, and its light to sharp skin, teeth and tongue.
+
+training/mouth/film.py does the same, so a change here belongs there too.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.core.compile import inline, kernel
 from talkinghead.render.kernels.grid import cell_at, ease, premultiplied, value
+from talkinghead.render.mouth.look import (
+    CORNER,
+    FLESH,
+    FLOW,
+    LOWER,
+    NEAR,
+    OVERBITE,
+    OVERBITE_SHADE,
+    RIM,
+    RIM_REACH,
+    SHADOW,
+    SHADOW_REACH,
+    SWELL,
+    SWELL_REACH,
+    TEETH,
+    THROAT,
+    WET,
+    WET_REACH,
+)
 from talkinghead.render.plane import Layer
-from talkinghead.render.skin.backward import beside_lips, heights_at
+from talkinghead.render.skin.backward import below, beside_lips, heights_at, step_at
 
-Colour = tuple[float, float, float]
+OFF_TONGUE = 0.8  # taken from the odds of flesh beside the tongue's layer, which gives the tongue an outline
 
 
 class Interior(NamedTuple):
-    """What a portrait's mouth is made of. Colours run from 0 to 1."""
+    """What a portrait's mouth is made of. The colours of its layers are factors of the network's."""
 
     upper_row: Layer
     lower_row: Layer
     tongue: Layer
-    enamel: Colour
-    flesh: Colour
-    wet_lip: Colour
-    seam_shade: Colour
-    seam: bool  # whether the lips need the shadow of a seam. Those that the portrait has closed bring their own
-    softness: float
-    monochrome: float
+    softness: float  # half the width of the picture's edges, in eye spans
 
 
 class Moment(NamedTuple):
     """The mouth in one frame."""
 
     edges: Layer
-    light: Layer  # the shade of the teeth, then the colour of the cavity
+    look: Layer
     jaw: tuple[float, float]
+    teeth_shown: float
     tongue_drop: float
-    tongue_seen: float
-    let_in: float  # the share of the light that gets past the lips
+    tongue_odds: float  # added to the network's, where the tongue's layer is
+    tongue_out: float  # how much of the lower teeth it hides
+
+
+@kernel
+def follow(flow: Layer, edges: Layer, look: Layer, places: np.ndarray, steps: np.ndarray) -> None:
+    """Fills `steps` with the way from each of (rows, columns, 2) places to its skin: the look's, and then `flow`."""
+    for row in range(places.shape[0]):
+        for column in range(places.shape[1]):
+            x, y = float(places[row, column, 0]), float(places[row, column, 1])
+            beside, side = beside_lips(edges, x), below(edges, x, y)
+            if y < look.top:
+                steps[row, column, 0], steps[row, column, 1] = step_at(flow, x, y, side)
+                continue
+            cell, (upper, lower) = cell_at(look, x, y), heights_at(edges, x)
+            to_x, to_y = x + value(look, cell, FLOW), y + value(look, cell, FLOW + 1)
+            away = math.sqrt(max(upper - y, y - lower, 0.0) ** 2 + max(beside, 0.0) ** 2)
+            if away < 5 * SWELL_REACH:
+                to_y += (2 * side - 1) * value(look, cell, SWELL) * math.exp(-away / SWELL_REACH)
+                # Beyond a lip's edge, the portrait has its other lip, or its teeth.
+                upper, lower = heights_at(edges, to_x)
+                kept = (1 - side) * min(to_y, upper) + side * max(to_y, lower)
+                to_y += (kept - to_y) * min(max(-beside / CORNER, 0.0), 1.0)
+            across, down = step_at(flow, to_x, to_y, side)
+            steps[row, column, 0], steps[row, column, 1] = to_x - x + across, to_y - y + down
 
 
 @inline
-def _teeth(mouth: Interior, now: Moment, x: float, y: float) -> tuple[float, float, float, float]:
-    # Upper teeth belong to the skull, so they follow the head and not the lip.
+def _teeth(
+    mouth: Interior, now: Moment, x: float, y: float, dimmer: float, tip: float
+) -> tuple[float, float, float, float]:
+    """Premultiplied. The upper row belongs to the skull, and the tongue's `tip` hides that much of the lower."""
     red, green, blue, alpha = premultiplied(mouth.upper_row, x, y)
     lower = premultiplied(mouth.lower_row, x - now.jaw[0], y - now.jaw[1])
-    shown = (1 - alpha) * (1 - 0.5 * premultiplied(mouth.upper_row, x, y - 0.01)[3])
-    return red + lower[0] * shown, green + lower[1] * shown, blue + lower[2] * shown, alpha + lower[3] * (1 - alpha)
-
-
-@inline
-def _inside(mouth: Interior, now: Moment, x: float, y: float, upper: float, lower: float, colour: np.ndarray) -> None:
-    # Lips shade what is behind them, the more as they stand out, and little light gets through a slit.
-    lit = now.let_in * ease(lower - upper, 0.0, 0.016)
-    lit *= (1 - 0.6 * math.exp(min(upper - y, 0.0) / 0.009)) * (1 - 0.7 * math.exp(min(y - lower, 0.0) / 0.011))
-    lit *= 1 - 0.8 * ease(beside_lips(now.edges, x), -0.12, -0.015)  # the arch of teeth curves away behind the corners
-    cell = cell_at(now.light, x, y)
-    tongue = premultiplied(mouth.tongue, x - now.jaw[0], y - now.jaw[1] - now.tongue_drop)
-    teeth = _teeth(mouth, now, x, y)
-    # What light is left in a shadow has bounced off lips.
-    light = max(value(now.light, cell, 0) * lit, 1e-3)
-    bounced = min(light, 1.0) ** 0.11
-    tint = (1.0, bounced * bounced, bounced * bounced * bounced)
-    for channel in range(3):
-        cavity = value(now.light, cell, channel + 1)
-        flesh = max(tongue[channel] * mouth.flesh[channel] * now.tongue_seen * lit, cavity * tongue[3])
-        behind = (cavity * (1 - tongue[3]) + flesh) * (1 - teeth[3] * lit)
-        colour[channel] = behind + teeth[channel] * mouth.enamel[channel] * light * tint[channel]
-
-
-@inline
-def _seam_depth(mouth: Interior, now: Moment, x: float, y: float, upper: float, lower: float) -> float:
-    """Lips that the portrait had apart gain the shadow of a seam."""
-    middle = (upper + lower) / 2
-    off_lips = max(min(upper, middle) - y, 1.5 * (y - max(lower, middle)), 0.0) / (mouth.softness + 0.003)
-    if not mouth.seam or off_lips > 6:
-        return 0.0
-    depth = ease(beside_lips(now.edges, x), 0.01, -0.02) * math.exp(-off_lips)
-    return depth * (1 - 0.5 * ease(lower - upper, 0.02, 0.08))
-
-
-@inline
-def _lower_rim(mouth: Interior, y: float, upper: float, lower: float) -> tuple[float, float]:
-    """How wet and how shaded the lower lip is. As it leaves the upper it loses their seam, and turns from the light."""
-    if not lower - 0.01 < y < lower + 0.07:
-        return 0.0, 0.0
-    near = math.exp(min(lower - y, 0.0) / 0.012)
-    wet = 0.0 if mouth.seam else 0.4 * ease(lower - upper, 0.012, 0.06)
-    return wet * near, 0.65 * ease(lower - upper, 0.003, 0.025) * near
+    seen = (1 - alpha) * (1 - tip)
+    lit = seen * dimmer * (1 - OVERBITE_SHADE * premultiplied(mouth.upper_row, x, y - OVERBITE)[3])
+    return red + lower[0] * lit, green + lower[1] * lit, blue + lower[2] * lit, alpha + lower[3] * seen
 
 
 @kernel
 def paint(pixels: np.ndarray, places: np.ndarray, mouth: Interior, now: Moment) -> None:
     """Paints into RGB `pixels`, which lie at `places` of the face plane."""
-    inside, half = np.zeros(3), mouth.softness / 2
+    soft, look = mouth.softness, now.look
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
-            upper, lower = heights_at(now.edges, x)
-            opening = max(min(y + half, lower) - max(y - half, upper), 0.0) / mouth.softness
-            depth = _seam_depth(mouth, now, x, y, upper, lower)
-            wet, shade = _lower_rim(mouth, y, upper, lower)
-            if opening + depth + wet + shade == 0:
+            (upper, lower), beside = heights_at(now.edges, x), beside_lips(now.edges, x)
+            inward = min(y - upper, lower - y)
+            if max(-inward, beside) > WET_REACH:
                 continue
+            cell = cell_at(look, x, y)
+            swell = value(look, cell, SWELL)
+            outside = math.sqrt(min(inward - swell, 0.0) ** 2 + max(beside, 0.0) ** 2)
+            rim = math.exp(value(look, cell, RIM) * math.exp(-outside / (RIM_REACH + soft / 3)))
+            wet = value(look, cell, WET) * max(1 - outside / WET_REACH, 0.0) ** 2
+            opening = max(ease(y - upper - swell, -soft, soft) - ease(y - lower + swell, -soft, soft), 0.0)
+            opening *= min(max(-beside / CORNER, 0.0), 1.0)
+            tongue = teeth = (0.0, 0.0, 0.0, 0.0)
+            near = shadow = under = 0.0
             if opening > 0:
-                _inside(mouth, now, x, y, upper, lower, inside)
-            grey = (inside[0] + inside[1] + inside[2]) / 3
+                tongue = premultiplied(mouth.tongue, x - now.jaw[0], y - now.tongue_drop)
+                teeth = _teeth(mouth, now, x, y, value(look, cell, LOWER), now.tongue_out * tongue[3])
+                shadow = math.exp(value(look, cell, SHADOW) * math.exp(min(swell - inward, 0.0) / SHADOW_REACH))
+                above = (
+                    premultiplied(mouth.upper_row, x, y - 0.008)[3] + premultiplied(mouth.upper_row, x, y - 0.018)[3]
+                )
+                under = (0.9 - 0.2 * above) * shadow  # the light on the tongue
+                near = 1 / (1 + math.exp(OFF_TONGUE - value(look, cell, NEAR) - now.tongue_odds * tongue[3]))
             for channel in range(3):
-                lip = pixels[row, column, channel] / 255 * (1 - depth * mouth.seam_shade[channel])
-                lip = (lip + wet * max(mouth.wet_lip[channel] - lip, 0.0)) * (1 - shade)
-                colour = min(inside[channel] + mouth.monochrome * (grey - inside[channel]), 1.0)
-                pixels[row, column, channel] = max(255 * (lip + opening * (colour - lip)) + 0.5, 0.0)
+                flesh = value(look, cell, FLESH + channel)
+                colour = pixels[row, column, channel] / 255 * rim
+                colour += wet * (flesh - colour)
+                if opening > 0:
+                    behind = near * flesh * (1 - tongue[3] + tongue[channel] * under)
+                    behind += (1 - near) * value(look, cell, THROAT + channel)
+                    lit = teeth[channel] * value(look, cell, TEETH + channel) * shadow
+                    colour += opening * (behind + now.teeth_shown * (lit - behind * teeth[3]) - colour)
+                pixels[row, column, channel] = min(255 * colour + 0.5, 255.0)

@@ -1,54 +1,78 @@
-"""The painter's light inside one portrait's mouth.
-
-It changes slowly with the mouth's shape. So the painter sees a range of shapes once, in one batch, and each frame
-blends the nearest. That costs a frame next to nothing, and cannot flicker.
-"""
-
-from collections.abc import Callable
+"""Runs the look's network for one portrait."""
 
 import numpy as np
 
-from talkinghead.core.take.curves import SHAPES
-from talkinghead.face.rig import sides
-from talkinghead.render.kernels.grid import Blend
-from talkinghead.render.mouth.edges import Lips
-from talkinghead.render.mouth.painter import canvas
-from talkinghead.render.plane import Layer
-from talkinghead.render.skin.flow import Expression, Skin
+from talkinghead.core.compile import kernel
+from talkinghead.face import landmarks as lm
+from talkinghead.face.geometry import smoothstep
+from talkinghead.render.kernels.convolution import sigmoid
+from talkinghead.render.kernels.grid import cell_at, value
+from talkinghead.render.masks import blurred
+from talkinghead.render.mouth import look
+from talkinghead.render.mouth.look import FLESH, FLOW, GAIN, TEETH, THROAT, WET, Look
+from talkinghead.render.mouth.quick import QuickLook
+from talkinghead.render.plane import FacePlane, Grid, Layer
+from talkinghead.render.skin.backward import beside_lips, heights_at
 
-OPENINGS = (0.12, 0.3, 0.55, 0.85, 1.3, 2.0, 3.0)  # multiples of OPEN
-OPEN = {"jawOpen": 0.26, "mouthUpperUp": 0.35, "mouthLowerDown": 0.35}
-WIDTHS: tuple[dict[str, float], ...] = ({"mouthPucker": 0.45}, {}, {"mouthSmile": 0.45, "mouthStretch": 0.2})
-RELAXED = 0.7
-
-
-def _shapes(opening: float, width: dict[str, float]) -> np.ndarray:
-    # Beyond ordinary speech, it is the jaw that opens further.
-    values = {name: full * (opening if name == "jawOpen" else min(opening, 1.1)) for name, full in OPEN.items()} | width
-    shapes = np.zeros(len(SHAPES), np.float32)
-    for name, amount in values.items():
-        shapes[[SHAPES.index(side) for side in sides(name)]] = amount
-    return shapes
-
-
-def _width(lips: Lips) -> float:
-    return float(lips.upper[-1, 0] - lips.upper[0, 0])
-
-
-def _shares(x: float, xs: np.ndarray) -> np.ndarray:
-    """The weight of each of the rising `xs` in a linear interpolation at x."""
-    steps = np.arange(len(xs))
-    return np.maximum(1 - np.abs(steps - np.interp(x, xs, steps)), 0)
+# Most of the footage is blurred, which greys a throat and dims teeth. This is nearer to the sharpest of it.
+STYLE = (-0.5, 0.2, 0.35)
+WETNESS = 0.5  # of what the network gives. The rest is that blur again, and melts a lip into the teeth behind it
+# Blur dims teeth in a narrow opening too, and evens them out. The front ones are lifted, toward a ceiling above which
+# their gloss would burn out. FRONT is their half width in eye spans.
+SIDE_EXPOSURE, FRONT_EXPOSURE, FRONT, BRIGHTEST = 0.8, 1.6, 0.15, 0.85
 
 
 class Lighting:
-    def __init__(self, skin: Skin, paint: Callable[[list[Expression]], np.ndarray]) -> None:
-        """`paint` gives (expressions, rows, columns, channels), each on the canvas of its lips."""
-        poses = [skin.express(_shapes(opening, width), RELAXED) for width in WIDTHS for opening in OPENINGS]
-        self.lights = Blend(canvas(skin.lips), paint(poses), 0)
-        gaps, widths = np.array([(pose.lips.gap, _width(pose.lips)) for pose in poses]).T.reshape(2, len(WIDTHS), -1)
-        self.gaps, self.widths = np.sort(gaps), np.sort(np.median(widths, 1))
+    def __init__(self, network: Look, plane: FacePlane, image: np.ndarray) -> None:
+        self.light, self.grid = look.light_of(plane, image), look.canvas(plane.points)
+        self.network, self.points = QuickLook(network, self.light, STYLE), self.grid.points()
+        around = Grid.around(self.grid.corners(), 0.25, look.STEP / 2)
+        on_face = smoothstep(blurred(around.mask(plane.points[lm.OVAL]).astype(np.float32), 4), 0.1, 0.7)
+        self.picture = around.layer(np.dstack([blurred(plane.crop(image, around).clip(0, 1), 0.4), on_face]))
+        front = np.exp(-np.square((self.grid.xs - self.grid.xs.mean()) / FRONT))
+        self.exposure = SIDE_EXPOSURE + (FRONT_EXPOSURE - SIDE_EXPOSURE) * front
+        usual = np.exp(self.network.mixing[3, :, -1]) + self.network.black[:3]
+        self.brightest = min(1.15 * float(usual.max()), BRIGHTEST)
+        blackest = np.quantile(image[::4, ::4], 0.002, (0, 1)) / 255
+        self.least_throat = np.minimum(blackest, self.light[look.BLACK]).astype(np.float32)
 
-    def of(self, lips: Lips) -> Layer:
-        weights = _shares(_width(lips), self.widths)[:, None] * [_shares(lips.gap, gaps) for gaps in self.gaps]
-        return canvas(lips).layer(self.lights.of(weights.ravel()).values)
+    def __call__(self, edges: Layer, rows: tuple[Layer, Layer], jaw: tuple[float, float], flow: np.ndarray) -> Layer:
+        """The look, from the lips, the alpha of each row of teeth, and the skin's backward flow on the canvas."""
+        picture, guide = np.empty((*flow.shape[:2], 4), np.float32), np.empty((*flow.shape[:2], 7), np.float32)
+        _lay_out(self.points, self.picture, edges, *rows, jaw, flow, picture, guide)
+        values = self.network(picture, guide)
+        _expose(values, picture, self.exposure, self.brightest, self.least_throat)
+        return self.grid.layer(values)
+
+
+@kernel
+def _lay_out(
+    points: np.ndarray, portrait: Layer, edges: Layer, upper_row: Layer, lower_row: Layer, jaw: tuple[float, float],
+    flow: np.ndarray, picture: np.ndarray, guide: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(points.shape[0]):
+        for column in range(points.shape[1]):
+            x, y, told = float(points[row, column, 0]), float(points[row, column, 1]), guide[row, column]
+            upper, lower = heights_at(edges, x)
+            told[0], told[1], told[2] = y - upper, lower - y, beside_lips(edges, x)
+            told[3] = value(upper_row, cell_at(upper_row, x, y), 0)
+            told[4] = value(lower_row, cell_at(lower_row, x - jaw[0], y - jaw[1]), 0)
+            told[5], told[6] = flow[row, column, 0], flow[row, column, 1]
+            cell = cell_at(portrait, x + told[5], y + told[6])
+            for channel in range(4):
+                picture[row, column, channel] = value(portrait, cell, channel)
+
+
+@kernel
+def _expose(values: np.ndarray, picture: np.ndarray, exposure: np.ndarray, brightest: float, least: np.ndarray) -> None:
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            # A collar and the background keep their place and their light.
+            made, on_face = values[row, column], picture[row, column, 3]
+            made[FLOW], made[FLOW + 1] = on_face * made[FLOW], on_face * made[FLOW + 1]
+            made[WET] *= WETNESS
+            level = max(made[TEETH], made[TEETH + 1], made[TEETH + 2]) / brightest + 1e-3
+            lift = (2 * sigmoid(2 * exposure[column] * level) - 1) / level
+            for n in range(3):
+                made[GAIN + n], made[TEETH + n] = 1 + (made[GAIN + n] - 1) * on_face, made[TEETH + n] * lift
+                made[FLESH + n], made[THROAT + n] = max(made[FLESH + n], least[n]), max(made[THROAT + n], least[n])

@@ -1,29 +1,46 @@
-"""Fills the opening between the lips: the rows of teeth, coloured by the painter, in front of its cavity."""
+"""A human mouth: the networks move and light the lower face, around rows of teeth that keep their own edges."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
-import torch
 
-from talkinghead.core.models.inference import inference
 from talkinghead.face import landmarks as lm
 from talkinghead.face.rig import Rig
 from talkinghead.render.kernels.grid import eased
-from talkinghead.render.masks import grey, remap
-from talkinghead.render.mouth import interior
-from talkinghead.render.mouth.edges import COLUMNS, Lips, enamel, find_lips, lip_colour
+from talkinghead.render.masks import blurred
+from talkinghead.render.mouth import interior, look
+from talkinghead.render.mouth.edges import COLUMNS, Lips, darkest_inside, find_lips
 from talkinghead.render.mouth.finish import Finish
+from talkinghead.render.mouth.interior import Interior
 from talkinghead.render.mouth.lighting import Lighting
-from talkinghead.render.mouth.painter import STEP, Painter, canvas, guides, light_of
-from talkinghead.render.mouth.teeth import biting_edge, flesh_colour, modelled_row, modelled_tongue, own_row
-from talkinghead.render.plane import FacePlane, Grid, transform
+from talkinghead.render.mouth.look import Look
+from talkinghead.render.mouth.shape import Shape
+from talkinghead.render.mouth.teeth import biting_edge, modelled_row, modelled_tongue, own_row
+from talkinghead.render.plane import FacePlane, Grid, Layer, pixel_places
+from talkinghead.render.skin.backward import edges_of
 from talkinghead.render.skin.flow import Expression, Skin
 
-# Below the line of closed lips, in eye spans.
-UPPER_EDGE, LOWER_EDGE = 0.038, 0.012
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-WET_LIP = np.array([1, 0.85, 0.88], np.float32)
-PINKEST = np.array([1, 0.94, 0.9], np.float32)  # enamel, over ivory in the same light
-THROAT = np.array([1.1, 0.85, 0.85], np.float32)
-SEAM_SHADE = np.array([0.55, 0.66, 0.66], np.float32)  # between lips that the portrait had apart
+UPPER_EDGE = 0.038  # eye spans below the seam of closed lips, where a smile's upper teeth end
+LONGEST_TEETH = 0.052
+SEEN_THROAT = 0.7  # of the darkest colour in a filmed mouth: a wider one may be darker, but not much
+SOFTNESS = 2.5  # half the width of an edge in a mouth, over the spread of the picture's sharpest edges
+
+
+@dataclass(frozen=True)
+class Composed(Expression):
+    look: Layer
+    canvas: Grid
+
+    def light(self, pixels: np.ndarray, places: np.ndarray) -> None:
+        """Lights the skin in RGB `pixels`. `places` are those of the face plane at a smaller copy of them."""
+        gain = self.canvas.sample(np.ascontiguousarray(self.look.values[..., look.GAIN : look.RIM]), places)
+        cv2.multiply(pixels, cv2.resize(gain, pixels.shape[1::-1]), pixels, dtype=cv2.CV_8U)
+
+    def flow_at(self, places: np.ndarray) -> np.ndarray:
+        steps = np.empty(places.shape, np.float32)
+        interior.follow(self.flow, self.edges, self.look, np.ascontiguousarray(places, np.float32), steps)
+        return steps
 
 
 def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
@@ -34,109 +51,74 @@ def upper_lip_share(lips: Lips, biting: np.ndarray | None) -> float:
     return float(np.clip((shown - UPPER_EDGE) / lips.gap, 0.1, 0.45))
 
 
-def _whites(plane: FacePlane, image: np.ndarray) -> float:
-    """The grey level of the whites of the eyes, short of their catchlights."""
-    lids = ((lm.RIGHT_UPPER_LID, lm.RIGHT_LOWER_LID), (lm.LEFT_UPPER_LID, lm.LEFT_LOWER_LID))
-    upper, lower = plane.points[np.array(lids)[..., 1:-1]].swapaxes(0, 1).reshape(2, -1, 2)
-    places = upper + np.linspace(0.4, 0.8, 5)[:, None, None] * (lower - upper)
-    return float(np.quantile(grey(remap(image, transform(places, plane.to_pixels))), 0.9)) / 255
+def _coarse_alpha(row: Layer) -> Layer:
+    """With a clear rim, since a layer's edge goes on beyond it."""
+    alpha = np.pad(blurred(row.values[..., 3], 0.3 * look.STEP * row.density)[1:-1, 1:-1], 1)
+    return row._replace(values=alpha[..., None].astype(np.float32))
 
 
 class Mouth:
-    extent = np.empty((0, 2))  # what it paints besides its lips
+    interior: Interior
+    nose: np.ndarray
+    has_teeth: bool  # the portrait's own
+    darkest: np.ndarray
 
-    def __init__(self, painter: Painter, plane: FacePlane, image: np.ndarray, rig: Rig) -> None:
+    def __init__(
+        self, shape: Shape, network: Look, plane: FacePlane, image: np.ndarray, rig: Rig, other: "Mouth | None" = None
+    ) -> None:
+        """`other` is from another picture of the same person, which may show the teeth that this one does not."""
         lips = find_lips(plane, image)
         biting = biting_edge(plane, image, lips)
-        self.skin = Skin(plane, lips, rig, upper_lip_share(lips, biting), image)
+        self.skin = Skin(plane, lips, rig, shape, upper_lip_share(lips, biting), image)
+        self.lighting, self.extent = Lighting(network, plane, image), np.empty((0, 2))  # it paints only at the lips
+        grid, light = self.lighting.grid, self.lighting.light
+
         closed, finish = self.skin.closed, Finish(plane, image)
-        self.painter, self.light = painter, light_of(plane, image)
-        (left, top), (right, bottom) = lips.upper.min(0) - 0.45, lips.lower.max(0) + 0.5
-        self.around = Grid.over(left, top, right, bottom, STEP)
-        self.picture = plane.crop(image, self.around)
-        middle = np.array([closed.upper[:, 0].mean(), closed.upper[COLUMNS // 2 - 4 : COLUMNS // 2 + 5, 1].mean()])
+        seam = np.array([closed.upper[:, 0].mean(), closed.upper[COLUMNS // 2 - 4 : COLUMNS // 2 + 5, 1].mean()])
         # The front teeth stand ahead of the mouth's corners, which shows when the head is turned.
-        middle[0] += 0.1 * plane.projection[2, 0]
-        self.enamel = self._enamel(closed, middle)
-        self.level = float(self.enamel @ LUMA)
-        # The painter dims teeth with the skin. The whites of the eyes tell how much light there really is.
-        self.enamel *= np.clip(0.85 * _whites(plane, image) / self.level, 1, 1.35)
-        self.lower_row = modelled_row(plane, finish, middle + (0, LOWER_EDGE), lower=True)
-        if biting is None:
-            self.upper_row = modelled_row(plane, finish, middle + (0, UPPER_EDGE), lower=False)
+        seam[0] += 0.1 * plane.projection[2, 0]
+        flesh = light[look.LIPS] / (light[look.WHITES] + 0.02)
+        gums, (upper_edge, lower_edge) = 0.85 * flesh / (flesh.max() + 1e-6), self.skin.teeth_edges
+        lower_row = modelled_row(plane, finish, seam + (0, lower_edge), gums, lower=True)
+        self.nose, self.has_teeth = plane.points[lm.NOSE_BASE], biting is not None
+        self.darkest = darkest_inside(plane, image, lips)
+        if other:
+            np.maximum(self.lighting.least_throat, SEEN_THROAT * other.darkest, out=self.lighting.least_throat)
+        if other and other.has_teeth:
+            (across, down), row = (self.nose - other.nose).tolist(), other.interior.upper_row
+            # A closed bite can pass for one tall row, so no more of it is kept than anyone shows.
+            longest = modelled_row(plane, finish, seam + (0, LONGEST_TEETH), gums, lower=False)
+            places = pixel_places(row.values.shape) / row.density
+            row = row._replace(left=row.left + across, top=row.top + down)
+            upper_row = row._replace(values=row.values * longest.at(places + (row.left, row.top))[..., 3:])
+        elif biting is None:
+            upper_row = modelled_row(plane, finish, seam + (0, upper_edge), gums, lower=False)
         else:
-            grid = canvas(lips)
-            picture = plane.crop(image, grid)
-            guide = guides(lips, grid, enamel(picture, lip_colour(plane, picture, grid)))
-            teeth = self._shade(self._colours([picture], [guide])[0][0])[..., None] * self.enamel
-            self.upper_row = own_row(plane, image, lips, biting, grid.layer(teeth))
-            # Both rows are the same person's.
-            own = self.upper_row.at((biting[12:-12] - (0, 0.02))[None])[0]
-            self.lower_row.values[..., :3] *= (np.median(own[:, :3] / own[:, 3:].clip(0.1), 0) / 1.05).clip(0.7, 1.3)
-        self.lighting = Lighting(self.skin, self._painted)
-        monochrome = eased(float(np.ptp(self.light[:3])), 0.04, 0.01)
-        lip = np.median(self.around.sample(self.picture, (lips.lower[10:-10] + (0, 0.03))[None])[0], 0)
-        self.interior = interior.Interior(
-            upper_row=self.upper_row,
-            lower_row=self.lower_row,
-            tongue=modelled_tongue(plane, finish, middle + (0, LOWER_EDGE)),
-            enamel=tuple(self.enamel.tolist()),
-            flesh=tuple(flesh_colour(self.light).tolist()),
-            wet_lip=tuple((0.85 * lip * WET_LIP ** (1 - monochrome)).tolist()),
-            seam_shade=tuple((SEAM_SHADE + monochrome * (SEAM_SHADE.mean() - SEAM_SHADE)).tolist()),
-            seam=lips.gap > 0,
-            softness=float(max(1.3 / plane.span, 2.6 * finish.blur, 0.004)),
-            monochrome=monochrome,
-        )
+            shown = grid.ys[:, None] < np.interp(grid.xs, *biting.T)
+            lit = self.lighting(edges_of(lips), (grid.layer(shown), grid.layer(~shown)), (0.0, 0.0), 0 * grid.points())
+            upper_row = own_row(plane, image, lips, biting, grid.layer(lit.values[..., look.TEETH : look.NEAR]))
+            own = upper_row.at((biting[12:-12] - (0, 0.02))[None])[0]  # both rows are the same person's
+            tint = np.median(own[:, :3] / own[:, 3:].clip(0.1), 0).clip(0.1)
+            lower_row.values[..., :3] *= (tint / tint.mean()).clip(0.75, 1.25) * tint.mean().clip(0.7, 1.3)
+        tongue = modelled_tongue(plane, finish, seam + (0, lower_edge))
+        softness = float(max(1 / plane.span, SOFTNESS * finish.blur, 0.003))
+        self.interior = Interior(upper_row, lower_row, tongue, softness)
+        # The network is told where the teeth are as coarsely as it was in training.
+        self.rows = _coarse_alpha(upper_row), _coarse_alpha(lower_row)
 
-    def _enamel(self, closed: Lips, middle: np.ndarray) -> np.ndarray:
-        """The colour that the painter gives a plain band of teeth. From frame to frame only its shade changes."""
-        bulge = np.outer(np.sin(np.linspace(0, np.pi, COLUMNS)) ** 0.7, (0, 1))
-        lips = Lips(closed.upper - 0.02 * bulge, closed.lower + 0.07 * bulge)
-        grid = canvas(lips)
-        guide = guides(lips, grid, np.ones((grid.rows, grid.columns)))
-        teeth = self._colours([self.around.sample(self.picture, grid.points())], [guide])[0][0]
-        colour = grid.sample(teeth, (middle + np.outer(np.linspace(-0.1, 0.1, 7), (1, 0)) + (0, 0.025))[None])
-        # On dark skin it leans to lavender. Teeth are never much cooler than the face, nor as pink as it.
-        ivory = colour[0].mean(0)[0] * ((self.light[:3] + 0.01) / (self.light[0] + 0.01)) ** np.array([0, 0.12, 0.23])
-        return np.clip(colour[0].mean(0), ivory * PINKEST, ivory).astype(np.float32)
+    def express(self, shapes: np.ndarray, relaxed: float) -> Composed:
+        meshed, points = self.skin.express(shapes, relaxed), self.lighting.points
+        meshed.jaw[1] += 0.04 * meshed.rounding  # a pout hides the lower row
+        lit = self.lighting(meshed.edges, self.rows, tuple(meshed.jaw.tolist()), meshed.flow_at(points))
+        return Composed(**vars(meshed), look=lit, canvas=self.lighting.grid)
 
-    def _shade(self, teeth: np.ndarray) -> np.ndarray:
-        return (teeth @ LUMA / self.level) ** 0.4
-
-    def _colours(self, pictures: list[np.ndarray], guide: list[np.ndarray]) -> list[np.ndarray]:
-        """The painter's colours of teeth and of cavity, for each picture."""
-        batch = (np.stack(arrays) for arrays in (pictures, guide, [self.light] * len(pictures)))
-        with inference(self.painter.device):
-            colours = self.painter(*(torch.from_numpy(array).to(self.painter.device) for array in batch))
-            return [colour.contiguous().cpu().numpy() for colour in colours]
-
-    def _painted(self, expressions: list[Expression]) -> np.ndarray:
-        """The painter's shade of the teeth and colour of the cavity, on each one's canvas."""
-        pictures, guide = [], []
-        for expression in expressions:
-            grid = canvas(expression.lips)
-            points = grid.points()
-            upper, lower = self.upper_row.at(points)[..., 3], self.lower_row.at(points - expression.jaw)[..., 3]
-            guide.append(guides(expression.lips, grid, upper + lower * (1 - upper)))
-            pictures.append(self.around.sample(self.picture, points + expression.flow_at(points)))
-        teeth, cavity = self._colours(pictures, guide)
-        # Its cavity is a mean of throats and tongues. The tongue has a layer, so only the throat is wanted.
-        brightest = 0.12 * float(self.light[:3] @ LUMA + 0.01)
-        cavity = cavity * THROAT * ((1 + (cavity @ LUMA / brightest) ** 3) ** (-1 / 3))[..., None]
-        return np.concatenate([self._shade(teeth)[..., None], cavity], -1)
-
-    def paint(self, pixels: np.ndarray, places: np.ndarray, expression: Expression) -> None:
+    def paint(self, pixels: np.ndarray, places: np.ndarray, expression: Composed) -> None:
         """Paints into `pixels`, which lie at `places` of the face plane."""
-        gap, (across, drop), out = expression.lips.gap, expression.jaw.tolist(), expression.tongue
-        pout = eased(expression.rounding, 0.4, 1) * eased(gap, 0.16, 0.06)
-        now = interior.Moment(
-            expression.edges,
-            self.lighting.of(expression.lips),
-            jaw=(across, drop),
-            # A tongue stays low as the jaw begins to drop, and is seen only when light gets past the teeth.
-            tongue_drop=0.03 - 0.25 * min(drop, 0.12) - 0.2 * min(out, 0.3),
-            tongue_seen=min(1.0, 0.22 + 0.78 * eased(gap, 0.09, 0.24) + 3 * out),
-            let_in=1 - 0.8 * pout,
-        )
-        interior.paint(pixels, places, self.interior, now)
+        (across, drop), out = expression.jaw.tolist(), expression.tongue
+        # The tongue rises to the upper teeth for "l", and passes over the lower ones for "th".
+        raised = eased(out, 0.02, 0.15)
+        tongue = (1 - raised) * 0.8 * drop + 0.025 + 0.025 * raised, 2.5 + 4 * raised, eased(out, 0.15, 0.27)
+        # Training finds teeth by their colour, so the network never met those that a pout hides in the dark.
+        shown = 1 - 0.85 * eased(expression.rounding, 0.2, 0.9) * eased(expression.lips.gap, 0.16, 0.05)
+        moment = interior.Moment(expression.edges, expression.look, (across, drop), shown, *tongue)
+        interior.paint(pixels, places, self.interior, moment)

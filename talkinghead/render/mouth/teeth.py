@@ -1,11 +1,11 @@
 """Teeth and tongue as layers at the output's size. They keep their shape, as they are made once and only moved.
 
-A row's colour is a factor of the painter's, premultiplied by its alpha.
+A row's colour is a factor of the light that the network gives it, premultiplied by its alpha.
 """
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
@@ -34,15 +34,28 @@ LOWER_ROW = (
 )
 ARCH_DEPTH = 3.0  # a tooth at x stands this times x squared further back
 SHOWS_TEETH = 0.045  # the least lip gap through which a portrait's own teeth are worth keeping
-TONGUE_HALF_WIDTH, TONGUE_HEIGHT = 0.2, 0.085  # eye spans; the height is above the lower teeth
-FLESH = np.array([1, 0.46, 0.47], np.float32)
+TONGUE_HALF_WIDTH, TONGUE_HEIGHT = 0.2, 0.075  # eye spans; the height is above the lower teeth
 
 
-def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool) -> Layer:
-    """An ordinary row whose biting edge has its middle at `edge`."""
+def _peculiarities(plane: FacePlane, lower: bool) -> np.ndarray:
+    """Six numbers of about unit size for each tooth of each side. They follow smoothly from the skull's shape, so that
+    a face has the same teeth at any size and in every video."""
+    skull = (plane.head - plane.neutral)[lm.SKULL, :2].ravel()
+    return (
+        np.random.default_rng(lower).normal(size=(6, 2, len(UPPER_ROW), len(skull)))
+        @ skull
+        / (np.linalg.norm(skull) + 1e-6)
+    )
+
+
+def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, gums: np.ndarray, lower: bool) -> Layer:
+    """An ordinary row whose biting edge has its middle at `edge`. `gums` is their colour over that of the teeth."""
     step = min(0.002, 0.6 / plane.span)
     grid = Grid.over(edge[0] - 0.45, edge[1] - 0.25, edge[0] + 0.45, edge[1] + 0.25, step)
     widths, setbacks, points = np.array(LOWER_ROW if lower else UPPER_ROW).T
+    own = _peculiarities(plane, lower)
+    size, worn, stepped, curved, spaced, _ = np.tanh(own[5, 0])  # of the whole row
+    widths, setbacks = widths * (1.04 + 0.05 * own[4, 0] + 0.07 * size), setbacks * (1 + 0.7 * stepped)
     bounds = np.append(0, widths.cumsum())
     # The arch curves away from the camera, so a turned head sees one side spread and the other crowded.
     along = np.linspace(-bounds[-1] - 0.02, bounds[-1] + 0.02, 201)
@@ -54,26 +67,31 @@ def modelled_row(plane: FacePlane, finish: Finish, edge: np.ndarray, lower: bool
     from_gap = (1 - np.abs(across)) * widths[tooth] / 2
 
     # No two teeth are alike: each is a little longer, more tilted, darker or further back than the model's.
-    length, tilt, tone, spot = np.random.default_rng(lower).normal(size=(4, 2, len(widths)))[:, (x > 0) * 1, tooth]
-    corner = np.exp(-from_gap / 0.0035) * (0.007 + 0.003 * across) + points[tooth] * widths[tooth] * 0.4 * across**2
-    toward_gum = (grid.ys[:, None] - (biting - 0.22 * x**2)) * (1 if lower else -1)
-    height = toward_gum - setbacks[tooth] - corner - 0.0012 * (length + tilt * across)
+    length, tilt, tone, spot = own[:4, (x > 0) * 1, tooth]
+    corner = np.exp(-from_gap / 0.003) * (0.005 + 0.002 * across) + points[tooth] * widths[tooth] * 0.3 * across**2
+    corner *= 1 - 0.5 * worn
+    toward_gum = (grid.ys[:, None] - (biting - (0.2 + 0.12 * curved) * x**2)) * (1 if lower else -1)
+    height = toward_gum - setbacks[tooth] - corner - 0.0016 * (length + tilt * across)
     alpha = smoothstep(height, -0.0015, 0.0015) * smoothstep(np.abs(x), bounds[-1], bounds[-1] - 0.04)
 
     # The line between two teeth is a hair where they touch, and opens into shadow toward the edge.
-    crevice = np.exp(-from_gap / 0.0018) * (0.3 + 0.25 * np.exp(-height.clip(0) / 0.015))
-    rounded = (1 - 0.09 * across**2 - 0.04 * across * (tooth > 0)) * (1 - crevice) * (1 + 0.02 * tone)
-    receding = (1.04 - 0.66 * smoothstep(np.abs(x), 0.06, 0.33)) * np.exp(0.6 * finish.sidelight * x)
+    crevice = (
+        np.exp(-from_gap / 0.0016) * (0.2 + 0.25 * np.exp(-height.clip(0) / 0.01)) * (1 + 0.3 * spaced + 0.2 * spot)
+    )
+    rounded = (1 - 0.05 * across**2 - 0.04 * across * (tooth > 0)) * (1 - crevice) * (1 + 0.025 * tone)
     ridges = 1 + 0.015 * np.sin(7 * across + 3 * spot) * np.exp(-height.clip(0) / 0.04)
-    shade = rounded * receding * ridges * (1 + 0.45 * finish.grain(grid)) * (0.95 if lower else 1.17)
-    # Enamel is warmer in its shadows and toward the gum, and near the edge thin enough to show the dark behind it.
-    warmth = (0.3 * (1.15 - shade).clip(0) + 0.7 * height.clip(0, 0.1))[..., None] * np.array([0, 0.45, 1])
-    thin = np.exp(-np.square((height - 0.007) / 0.006))[..., None] * np.array([0.1, 0.08, 0.04])
+    shade = rounded * ridges * (1 + 0.45 * finish.grain(grid))
+    # Near its edge, enamel is thin enough to show the dark behind it.
+    shade *= 1 - 0.06 * np.exp(-np.square((height - 0.007) / 0.006))
     lit_side = 0.12 * spot + np.sign(x) * np.clip(0.5 * finish.sidelight, -0.4, 0.4) - 0.15
     gloss = np.exp(-np.square((across - lit_side) / 0.22) - np.square((height - 0.03 - 0.004 * tilt) / 0.013))
-    gloss *= (0.04 if lower else 0.1) * 0.7**tooth * (1 + 5 * finish.grain(grid))
-    gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * np.array([0.15, 0.5, 0.48])
-    colour = shade[..., None] * (1 - warmth) * (1 - thin) * (1 - gum) + gloss[..., None] * np.array([0.8, 1, 1.2])
+    gloss *= (0.05 if lower else 0.13) * 0.7**tooth * (1 + 5 * finish.grain(grid))
+    gum = smoothstep(toward_gum + 0.03 * across**2, 0.1, 0.108)[..., None] * (1 - gums)
+    # Light that has passed through enamel is warm, so its shadows lean to the colour of the gums.
+    colour = 1.08 * shade[..., None] ** (1 + 1.2 * (gums.max() - gums)) * (1 - gum) + gloss[..., None]
+    # Some teeth are more ivory than others, in a picture that has colour.
+    ivory = min(1.0, 4 * np.ptp(gums)) * 0.03 * np.tanh(_peculiarities(plane, False)[5, 1, 0])
+    colour *= 1 - ivory * np.array([0, 0.2, 1])
     return grid.layer(blurred(with_alpha(colour, alpha), 0.8 * finish.blur / step))
 
 
@@ -98,12 +116,12 @@ def biting_edge(plane: FacePlane, image: np.ndarray, lips: Lips) -> np.ndarray |
         arch = np.polynomial.Polynomial.fit(edge[5:-5, 0], edge[5:-5, 1], 2)
         edge[:, 1] = np.minimum(edge[:, 1], arch(edge[:, 0]) + 0.002)
     middle = np.s_[COLUMNS // 4 : -COLUMNS // 4]
-    tall = np.median((edge - lips.upper)[middle, 1]) > 0.035
+    tall = np.median((edge - lips.upper)[middle, 1]) > 0.048  # the rest is carried on upward, in streaks
     return edge if tall and grid.sample(teeth, (edge[middle] - (0, 0.018))[None]).mean() > 0.6 else None
 
 
 def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, painted: Layer) -> Layer:
-    """The portrait's upper teeth and gum. `painted` is the colour that the painter gives teeth in that same mouth."""
+    """The portrait's upper teeth and gum. `painted` is the colour that the network gives teeth in that same mouth."""
     grid = Grid.around(plane.points[lm.LIPS], 0.08, min(0.004, 0.6 / plane.span))
     crop, points = plane.crop(image, grid), grid.points()
     upper, lower = lips.heights(grid.xs)
@@ -115,19 +133,16 @@ def own_row(plane: FacePlane, image: np.ndarray, lips: Lips, edge: np.ndarray, p
     # A crown that the lip half hides goes on straight up from below the lip's shadow, which would else be a stain on
     # it. Above a whole crown the gum goes on.
     top = upper + np.interp(biting - upper, (0.024, 0.06, 0.09, 0.12), (0.012, 0.03, 0.03, 0.012))
+    level = grey(crop) * known
+    unshaded = grid.ys[(level >= 0.8 * level.max(0)).argmax(0)] + 0.004
+    lower_down = (np.minimum(unshaded, biting - 0.012) - top).clip(0) * smoothstep(biting - upper, 0.09, 0.07)
+    top += gaussian_filter1d(lower_down, 0.008 / grid.step)
     lit = grid.sample(colour.astype(np.float32), np.column_stack([grid.xs, top])[None])
     colour += smoothstep(y, top + 0.004, top - 0.004)[..., None] * (blurred(lit, 0.003 / grid.step) - colour)
     soft = max(0.004, 0.9 / plane.span)
     alpha = smoothstep(y, biting + soft, biting - soft) * smoothstep(biting - upper, 0.012, 0.035)
     alpha = alpha * smoothstep(grey(colour.astype(np.float32)), 0.15, 0.4)
     return grid.layer(with_alpha(colour, alpha))
-
-
-def flesh_colour(light: np.ndarray) -> np.ndarray:
-    """The colour of a lit tongue. It is the same on every skin, so it follows the face's highlights, not its tone."""
-    typical, highlights = light[:3] + 0.01, light[3:] + 0.01
-    cast = (highlights / highlights[0] / (1, 0.82, 0.74)) ** 0.5  # what is left once skin's own redness is taken out
-    return (FLESH * cast * (0.45 * highlights[0] + 0.3 * typical[0])).astype(np.float32)
 
 
 def modelled_tongue(plane: FacePlane, finish: Finish, edge: np.ndarray) -> Layer:
@@ -138,13 +153,9 @@ def modelled_tongue(plane: FacePlane, finish: Finish, edge: np.ndarray) -> Layer
     # Its hump lies further back than its tip, which shows when the head is turned.
     across = (grid.xs - edge[0] + plane.projection[2, 0] * (0.08 + 0.12 * height.clip(0))) / TONGUE_HALF_WIDTH
     groove = np.exp(-np.square(across / 0.13))
-    reach = np.hypot(np.abs(across) ** 1.3, ((height + 0.3).clip(0) + 0.09 * groove) / 1.3)
-    soft = max(0.06, 2 * finish.blur / TONGUE_HEIGHT)
-    alpha = smoothstep(reach, 1 + soft, 1 - soft)
-    rounded = np.sqrt(np.clip(1.05 - reach**2, 0, 1))
-    shade = rounded * (1 - 0.6 * smoothstep(height, 0.1, 1)) * (1 - 0.2 * groove * smoothstep(height, 0, 0.5))
-    gloss = 0.16 * np.exp(-np.square((np.abs(across) - 0.3) / 0.22) - np.square((height - 0.3) / 0.18))
-    grain = finish.grain(grid)
-    shade = shade * (1 + 1.2 * grain) * np.exp(0.7 * finish.sidelight * (grid.xs - edge[0]))
-    colour = shade[..., None] ** np.array([1, 1.2, 1.2]) + (gloss * (1 + 6 * grain))[..., None] * (0.6, 1.3, 1.3)
-    return grid.layer(with_alpha(colour, alpha))
+    reach = np.hypot(np.abs(across) ** 1.3, ((height + 0.3).clip(0) + 0.07 * groove) / 1.3)
+    soft, grain = max(0.1, 2.5 * finish.blur / TONGUE_HEIGHT), finish.grain(grid)
+    shade = (0.35 + 0.8 * np.sqrt(np.clip(1.05 - reach**2, 0, 1))) * (1 - 0.15 * groove * smoothstep(height, 0, 0.5))
+    gloss = 0.2 * np.exp(-np.square((np.abs(across) - 0.3) / 0.22) - np.square((height - 0.3) / 0.18))
+    colour = shade * (1 + 1.2 * grain) + gloss * (1 + 8 * grain)
+    return grid.layer(with_alpha(colour[..., None].repeat(3, 2), smoothstep(reach, 1 + soft, 1 - soft)))

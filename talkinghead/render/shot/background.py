@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from talkinghead.core.options import Background
+from talkinghead.core.colour import Colour
 from talkinghead.render.masks import resized, shrunk
 from talkinghead.render.matte.fill import spread
 from talkinghead.render.scene import Picture, Window
@@ -12,7 +12,7 @@ from talkinghead.render.scene import Picture, Window
 FAINT = 4  # an alpha, out of 255, under which a premultiplied pixel has lost its colour
 
 
-def covering(background: Background, size: tuple[int, int]) -> np.ndarray:
+def covering(background: Colour | np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Straight RGBA of (width, height) `size`. A picture is scaled to cover that, and cropped around its middle."""
     if isinstance(background, tuple):
         return np.full((size[1], size[0], 4), background, np.uint8)
@@ -37,7 +37,7 @@ def planes(rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
 
 
-def _joined(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+def joined(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     return cv2.insertChannel(alpha, cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), 3)
 
 
@@ -59,12 +59,12 @@ class Output:
     def _converted(self, colours: np.ndarray, alpha: np.ndarray, window: Window) -> np.ndarray:
         if self.mask is not None:
             if self.alpha:
-                return _joined(colours, self.mask[window])
+                return joined(colours, self.mask[window])
             shown = cv2.merge([self.mask[window]] * 3)
             return cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(colours), shown, scale=1 / 255))
         if not self.alpha:
             return colours
-        straight = cv2.cvtColor(_joined(colours, alpha), cv2.COLOR_mRGBA2RGBA)
+        straight = cv2.cvtColor(joined(colours, alpha), cv2.COLOR_mRGBA2RGBA)
         cv2.copyTo(self.edge_colours[window], (alpha < FAINT).view(np.uint8), straight)
         return cv2.insertChannel(alpha, straight, 3)
 

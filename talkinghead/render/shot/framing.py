@@ -8,7 +8,12 @@ import numpy as np
 from talkinghead.core.options import DEFAULT_MAX_SIDE, Fit, Size
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import eye_span
+from talkinghead.render.overlay.layout import HAIR, Box
 
+HEADROOM = 0.04  # of the frame's height, above the crown
+
+_LOWEST_CHIN = 0.88  # of the frame's height: headroom is not bought with the room that the jaw needs
+_EARS = 0.2  # hair and ears beside the face mesh, in its widths
 # Where the middle of the face goes in a crop, as a share of its width and height: hair needs less room than a neck.
 _FACE_PLACE = np.array([0.5, 0.48])
 _THINNEST_BARS = 0.01  # of a side. Thinner ones would look like a fault, so the portrait is cropped by that much.
@@ -21,6 +26,17 @@ class Framing(NamedTuple):
     inner: tuple[int, int]  # those of the portrait in it, which are smaller if it is padded
     crop: tuple[int, int, int, int]  # left, top, right and bottom of the portrait's part that shows
     notices: tuple[str, ...]
+    corner: tuple[int, int] = (0, 0)  # the (x, y) in the video at which that part starts
+
+    @property
+    def scale(self) -> float:
+        left, top, right, bottom = self.crop
+        return max(self.inner[0] / (right - left), self.inner[1] / (bottom - top))
+
+    def shown(self, points: np.ndarray) -> np.ndarray:
+        """Where places of the portrait are in the video."""
+        start, end = np.reshape(self.crop, (2, 2))
+        return (points[:, :2] - start) * self.inner / (end - start) + self.corner
 
     def with_margin(self, avatar: Avatar) -> tuple[Avatar, np.ndarray]:
         """The crop and a margin around it, at the video's scale, and the (x, y) at which the crop starts in that."""
@@ -32,7 +48,24 @@ class Framing(NamedTuple):
         return avatar.cropped(*(start - margin[0]), *(end + margin[1])).scaled((width, height)), scaled[0]
 
 
-def frame(avatar: Avatar, size: Size | None, aspect: Fraction | None = None, fit: Fit = "crop") -> Framing:
+def head_of(avatar: Avatar) -> Box:
+    """From crown to chin, in the portrait's pixels."""
+    face = Box(*avatar.points[:, :2].min(0).tolist(), *avatar.points[:, :2].max(0).tolist())
+    if avatar.head_outline is not None:
+        return Box(*avatar.head_outline.min(0).tolist(), *avatar.head_outline.max(0).tolist())
+    ears = _EARS * face.width
+    return Box(face.left - ears, max(face.top - HAIR * face.height, 0), face.right + ears, face.bottom)
+
+
+def lowered(offset: float, head: Box, height: int) -> float:
+    """The offset of a head in a frame of that height, made larger as far as the crown needs and the chin allows."""
+    return offset + max(0, min(HEADROOM * height - head.top, _LOWEST_CHIN * height - head.bottom) - offset)
+
+
+def frame(
+    avatar: Avatar, size: Size | None, aspect: Fraction | None = None, fit: Fit = "crop", stands: bool = False
+) -> Framing:
+    """A person who `stands` is cut out, so that a body that the portrait cuts off must not end in mid-air."""
     source = np.array(avatar.image.shape[1::-1])
     if isinstance(size, tuple):
         wanted = np.array(size)
@@ -54,12 +87,15 @@ def frame(avatar: Avatar, size: Size | None, aspect: Fraction | None = None, fit
         notices.append(f"Video needs even sides, so the size is {width}x{height}.")
     inner = _room(source, target) if fit == "pad" and (aspect or isinstance(size, tuple)) else (width, height)
     if inner != (width, height):
-        return Framing((width, height), inner, (0, 0, source[0], source[1]), tuple(notices))
+        stands = stands and (avatar.alpha is None or avatar.alpha[-1].any())
+        corner = (width - inner[0]) // 2, (height - inner[1]) // (1 if stands else 2)
+        return Framing((width, height), inner, (0, 0, source[0], source[1]), tuple(notices), corner)
 
     # An odd row is trimmed: squeezing it in would blur every pixel.
     crop = np.clip(np.rint(target / scale).astype(int), 1, source)
     low, high = avatar.points[:, :2].min(axis=0), avatar.points[:, :2].max(axis=0)
-    left, top = np.clip(np.rint((low + high) / 2 - crop * _FACE_PLACE).astype(int), 0, source - crop)
+    x, y = crop * _FACE_PLACE - (low + high) / 2
+    left, top = np.clip(np.rint([-x, -lowered(y, head_of(avatar), crop[1])]).astype(int), 0, source - crop)
     if np.any(crop < np.minimum(high - low, source - 2)):
         notices.append(f"A {width}x{height} crop cuts off part of the face. Use --fit pad, or another shape.")
     return Framing(inner, inner, (left, top, left + crop[0], top + crop[1]), tuple(notices))

@@ -6,39 +6,41 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from talkinghead.core.options import Background
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.masks import blurred
+from talkinghead.render.matte.fill import spread
 from talkinghead.render.scene import Window
 from talkinghead.render.shot.background import covering, on_white, planes, premultiplied
+from talkinghead.render.shot.framing import Framing
 
 _BLUR_SIDE, _BLUR_SIGMA, _DIMMED = 96, 5, 0.75  # the blur is made at that longer side, and enlarged
 _PLAIN_LEVELS = 6  # an edge that varies by no more is one colour
 _CUT_LEVELS = 24  # a pixel that differs from the background by more is the person's
-_SIDE_FADE, _TOP_FADE = 0.1, 0.025  # of the portrait's shorter side; a deep fade at the top would make a bald patch
+# Of the portrait's shorter side. A deep fade at the top would make a bald patch.
+_SIDE_FADE, _TOP_FADE, _FOOT_FADE = 0.1, 0.025, 0.16
+_SHADED = 0.8  # how much darker it gets below the portrait, where a chest that ran on would be a smear
+_RUN_ON_SIGMA = 2.5  # at _BLUR_SIDE
 
 
 class Padding:
-    def __init__(
-        self, avatar: Avatar, inner: tuple[int, int], size: tuple[int, int], background: Background | None
-    ) -> None:
-        left, top = (size[0] - inner[0]) // 2, (size[1] - inner[1]) // 2
-        self.cut_out = background is not None or avatar.alpha is not None
-        # A body that the portrait's lower edge cuts off must not end in mid-air.
-        if self.cut_out and (avatar.alpha is None or avatar.alpha[-1].any()):
-            top = size[1] - inner[1]
-        self.box = np.s_[top : top + inner[1], left : left + inner[0]]  # the portrait's place in the canvas
-        if self.cut_out:
-            self.canvas = covering((0, 0, 0, 0) if background is None else background, size)
+    def __init__(self, avatar: Avatar, framing: Framing, canvas: np.ndarray | None, bars: bool) -> None:
+        """`canvas` is the straight RGBA behind a cut-out. A whole portrait gets `bars`, or else runs on, blurred."""
+        (left, top), (width, height) = framing.corner, framing.inner
+        self.box = np.s_[top : top + height, left : left + width]  # the portrait's place in the canvas
+        self._faded = canvas is not None or not bars
+        if canvas is not None:
+            self.canvas = canvas
+        elif bars:
+            self.canvas = _bars(avatar.image, framing.size, beside=width < framing.size[0])
         else:
-            self.canvas = _bars(avatar.image, size, beside=inner[0] < size[0])
+            self.canvas = _run_on(avatar.cropped(*framing.crop).image, framing)
 
     def setter(self, still: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function that sets a frame of the portrait, which at rest is `still`, into the padding."""
         canvas = self.canvas if still.shape[2] == 4 else planes(on_white(premultiplied(self.canvas)))[0]
         behind = canvas[self.box]
-        fades = self._fades(still, behind) if self.cut_out else []
+        fades = self.fades(still, behind) if self._faded else []
 
         def padded(portrait: np.ndarray) -> np.ndarray:
             frame = canvas.copy()
@@ -49,12 +51,13 @@ class Padding:
 
         return padded
 
-    def _fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[Window, np.ndarray]]:
+    def fades(self, portrait: np.ndarray, behind: np.ndarray) -> list[tuple[Window, np.ndarray]]:
         """Where an edge of the portrait cuts the person in full view, the strip over which they fade out instead."""
-        side, top = (_ramp(share * min(portrait.shape[:2])) for share in (_SIDE_FADE, _TOP_FADE))
+        side, top, foot = (_ramp(share * min(portrait.shape[:2])) for share in (_SIDE_FADE, _TOP_FADE, _FOOT_FADE))
         rows, columns = self.box
         edges = [
             (rows.start > 0, np.s_[:1, :], np.s_[: len(top), :], top[:, None]),
+            (rows.stop < self.canvas.shape[0], np.s_[-1:, :], np.s_[-len(foot) :, :], foot[::-1, None]),
             (columns.start > 0, np.s_[:, :1], np.s_[:, : len(side)], side[None]),
             (columns.stop < self.canvas.shape[1], np.s_[:, -1:], np.s_[:, -len(side) :], side[None, ::-1]),
         ]
@@ -81,6 +84,25 @@ def _bars(image: np.ndarray, size: tuple[int, int], beside: bool) -> np.ndarray:
     small = np.array(ImageOps.fit(Image.fromarray(image), (width, height), Image.Resampling.BOX), np.float32)
     soft = cv2.resize(blurred(small, _BLUR_SIGMA), size, interpolation=cv2.INTER_CUBIC)
     return cv2.cvtColor(cv2.convertScaleAbs(soft, alpha=_DIMMED), cv2.COLOR_RGB2RGBA)
+
+
+def _run_on(image: np.ndarray, framing: Framing) -> np.ndarray:
+    """The portrait out of focus, with the colours of its edges spread over the rest of the video."""
+    shrink = _BLUR_SIDE / max(framing.size)
+    size, inner = (np.ceil(np.multiply(sides, shrink)).astype(int) for sides in (framing.size, framing.inner))
+    (left, top), (width, height) = (
+        np.minimum(np.rint(np.multiply(framing.corner, shrink)).astype(int), size - inner),
+        inner,
+    )
+    colours, known = np.zeros((size[1], size[0], 3), np.float32), np.zeros(size[::-1], bool)
+    box = np.s_[top : top + height, left : left + width]
+    colours[box], known[box] = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), True
+    colours = blurred(spread(colours, known), _RUN_ON_SIGMA)
+    if framing.corner[1] + framing.inner[1] < framing.size[1]:
+        depth = _FOOT_FADE * min(inner)
+        colours *= 1 - _SHADED * smoothstep(np.arange(size[1]) - top - height, -2 * depth, 0)[:, None, None]
+    soft = cv2.resize(colours, framing.size, interpolation=cv2.INTER_CUBIC)
+    return cv2.cvtColor(cv2.convertScaleAbs(soft), cv2.COLOR_RGB2RGBA)
 
 
 def _mixed(front: np.ndarray, back: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -1,100 +1,192 @@
-"""From an avatar and a take to finished frames: the framing, the background and the overlays around a scene."""
+"""From an avatar and a take to frames: the framing, the background, the camera and the marks around a scene."""
 
-from collections.abc import Callable, Generator, Mapping
+import hashlib
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
+from talkinghead.core.colour import TRANSPARENT
 from talkinghead.core.options import Options
-from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
-from talkinghead.media.watermark import Watermark
 from talkinghead.render.head.reach import moving_box
+from talkinghead.render.head.swing import Swing
 from talkinghead.render.matte.people import without_others
 from talkinghead.render.matte.split import split
+from talkinghead.render.overlay.layout import Layout, face_box
+from talkinghead.render.overlay.marks import Marks
 from talkinghead.render.plane import FacePlane
-from talkinghead.render.scene import Controls, Picture, Scene, Still
-from talkinghead.render.shot.background import Output, covering, on_white, over, planes, premultiplied
-from talkinghead.render.shot.framing import frame
+from talkinghead.render.scene import Controls, Picture, Scene, Still, Window
+from talkinghead.render.shot.backdrop import Backdrop
+from talkinghead.render.shot.background import Output, covering, joined, on_white, over, planes, premultiplied
+from talkinghead.render.shot.camera import STREAM_SECONDS, Camera
 from talkinghead.render.shot.padding import Padding
+from talkinghead.render.shot.placing import is_cut_out, placed
 
 if TYPE_CHECKING:
+    from talkinghead.render.face import FaceLayer
     from talkinghead.render.renderer import Renderer
 
 Drawer = Callable[[Mapping[str, float]], np.ndarray]
+Finisher = Callable[[int, Sequence[Controls]], np.ndarray]
+
+
+class Cast(NamedTuple):
+    """The people in the part of the video that shows the portrait, apart from what is behind them."""
+
+    people: np.ndarray  # at rest, as premultiplied RGBA
+    plate: np.ndarray | None  # the portrait's own background, as RGB, if that is kept
+    mask: np.ndarray | None  # the alpha of the portrait's own frame, if it has one
+    layers: Sequence["FaceLayer"]
+    faces: Sequence[np.ndarray]  # the landmarks of each layer
+    moving: Window  # in which the layers draw the people anew
+
+    def scene(self, behind: np.ndarray) -> Scene:
+        scenery = over(self.people, behind)  # far from the head, a person stays still too
+        scenery[self.moving] = behind[self.moving]
+        return Scene(Still(Picture(*planes(scenery), self.faces)), self.layers)
 
 
 class Shot:
-    """An avatar as the options frame it, ready for any take."""
+    """An avatar as the options frame it, ready for any take. `company` are other faces of its picture that talk."""
 
-    def __init__(self, avatar: Avatar, options: Options) -> None:
-        self._framing = framing = frame(avatar, options.size, options.aspect, options.fit)
-        self.avatar, self.size, self.notices = avatar, framing.size, framing.notices
-        self._watermark = Watermark.of(options.watermark, self.size) if options.watermark else None
-        self._padding, self._background = None, None
-        if framing.inner != self.size:
-            self._padding = Padding(avatar, framing.inner, self.size, options.background)
-        if options.background is not None:
-            whole = self._padding.canvas if self._padding else covering(options.background, self.size)
-            self._background = whole[self._padding.box] if self._padding else whole
-            self.see_through = bool(whole[..., 3].min() < 255)
-        else:
-            self.see_through = avatar.alpha is not None
+    def __init__(self, avatar: Avatar, options: Options, company: Sequence[Avatar] = ()) -> None:
+        self._framing = framing = placed(avatar, options, company)
+        self.avatar, self.size, self.notices, self._options = avatar, framing.size, framing.notices, options
+        background = options.background
+        self._video = background if isinstance(background, Path) else None
+        self._canvas = None  # what is behind a person who is cut out
+        if is_cut_out(avatar, options):
+            still = TRANSPARENT if background is None or isinstance(background, Path) else background
+            self._canvas = covering(still, self.size)
+        self.see_through = self._canvas is not None and not self._video and bool(self._canvas[..., 3].min() < 255)
+        padded = framing.inner != self.size
+        self._padding = Padding(avatar, framing, self._canvas, bars=options.fit == "pad") if padded else None
+        self._layered = self._video is not None or options.camera != "still"
+        self._splits: dict[Avatar, tuple[np.ndarray, np.ndarray | None]] = {}
+        self._casts: dict[Renderer, Cast] = {}
+
+        faces = np.array([face_box(framing.shown(each.points)) for each in (avatar, *company)])
+        self._faces = np.r_[faces[:, :2].min(0), faces[:, 2:].max(0)]
+        self.layout = Layout(self.size, self._camera(self.size, (0, 0)).reach(faces)[None])
+        self._marks = Marks(options, self.layout)
+
+    def _camera(self, size: tuple[int, int], corner: tuple[int, int]) -> Camera:
+        options = self._options
+        return Camera(options.camera, size, self._faces - np.tile(corner, 2), options.seed, options.loop)
+
+    @cached_property
+    def _framed(self) -> tuple[Avatar, np.ndarray]:
+        keep = self._options.background is None
+        return self._framing.with_margin(self.avatar if keep else without_others(self.avatar))
+
+    def _split(self, avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        if avatar not in self._splits:
+            height, width, _ = avatar.image.shape
+            # A camera moves all of the body against the background.
+            box = (0, 0, width, height) if self._layered else moving_box(avatar, FacePlane(avatar.points, neutral))
+            self._splits = {avatar: split(avatar, neutral, box, self._options.background is None)}
+        return self._splits[avatar]
+
+    def lift(self, neutral: np.ndarray) -> None:
+        """Parts the person from the background ahead of `cast`, which can be done while the renderer loads."""
+        self._split(self._framed[0], neutral)
+
+    def cast(self, renderer: "Renderer") -> Cast:
+        if renderer not in self._casts:
+            self._casts[renderer] = self._cast(renderer)
+        return self._casts[renderer]
+
+    def _cast(self, renderer: "Renderer") -> Cast:
+        avatar, corner = self._framed
+        settings = self._framing.inner, self._layered, self._options.background is None
+        key = hashlib.sha256(repr((settings, avatar.image.shape, corner.tolist())).encode())
+        for part in (avatar.image, avatar.points, avatar.alpha, avatar.head_outline, *avatar.others):
+            key.update(b"none" if part is None else part.tobytes())
+        return renderer.kept(key.digest(), lambda: self._new_cast(renderer))
+
+    def _new_cast(self, renderer: "Renderer") -> Cast:
+        neutral, (width, height), (avatar, (x, y)) = renderer.rig.neutral, self._framing.inner, self._framed
+        left, top, right, bottom = box = moving_box(avatar, FacePlane(avatar.points, neutral))
+        near, moving, view = avatar.cropped(*box), np.s_[top:bottom, left:right], np.s_[y : y + height, x : x + width]
+        bare, fronts = renderer.uncovered(avatar)
+        with ThreadPoolExecutor(1) as pool:  # the face takes about as long as all the rest
+            face = pool.submit(renderer.face, bare.cropped(*box))
+            if renderer.threads == 1:
+                face.result()
+            person, plate = self._split(bare, neutral)
+            head = renderer.head(near, person[moving], np.array([left - x, top - y]), (width, height))
+        mask = None if plate is None or avatar.alpha is None else avatar.alpha[view]
+        layers, faces = [replace(face.result(), head=head, fronts=fronts)], [avatar.points - (x, y, 0)]
+        return Cast(person[view], None if plate is None else plate[view], mask, layers, faces, head.window)
 
     def scene(self, renderer: "Renderer", alpha: bool) -> tuple[Scene, Output]:
         """The person as a layer over a still of their background, and what makes frames of its pictures."""
-        keep, neutral, (width, height) = self._background is None, renderer.rig.neutral, self._framing.inner
-        avatar, (x, y) = self._framing.with_margin(self.avatar if keep else without_others(self.avatar))
-        left, top, right, bottom = box = moving_box(avatar, FacePlane(avatar.points, neutral))
-        near, moving, view = avatar.cropped(*box), np.s_[top:bottom, left:right], np.s_[y : y + height, x : x + width]
-        with ThreadPoolExecutor(1) as pool:  # the face takes about as long as all the rest
-            face = pool.submit(renderer.face, near)
-            if renderer.threads == 1:
-                face.result()
-            person, plate = split(avatar, neutral, box, keep)
-            head = renderer.head(near, person[moving], np.array([left - x, top - y]), (width, height))
+        cast = self.cast(renderer)
+        behind = self._behind(cast, alpha)
+        behind = behind[self._padding.box] if self._padding and cast.plate is None else behind
+        return cast.scene(behind), Output(over(cast.people, behind), cast.moving, cast.mask, alpha)
 
-        if plate is not None:
-            behind = cv2.cvtColor(plate[view], cv2.COLOR_RGB2RGBA)
-        elif self._background is not None:
-            behind = premultiplied(self._background)
-        else:
-            behind = np.zeros((height, width, 4), np.uint8)
-        behind = behind if alpha else on_white(behind)
-        rest = over(person[view], behind)
-        scenery = rest.copy()  # far from the head, the person stays still too
-        scenery[head.window] = behind[head.window]
-        source = Still(Picture(*planes(scenery), [avatar.points - (x, y, 0)]))
-        mask = None if plate is None or avatar.alpha is None else avatar.alpha[view]
-        return Scene(source, [replace(face.result(), head=head)]), Output(rest, head.window, mask, alpha)
+    def _behind(self, cast: Cast, alpha: bool) -> np.ndarray:
+        """Premultiplied RGBA: the portrait's own background, or one of the whole video's size."""
+        if cast.plate is not None:
+            return cv2.cvtColor(cast.plate, cv2.COLOR_RGB2RGBA)
+        assert self._canvas is not None
+        return premultiplied(self._canvas) if alpha else on_white(premultiplied(self._canvas))
 
-    def _finisher(self, renderer: "Renderer", alpha: bool) -> Callable[[int, Controls], np.ndarray]:
-        """From a frame's number and controls to the finished frame, RGBA if `alpha`. Threads may share it."""
+    def _flat(self, renderer: "Renderer", alpha: bool) -> Finisher:
+        """Over a background that stays as it is, the people are drawn straight onto it."""
         scene, output = self.scene(renderer, alpha)
-        padded = self._padding.setter(output.still) if self._padding else None
+        padded = self._padding.setter(output.still) if self._padding else np.asarray
+        return lambda n, controls: padded(output.frame(scene.frame(n, controls)))
 
-        def finished(n: int, controls: Controls) -> np.ndarray:
-            pixels = output.frame(scene.frame(n, [controls]))
-            pixels = padded(pixels) if padded else pixels
-            return self._watermark.put_on(pixels) if self._watermark else pixels
+    def _in_layers(self, renderer: "Renderer", alpha: bool, fps: Fraction, seconds: float) -> Finisher:
+        """Over one that moves, they are drawn apart, and the camera puts the two together."""
+        cast, padding, corner = self.cast(renderer), self._padding, self._framing.corner
+        behind, clear = self._behind(cast, alpha), np.zeros_like(cast.people)
+        if cast.plate is None:
+            camera, fades = self._camera(self.size, (0, 0)), padding.fades(cast.people, clear) if padding else []
+            padding = None
+        else:  # the camera moves within the portrait, and the padding stays
+            camera, corner, fades = self._camera(self._framing.inner, corner), (0, 0), []
+        scene, backdrop = cast.scene(clear), self._video and Backdrop(self._video, self.size, fps)
+        output = Output(camera.seen(cast.people, corner, behind, 0, seconds), np.s_[:, :], cast.mask, alpha)
+        padded = padding.setter(output.still) if padding else np.asarray
+
+        def finished(n: int, controls: Sequence[Controls]) -> np.ndarray:
+            colours, opacity, faces = scene.frame(n, controls)
+            people = joined(colours, opacity)
+            for strip, weight in fades:
+                people[strip] = people[strip] * weight[..., None] + 0.5
+            seen = camera.seen(people, corner, backdrop.frame(n) if backdrop else behind, float(n / fps), seconds)
+            return padded(output.frame(Picture(*planes(seen), faces)))
 
         return finished
 
+    def finisher(self, renderer: "Renderer", alpha: bool, fps: Fraction, seconds: float) -> Finisher:
+        """From a frame's number and each face's controls to the frame, RGBA if `alpha`. Threads may share it."""
+        draw = self._in_layers(renderer, alpha, fps, seconds) if self._layered else self._flat(renderer, alpha)
+        return lambda n, controls: self._marks.put_on(draw(n, controls))
+
     def frames(self, renderer: "Renderer", motion: Motion, alpha: bool) -> Generator[np.ndarray]:
-        yield from renderer.frames(self._finisher(renderer, alpha), motion)
+        finished = self.finisher(renderer, alpha, motion.fps, motion.seconds)
+        yield from renderer.frames(lambda n, controls: finished(n, [controls]), motion)
 
     def drawer(self, renderer: "Renderer", alpha: bool) -> Drawer:
         """From one frame of curves to its picture, for a stream."""
-        finished, numbers = self._finisher(renderer, alpha), count()
+        finished, numbers = self.finisher(renderer, alpha, self._options.fps, STREAM_SECONDS), count()
+        swing = Swing(float(self._options.fps))
 
         def draw(curves: Mapping[str, float]) -> np.ndarray:
-            shapes, pose = (np.array([curves.get(name, 0) for name in names], np.float32) for names in (SHAPES, POSE))
-            breath, relaxed = np.clip([curves.get("breath", 0), curves.get("relax", 0)], 0, 1).tolist()
-            return finished(next(numbers), Controls(shapes.clip(0, 1), pose, breath, relaxed))
+            controls = Controls.of(curves)
+            return finished(next(numbers), [controls._replace(lag=swing.lag(controls.pose))])
 
         return draw

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from talkinghead.render.kernels.compile import inline, kernel
+from talkinghead.core.compile import inline, kernel
 from talkinghead.render.kernels.grid import Affine, Box, cell_at, ease, mapped, value
 from talkinghead.render.mouth.edges import Lips
 from talkinghead.render.plane import Layer
 
 EDGE_SAMPLES = 256
-SETTLED = 1e-4  # eye spans
+SETTLED = 2e-4  # eye spans
 
 
 def edges_of(lips: Lips) -> Layer:
@@ -34,18 +34,26 @@ def beside_lips(edges: Layer, x: float) -> float:
 
 
 @inline
-def _below(edges: Layer, x: float, y: float) -> float:
+def _blend(beside: float) -> float:
+    """Half the height over which the two flows blend. Any blend between the lips would sample teeth."""
+    return max(2.5 * beside + 0.01, 1e-6)
+
+
+@inline
+def below(edges: Layer, x: float, y: float) -> float:
     """The lower flow's share of a place. The two part sharply between the lips and blend beside them."""
     upper, lower = heights_at(edges, x)
-    blend = max(2.5 * beside_lips(edges, x) + 0.01, 1e-6)  # any blend inside would sample teeth
+    blend = _blend(beside_lips(edges, x))
     return ease(y - (upper + lower) / 2, -blend, blend)
 
 
 @inline
-def _source(forward: Layer, on_face: Layer, channel: int, x: float, y: float, rounds: int) -> tuple[float, float]:
-    """The step from a place to the skin that lands on it, by fixed-point iteration."""
-    cell = cell_at(forward, x, y)
-    across, down = value(forward, cell, channel), value(forward, cell, channel + 1)
+def _source(
+    forward: Layer, on_face: Layer, channel: int, x: float, y: float, across: float, down: float, rounds: int
+) -> tuple[float, float]:
+    """The step from a place to the skin that lands on it, by fixed-point iteration from that place's own move."""
+    if abs(across) + abs(down) < 10 * SETTLED:  # so small a move is the same where it lands
+        return -across, -down
     for _ in range(rounds):
         cell = cell_at(forward, x - across, y - down)
         miss_across, miss_down = value(forward, cell, channel) - across, value(forward, cell, channel + 1) - down
@@ -62,18 +70,33 @@ def _source(forward: Layer, on_face: Layer, channel: int, x: float, y: float, ro
 def invert(forward: Layer, on_face: Layer, edges: Layer, rounds: int, flow: np.ndarray) -> None:
     """Fills `flow` with the upper and the lower backward flow. Far from the cut, the one that shows stands for both."""
     near = 3 / forward.density
-    for row in range(flow.shape[0]):
-        y = forward.top + row / forward.density
-        for column in range(flow.shape[1]):
-            x = forward.left + column / forward.density
-            reach = near if beside_lips(edges, x) < -2 * near else 2 * near
-            first = 2 if _below(edges, x, y - reach) == 1 else 0
-            last = 0 if _below(edges, x, y + reach) == 0 else 2
+    for column in range(flow.shape[1]):
+        x = forward.left + column / forward.density
+        (upper, lower), beside = heights_at(edges, x), beside_lips(edges, x)
+        cut, reach = (upper + lower) / 2, _blend(beside) + (near if beside < -2 * near else 2 * near)
+        for row in range(flow.shape[0]):
+            y = forward.top + row / forward.density
+            first, last = 2 if y >= cut + reach else 0, 0 if y <= cut - reach else 2
             for channel in range(first, last + 1, 2):
-                across, down = _source(forward, on_face, channel, x, y, rounds)
+                across, down = (
+                    float(forward.values[row, column, channel]),
+                    float(forward.values[row, column, channel + 1]),
+                )
+                across, down = _source(forward, on_face, channel, x, y, across, down, rounds)
                 flow[row, column, 2], flow[row, column, 3] = across, down
                 if channel == first:
                     flow[row, column, 0], flow[row, column, 1] = across, down
+
+
+@inline
+def step_at(flow: Layer, x: float, y: float, lower: float) -> tuple[float, float]:
+    """The two flows at a place, mixed by the lower one's share."""
+    cell, across, down = cell_at(flow, x, y), 0.0, 0.0
+    if lower < 1:
+        across, down = (1 - lower) * value(flow, cell, 0), (1 - lower) * value(flow, cell, 1)
+    if lower > 0:
+        across, down = across + lower * value(flow, cell, 2), down + lower * value(flow, cell, 3)
+    return across, down
 
 
 @kernel
@@ -82,11 +105,7 @@ def join(flow: Layer, edges: Layer, places: np.ndarray, joined: np.ndarray) -> N
     for row in range(places.shape[0]):
         for column in range(places.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
-            cell, below = cell_at(flow, x, y), _below(edges, x, y)
-            for axis in range(2):
-                upper = value(flow, cell, axis) if below < 1 else 0.0
-                lower = value(flow, cell, axis + 2) if below > 0 else 0.0
-                joined[row, column, axis] = upper + (lower - upper) * below
+            joined[row, column, 0], joined[row, column, 1] = step_at(flow, x, y, below(edges, x, y))
 
 
 @kernel

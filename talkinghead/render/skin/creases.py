@@ -5,10 +5,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from talkinghead.core.compile import kernel
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.kernels.compile import kernel
 from talkinghead.render.kernels.grid import Affine, Blend, cell_at, flat, mapped, value
 from talkinghead.render.masks import blurred, grey
 from talkinghead.render.plane import FacePlane, Grid, Layer

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
+from talkinghead.core.models.inference import inference
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import mouth_width, smoothstep
@@ -18,7 +18,9 @@ from talkinghead.face.rig import Rig
 from talkinghead.render.head.glasses import freedom
 from talkinghead.render.kernels.grid import Blend, eased
 from talkinghead.render.masks import blurred, distance_to
+from talkinghead.render.mouth import shape
 from talkinghead.render.mouth.edges import COLUMNS, Lips
+from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.plane import FacePlane, Grid, Layer
 from talkinghead.render.skin import backward
 
@@ -28,7 +30,6 @@ CONTROL_SPACING = 0.085
 LIP_CONTROLS = np.arange(0, COLUMNS, 2)
 LID_CONTROLS = lm.RIGHT_UPPER_LID[::2] + lm.LEFT_UPPER_LID[::2] + lm.RIGHT_LOWER_LID[2:-1:2] + lm.LEFT_LOWER_LID[2:-1:2]
 JAW_OPEN, MOUTH_CLOSE = SHAPES.index("jawOpen"), SHAPES.index("mouthClose")
-JAW = [index for index, name in enumerate(SHAPES) if name.startswith("jaw")]
 # Lids and irises slide over each other, which no flow can do: the eyes' own layer draws them.
 SLIDING = [index for index, name in enumerate(SHAPES) if name.startswith(("eyeBlink", "eyeLook"))]
 SPREADING = [index for index, name in enumerate(SHAPES) if name.startswith(("mouthSmile", "mouthStretch"))]
@@ -36,6 +37,7 @@ ROUNDING = np.array([{"mouthPucker": 1, "mouthFunnel": 0.6}.get(name, 0) for nam
 ROUNDING[SPREADING] = -0.25
 TONGUE_OUT = SHAPES.index("tongueOut")
 # Three moves follow the rig's: closing lips that the portrait has apart, taking its smile away, and sealing the sides.
+# The network's modes come last.
 CLOSE, RELAX, SEAL = len(SHAPES) + np.arange(3)
 
 
@@ -63,6 +65,18 @@ def _spaced(points: np.ndarray, taken: np.ndarray, candidates: list[int]) -> lis
             chosen.append(index)
             room = np.minimum(room, np.linalg.norm(points - points[index], axis=1))
     return chosen
+
+
+def _carried(controls: np.ndarray, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The controls' values at other places, by multiquadrics, which overshoot less than thin plates.
+
+    SciPy's RBFInterpolator gives the same, but importing it costs a cold run 0.2 s.
+    """
+    between, reach = (-np.sqrt(1 + 625 * cdist(x, controls, "sqeuclidean")) for x in (controls, places))
+    system = np.pad(between + 0.025 * np.eye(len(controls)), (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    weights = np.linalg.solve(system, np.pad(values, ((0, 1), (0, 0))))
+    return reach @ weights[:-1] + weights[-1]
 
 
 def _sag(points: np.ndarray) -> float:
@@ -94,9 +108,11 @@ def _sealing(opening: np.ndarray) -> np.ndarray:
 
 
 class Skin:
-    def __init__(self, plane: FacePlane, lips: Lips, rig: Rig, upper_share: float, image: np.ndarray) -> None:
+    def __init__(
+        self, plane: FacePlane, lips: Lips, rig: Rig, network: Shape, upper_share: float, image: np.ndarray
+    ) -> None:
         """Parted lips close first: `upper_share` of the way by the upper lip, the rest by the jaw and the lower."""
-        self.lips = lips
+        self.lips, self.learnt = lips, network.for_face(shape.traits(plane.head))
         oval = plane.points[lm.OVAL]
         (left, top), (right, bottom) = oval.min(0) - (0.3, 0.2), oval.max(0) + np.array([0.3, 0.55 + 0.6 * lips.gap])
         self.grid = Grid.over(left, top, right, bottom, STEP)
@@ -109,11 +125,13 @@ class Skin:
         for side in ("Left", "Right"):  # the lower lid rises to meet the upper
             moves[SHAPES.index(f"eyeBlink{side}")] = 0.6 * moves[SHAPES.index(f"eyeSquint{side}")]
         smile = rig.shape("mouthSmile") @ plane.projection
-        self.jaw_moves = moves[JAW][:, lm.CHIN] * 0.3 + moves[JAW][:, lm.LOWER_LIP_EDGE] * 0.7
+        self.jaw_moves = shape.jaw_moves(moves)
         jaw_share = 0.4 + 0.35 * smoothstep(np.array(lips.gap), 0.15, 0.4)  # a smile parts the lips more than the jaws
         closing = -moves[JAW_OPEN] * lips.gap * jaw_share / moves[JAW_OPEN, lm.LOWER_LIP_EDGE, 1]
         self.smile = _smile(plane, rig)
-        moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile]])
+        with inference(network.device):
+            modes, self.teeth_edges = network.modes.cpu().numpy() @ plane.projection, network.edges.tolist()
+        moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile], modes])
 
         edges = np.stack([self._along(moves, plane, run) for run in (lm.UPPER_INNER, lm.LOWER_INNER)])
         self.runs = runs = np.stack([lips.upper, lips.lower])
@@ -164,9 +182,8 @@ class Skin:
         border = np.vstack([self.points[[0, -1], ::10].reshape(-1, 2), self.points[5:-5:10, [0, -1]].reshape(-1, 2)])
         controls = np.vstack([points[used], run[LIP_CONTROLS], border])
         values = np.concatenate([moves[:, used], edge[:, LIP_CONTROLS], np.zeros((len(moves), len(border), 2))], 1)
-        # Multiquadrics overshoot less than thin plates.
-        carry = RBFInterpolator(controls, values.swapaxes(0, 1), smoothing=0.025, kernel="multiquadric", epsilon=25)
-        fields = carry(self.points.reshape(-1, 2)).reshape(self.grid.rows, self.grid.columns, -1, 2)
+        fields = _carried(controls, values.swapaxes(0, 1).reshape(len(controls), -1), self.points.reshape(-1, 2))
+        fields = fields.reshape(self.grid.rows, self.grid.columns, -1, 2)
         fade = np.outer(*(smoothstep(np.minimum(n, n[::-1]), 0, 6) for n in map(np.arange, fields.shape[:2])))
         return (fields * fade[..., None, None]).transpose(2, 0, 1, 3).astype(np.float32)
 
@@ -177,19 +194,18 @@ class Skin:
         weights[MOUTH_CLOSE] = min(weights[MOUTH_CLOSE], weights[JAW_OPEN] + 0.1)  # it exists to undo jawOpen
         upper, lower = self.edge_moves[:, COLUMNS // 2, 1, :CLOSE] @ weights[:CLOSE]
         gap = max(float(lower - upper), 0)
-        spread = min(1.0, 1.2 * float(weights[SPREADING].sum()) + self.smile * (1 - relaxed))
-        sealed = (0.02 + 0.15 * min(gap, 0.12)) * (1 - spread) + min(1.0, 1.4 * rounding) * min(gap, 0.1)
-        weights[SEAL] = min(gap, sealed)
+        weights[SEAL] = min(1.0, 1.4 * rounding) * min(gap, 0.1)
         return weights
 
     def express(self, shapes: np.ndarray, relaxed: float) -> Expression:
         """The skin under 52 values, with a share `relaxed` of the portrait's own smile gone."""
         rounding = eased(float(shapes @ ROUNDING), 0.06, 0.5)
         weights = self._weights(shapes, relaxed, rounding)
+        jaw, weights = weights[:CLOSE] @ self.jaw_moves, np.append(weights, self.learnt(weights[:CLOSE]))
         forward = self.fields.of(weights)
         runs = self.runs + self.edge_moves @ weights
         runs[..., 0] = np.maximum.accumulate(runs[..., 0], 1)
         lips, flow = Lips(*runs), self.grid.layer(np.empty_like(forward.values))
         edges = backward.edges_of(lips)
         backward.invert(forward, self.on_face, edges, self.rounds, flow.values)
-        return Expression(flow, lips, edges, weights[JAW] @ self.jaw_moves, rounding, float(shapes[TONGUE_OUT]))
+        return Expression(flow, lips, edges, jaw, rounding, float(shapes[TONGUE_OUT]))
