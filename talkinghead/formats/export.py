@@ -10,11 +10,11 @@ from talkinghead.core.take.motion import Motion
 from talkinghead.core.words import Word
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
-from talkinghead.formats import bvh, livelink, rhubarb, srt, wav
+from talkinghead.formats import ass, bvh, livelink, rhubarb, srt, vtt, wav, word_times
 from talkinghead.media.audio import Recording
 
 # The longer of two suffixes that end alike comes first.
-SUFFIXES = (".rhubarb.json", ".json", ".csv", ".tsv", ".glb", ".bvh", ".srt", ".wav")
+SUFFIXES = (".rhubarb.json", ".words.json", ".json", ".csv", ".tsv", ".glb", ".bvh", ".srt", ".vtt", ".ass", ".wav")
 _HINTS = {".fbx": "Export .glb, and let Blender convert it, as docs/export.md shows.", ".gltf": "Use .glb."}
 
 
@@ -31,7 +31,7 @@ class Export:
 
     @property
     def needs_words(self) -> bool:
-        return self.suffix == ".srt"
+        return self.suffix in (".srt", ".vtt", ".ass", ".words.json")
 
 
 def check_export(path: StrPath, inputs: Iterable[Path] = ()) -> Export:
@@ -77,6 +77,12 @@ def export(
                     load_glb()(scratch, motion, rig, avatar)
                 case ".srt" if words is not None:
                     srt.write(scratch, words, motion.seconds)
+                case ".vtt" if words is not None:
+                    vtt.write(scratch, words, motion.seconds)
+                case ".ass" if words is not None:
+                    ass.write(scratch, words, motion.seconds)
+                case ".words.json" if words is not None:
+                    word_times.write(scratch, words)
                 case ".wav" if sound:
                     wav.write(scratch, sound)
                 case _:

@@ -5,7 +5,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from talkinghead.media import samples
+from talkinghead.media import provenance, samples
 from talkinghead.media.audio import Recording
 from talkinghead.media.encoding import writing
 
@@ -18,6 +18,8 @@ def write(path: Path, sound: Recording) -> None:
         for block in sound.blocks(sound.rate):
             file.mux(track.encode(samples.frame_of(block, sound.rate, sound.layout)))
         file.mux(track.encode(None))
+    if sound.synthesised:
+        provenance.label_wav(path)
 
 
 def _narrowest_codec(sound: Recording) -> str:

@@ -1,4 +1,4 @@
-"""Reads what a caller names into what the stages take: a portrait into an avatar, a background into an option."""
+"""Reads the pictures that a caller names: a portrait into an avatar, a background and a logo into options."""
 
 from __future__ import annotations
 
@@ -12,15 +12,19 @@ import numpy as np
 from PIL import Image
 
 from talkinghead.core.colour import parse_colour
-from talkinghead.core.errors import InputError
+from talkinghead.core.errors import SWAPPED, InputError, advising
 from talkinghead.core.files.paths import StrPath, check_input
-from talkinghead.core.options import Options, is_original
+from talkinghead.core.job import Files
+from talkinghead.core.options import Options
+from talkinghead.core.values import is_original
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.finding import prepare
 from talkinghead.face.markfile import is_face_alignment
 from talkinghead.face.marks import marked
 from talkinghead.face.rig import Rig
 from talkinghead.face.store import read_avatar
+from talkinghead.media import container
+from talkinghead.media.footage import VIDEO_SUFFIXES
 from talkinghead.media.image import ImageSource, image_name, is_picture, read_portrait, read_rgba
 from talkinghead.pipeline.loading import face_aligner
 from talkinghead.render.matte.people import without_others
@@ -32,19 +36,30 @@ BackgroundSource = ImageSource | tuple[int, ...]  # text may also be a colour
 _ZIP_SIGNATURE = b"PK\x03\x04"
 
 
-def with_background(options: Options, source: BackgroundSource | None, notices: list[str]) -> Options:
-    """Text that spells a colour is that colour, whatever files there are. Other text names a picture."""
-    if source is None:
-        return options
+def with_pictures(options: Options, files: Files, notices: list[str]) -> Options:
+    """With the background and the logo."""
+    with advising(SWAPPED, "Give --logo a picture."):
+        logo = files.logo if files.logo is None or is_original(files.logo) else read_rgba(files.logo, notices)
+    with advising(SWAPPED, "Give --background a colour, a picture or a video."):
+        return options.giving(background=_background(files.background, notices), logo=logo)
+
+
+def _background(source: BackgroundSource | None, notices: list[str]) -> object:
+    """Text that spells a colour is that colour, whatever files there are. Other text names a picture or a video."""
     names_file = isinstance(source, str) and parse_colour(source) is None and not is_original(source)
     if names_file and not os.path.lexists(str(source)):
         raise InputError(
             f"background {source!r}: no such file, and not a colour. "
-            "Give a colour such as white or '#00b140', a picture, or transparent."
+            "Give a colour such as white or '#00b140', a picture, a video, or transparent."
         )
-    if not isinstance(source, tuple) and (names_file or isinstance(source, os.PathLike | Image.Image | np.ndarray)):
-        source = read_rgba(source, notices)
-    return options.giving(background=source)
+    if names_file or isinstance(source, os.PathLike):
+        path = check_input(cast(StrPath, source))
+        if not is_picture(path) and container.probe(path).video:
+            return path
+        if not is_picture(path) and path.suffix.lower() in VIDEO_SUFFIXES:
+            raise InputError(f"{path}: not a video, or one that is cut off or corrupt. Copy or export it again.")
+        return read_rgba(path, notices)
+    return read_rgba(source, notices) if isinstance(source, Image.Image | np.ndarray) else source
 
 
 class _OneOfSeveral(Avatar):

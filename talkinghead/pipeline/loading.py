@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from talkinghead.core.errors import needing
+from talkinghead.core.progress import Progress
 from talkinghead.core.voice_names import DEFAULT_VOICE
 from talkinghead.face.rig import Rig
 
 if TYPE_CHECKING:
+    from talkinghead.face.video.follower import Covering
+    from talkinghead.media.credentials import Signer
     from talkinghead.motion.generate import Animator
     from talkinghead.pipeline.live.stream import Stream
+    from talkinghead.render.overlay.captions import Captions
     from talkinghead.render.renderer import Renderer
+    from talkinghead.render.video.group import GroupShot
+    from talkinghead.render.video.shot import VideoShot
     from talkinghead.speech.transcribe import Transcriber
     from talkinghead.speech.voice import Voice
 
@@ -35,6 +42,9 @@ class Loader:
             if key not in self._loaded:
                 self._loaded[key] = make()
             return self._loaded[key]
+
+    def has(self, stage: str) -> bool:
+        return stage in self._loaded
 
     def _on_device(self, key: str, make: Callable[[str], Stage]) -> Stage:
         from talkinghead.core.models.inference import check_device, exclusive
@@ -78,10 +88,54 @@ def face_aligner() -> Callable[..., list]:
     return aligned_faces
 
 
+def aligner() -> Callable[..., tuple[list, list]]:
+    with needing("text", "timing a text by its recording"):
+        from talkinghead.speech.align import align
+
+    return align
+
+
+def signer_class() -> type[Signer]:
+    with needing("sign", "--sign"):
+        from talkinghead.media.credentials import Signer
+
+    return Signer
+
+
+def captions_class() -> type[Captions]:
+    from talkinghead.render.overlay.captions import Captions
+
+    return Captions
+
+
 def glb_writer() -> Callable[..., None]:
     from talkinghead.formats.glb import write
 
     return write
+
+
+def group_shot_class() -> type[GroupShot]:
+    from talkinghead.render.video.group import GroupShot
+
+    return GroupShot
+
+
+def video_shot_class() -> type[VideoShot]:
+    from talkinghead.render.video.shot import VideoShot
+
+    return VideoShot
+
+
+def covering(renderer: Renderer) -> Covering:
+    from talkinghead.render.video import cover
+
+    return cover.covering(renderer)
+
+
+def telling_of_compiling(progress: Progress) -> AbstractContextManager[None]:
+    from talkinghead.pipeline.compiling import telling
+
+    return telling(progress)
 
 
 def stream_class() -> type[Stream]:

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from talkinghead.core.clock import FPS, FRAME
+from talkinghead.core.clock import FPS
 from talkinghead.core.errors import InputError
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.mannerisms import BROWS, MAX_SECONDS, MIN_SECONDS, Mannerisms
 from talkinghead.core.take.motion import Motion
-from talkinghead.media.audio import open_audio
 from talkinghead.media.clips import VideoFile
-from talkinghead.motion.transfer.prosody import heard_prosody, seen_prosody
 from talkinghead.motion.transfer.trace import BRIEF_SECONDS
 from talkinghead.pipeline.drive import DriveSource, open_drive, read_drive
 
@@ -39,17 +37,10 @@ def read_mannerisms(
         )
     rows = np.concatenate(stretches)
 
-    prosody = None
-    if drive.sound:
-        sound = np.concatenate([*open_audio(drive.sound, first_seconds=MAX_SECONDS).chunks()])[: frames * FRAME]
-        prosody = heard_prosody([np.pad(sound, (0, frames * FRAME - len(sound)))])
-    if prosody is None or prosody[:, 0].max() < 0.5:  # a soundtrack may hold only silence
-        prosody = seen_prosody(motion)
     pose = motion.matrix(POSE)[rows]
     lids = motion.matrix(("eyeBlinkLeft", "eyeBlinkRight")).min(1)  # a wink is a message, and no mannerism
     face = np.column_stack([motion.matrix(BROWS), lids])[rows].clip(0, 1)
-    joins = np.cumsum([len(stretch) for stretch in stretches])[:-1]
-    found = Mannerisms(np.hstack([pose - np.median(pose, axis=0), face]), prosody[rows], joins)
+    found = Mannerisms(np.hstack([pose - np.median(pose, axis=0), face]))
 
     shown = {"head turns": found.moves_head, "brow movements": found.moves_brows, "blinks": bool(found.blinks)}
     if not any(shown.values()):

@@ -8,11 +8,15 @@ from typing import TypeAlias
 
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import Cue, check_times
+from talkinghead.core.errors import SWAPPED, advising
 from talkinghead.core.files.paths import StrPath
 from talkinghead.core.job import Files
-from talkinghead.core.options import Options, is_original
+from talkinghead.core.lexicon import read_lexicon
+from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
 from talkinghead.core.take.motion import Motion
+from talkinghead.core.values import is_original
+from talkinghead.core.voice_names import voice_for
 from talkinghead.media.audio import AudioSource, Recording, open_audio
 from talkinghead.media.clips import VideoFile
 from talkinghead.pipeline.drive import Capture, DriveSource, check_length, open_drive
@@ -21,15 +25,30 @@ from talkinghead.speech.spoken import Spoken
 from talkinghead.speech.voices import check_installed, parse_voice
 
 SpeechSource: TypeAlias = AudioSource | Spoken
+LexiconSource: TypeAlias = StrPath | Mapping[str, str]
 _IN_A_TAKE = ("lips", "head", "blink", "emotion", "mannerisms", "fps")
 
 
 def open_speech(source: SpeechSource) -> Recording:
-    return open_audio(source.audio if isinstance(source, Spoken) else source)
+    if isinstance(source, Spoken):
+        return replace(open_audio(source.audio), synthesised=True, notices=tuple(source.notices))
+    return open_audio(source)
 
 
-def with_voice(options: Options, source: StrPath | None) -> Options:
-    return options if source is None else options.giving(voice=source if is_original(source) else parse_voice(source))
+def open_music(source: AudioSource | None, notices: list[str]) -> Recording | None:
+    with advising(SWAPPED, "Give --music a sound file."):
+        music = None if source is None else open_audio(source)
+    notices += [notice for notice in music.notices if "mouth" not in notice] if music else ()
+    return music
+
+
+def with_voice(options: Options, files: Files) -> Options:
+    """With the voice and the lexicon."""
+    voice, lexicon = files.voice, files.lexicon
+    return options.giving(
+        voice=voice if voice is None or is_original(voice) else parse_voice(voice),
+        lexicon=lexicon if lexicon is None or is_original(lexicon) else read_lexicon(lexicon),
+    )
 
 
 def with_mannerisms(options: Options, source: DriveSource | None, notices: list[str], progress: Progress) -> Options:
@@ -48,6 +67,8 @@ class Sources:
     own_sound: bool  # the sound is the driving video's
     mannerisms: DriveSource | None
     cues: list[Cue]
+    music: Recording | None = None
+    wants_words: bool = False  # for captions
 
     @classmethod
     def open(cls, options: Options, files: Files, defaults: Mapping[str, object], notices: list[str]) -> Sources:
@@ -64,11 +85,16 @@ class Sources:
         mannerisms = files.mannerisms
         if mannerisms is not None and not is_original(mannerisms):
             mannerisms = open_drive(mannerisms, notices)
+        is_spoken = options.text is not None and files.audio is None
         if options.text is not None:
             check_installed()
-        elif files.voice is not None:
-            notices.append("--voice is for --text, and there is none.")
-        options = with_voice(options, files.voice).over(defaults)
+        elif files.lexicon is not None:
+            notices.append("--lexicon is for --text, and there is none.")
+        if files.voice is not None and not is_spoken:
+            notices.append("--voice is for a --text that is to be spoken, and there is none.")
+        options = with_voice(options, files).settled(defaults)
+        if is_spoken and not files.speaker:
+            voice_for(options.voice, options.language)
 
         audio, own_sound = files.audio, False
         if isinstance(drive, VideoFile) and drive.has_sound and audio is None and not (options.text or options.idle):
@@ -77,7 +103,8 @@ class Sources:
         notices += sound.notices if sound else ()
         if seconds := options.idle or (sound.seconds if sound and not own_sound else None):
             check_times(cues, seconds)
-        return cls(options, sound, audio if isinstance(audio, Spoken) else None, drive, own_sound, mannerisms, cues)
+        spoken, music = audio if isinstance(audio, Spoken) else None, open_music(files.music, notices)
+        return cls(options, sound, spoken, drive, own_sound, mannerisms, cues, music)
 
     @property
     def speaks(self) -> bool:

@@ -45,13 +45,13 @@ def test_a_name_tells_the_format_and_its_needs(tmp_path):
     assert check_export(tmp_path / "rhubarb.json").suffix == ".json"
     needs = {suffix: check_export(tmp_path / f"a{suffix}") for suffix in SUFFIXES}
     assert [suffix for suffix in needs if needs[suffix].needs_sound] == [".wav"]
-    assert [suffix for suffix in needs if needs[suffix].needs_words] == [".srt"]
+    assert [suffix for suffix in needs if needs[suffix].needs_words] == [".words.json", ".srt", ".vtt", ".ass"]
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("a.txt", r"one of \.bvh"),
+        ("a.txt", r"one of \.ass, \.bvh"),
         ("a.fbx", "Blender"),
         ("no/a.csv", "folder"),
         ("a.wav", "no speech"),

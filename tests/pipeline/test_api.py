@@ -147,6 +147,6 @@ def test_mistakes_raise_input_error(model, avatar, portrait, speech, tmp_path):
 
 def test_the_checkpoints_given_are_the_ones_used(avatar, tmp_path):
     folder = shutil.copytree(weights.packaged(), tmp_path / "weights")
-    (folder / "painter" / "diffusion_pytorch_model.safetensors").write_bytes(b"damaged")
-    with pytest.raises(InputError, match="painter"):
+    (folder / "mouth_look" / "diffusion_pytorch_model.safetensors").write_bytes(b"damaged")
+    with pytest.raises(InputError, match="mouth_look"):
         talkinghead.load(checkpoints=folder).frames(avatar, STILL)

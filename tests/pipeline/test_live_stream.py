@@ -16,7 +16,7 @@ from talkinghead import InputError, Motion
 from talkinghead.core.directing.cues import GestureCue
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.motion.lip_state import gap
-from talkinghead.motion.reflexes import LONGEST_STARE
+from talkinghead.motion.live.ear import AHEAD
 
 RATE = 16_000
 
@@ -75,10 +75,10 @@ def test_the_size_of_chunks_changes_nothing(model, line, rate, sizes):
 @pytest.mark.parametrize(
     ("rate", "fps"), [(16_000, 25), (44_100, 60), (8_000, "30000/1001"), (11_027, 24), (48_000, 1)]
 )
-def test_each_frame_is_out_within_320_ms_of_its_sound(model, rate, fps):
+def test_each_frame_is_out_within_240_ms_of_its_sound(model, rate, fps):
     stream, fed, out = model.stream(None, rate, fps=fps), 0, 0
     for frame in range(math.ceil(1.1 * stream.fps)):
-        allowed = math.floor((frame / stream.fps + Fraction(32, 100)) * rate)
+        allowed = math.floor((frame / stream.fps + Fraction(24, 100)) * rate)
         out += len(stream.feed(np.zeros(allowed - fed, np.int16)))
         fed = allowed
         assert frame < out <= fed * stream.fps / rate + 1
@@ -128,8 +128,7 @@ def test_what_a_stream_holds_stops_growing(model, line):
         stream.cue([{"do": "nod"}, {"emotion": ("happy", "sad")[turn % 2]}, {"pose": {"headYaw": 5}}])
         stream.feed(np.concatenate([line[:5120], silence(2.88)]))
         sizes.append(held(stream, set()))
-    # What it keeps since the last blink varies, and is never more than a long stare's worth.
-    assert sizes[-1] == pytest.approx(sizes[-2], abs=2 * LONGEST_STARE) and sizes[-1] > RATE
+    assert sizes[-1] == pytest.approx(sizes[-2], abs=10) and sizes[-1] > RATE
 
 
 def test_the_seed_and_the_scales_reach_the_motion(model, line, spoken):
@@ -167,7 +166,7 @@ def test_a_pose_is_reached_held_and_left(model, still):
 def test_an_interruption_shuts_the_lips_and_ends_all_cues_but_the_emotion(model, line, spoken):
     cut = max(range(20, 60, 4), key=lambda frame: gap(spoken)[frame : frame + 6].mean())
     cues = "[neutral] [raise_brows 10s] [pause 2.8s] [angry]"
-    steps = cues, line[: (cut + 6) * 640], None, silence(3.2 - cut / 25)
+    steps = cues, line[: (cut + AHEAD - 1) * 640], None, silence(3.2 - cut / 25)
     stopped = performed(model, *steps)
     assert gap(stopped)[cut + 2 : cut + 6].mean() < 0.6 * gap(spoken)[cut + 2 : cut + 6].mean()
     assert not gap(stopped)[cut + 8 :].any()
@@ -183,7 +182,8 @@ def test_frames_are_the_curves_drawn_as_the_options_ask(model, avatar, line):
     assert len(frames) == 19 and frames[0].shape == (64, 128, 4) and frames[0].dtype == np.uint8
     assert frames[0][0, 0, 3] == 0
     assert all(np.any(one != other) for one, other in itertools.pairwise(frames))
-    assert np.array_equal(stream.draw(values[9]), frames[9])
+    again = model.stream(avatar, **options)  # hair trails behind the frames that were drawn before
+    assert np.array_equal([again.draw(each) for each in values[:10]], frames[:10])
     assert np.any(curves.draw(values[9]) != frames[9])
 
 

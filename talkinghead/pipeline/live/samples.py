@@ -1,4 +1,4 @@
-"""Checks the sound that a caller feeds to a stream."""
+"""Checks the sound and the pictures that a caller feeds to a stream."""
 
 import numpy as np
 
@@ -42,3 +42,10 @@ def mono(samples: Samples) -> np.ndarray:
         raise InputError("audio: some samples are NaN or infinite. Give finite ones.")
     sound = sound.clip(-_LOUDEST, _LOUDEST).astype(np.float32)
     return sound if sound.ndim == 1 else sound.mean(1)
+
+
+def rgb(picture: np.ndarray) -> np.ndarray:
+    pixels = np.ascontiguousarray(picture)
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise InputError(f"the picture is {pixels.dtype} of shape {pixels.shape}. Give uint8 of (height, width, 3).")
+    return pixels

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -15,18 +15,20 @@ from talkinghead.core.directing.cues import Cue
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import CURVES
+from talkinghead.core.take.parts import parse_parts
 from talkinghead.face.avatar import Avatar
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.live import cueing
 from talkinghead.motion.live.performer import Performer
-from talkinghead.pipeline.live.samples import Samples, mono, parse_rate
+from talkinghead.motion.transfer.camera import Camera
+from talkinghead.pipeline.live.samples import Samples, mono, parse_rate, rgb
 from talkinghead.render.shot.shot import Drawer
 
 
 class Stream:
     """A face that speaks sound as it arrives. Make one with `Model.stream`. Any thread may cue or interrupt it.
 
-    The sound is the clock: frame `n` belongs to second `n / fps` of it, and is out at most 320 ms of sound later.
+    The sound is the clock: frame `n` belongs to second `n / fps` of it, and is out at most 240 ms of sound later.
     """
 
     def __init__(
@@ -42,11 +44,11 @@ class Stream:
         self.rate: int = parse_rate(rate)
         self.fps: Fraction = options.fps
         self.notices: list[str] = list(avatar.notices) if avatar else []
-        if options.mannerisms is not None:
-            self.notices.append("The avatar's mannerisms need a whole recording, so a stream does without them.")
         self._drawer, self._curves = drawer, curves or avatar is None
         self._performer = Performer(animator, avatar, options, self.rate)
-        self._lock = threading.Lock()
+        self._camera = Camera(animator.rig)
+        self._performer.driven = self._camera.over
+        self._lock, self._looking = threading.Lock(), threading.Lock()
         self._samples, self._frames, self._closed = 0, 0, False
         self._recent = np.zeros((0, len(CURVES)), np.float32)
         if not self._curves:
@@ -85,6 +87,20 @@ class Stream:
             self._check_open()
             self._performer.cueing.add(read, self._samples / self.rate, self._performer.frames)
         return notices
+
+    def see(self, picture: np.ndarray, parts: str | Iterable[str] | None = None) -> bool:
+        """Takes the motion at the end of the sound fed so far from a camera's picture, and says if it shows a face.
+
+        `picture` is uint8 RGB. `parts` are some of lips, head, eyes and brows. The others follow the sound.
+        """
+        chosen, pixels, frame = parse_parts(parts), rgb(picture), round(self._samples * FPS / self.rate)
+        self._check_open()
+        with self._looking:  # not the other lock, so that sound can be fed meanwhile
+            if (curves := self._camera.watcher.curves(pixels)) is None:
+                return False
+            with self._lock:
+                self._camera.add(frame, curves, chosen)
+        return True
 
     def read(self, cues: cueing.LiveCues, notices: list[str]) -> list[Cue]:
         """The cues that `cue` would play, without playing them."""
