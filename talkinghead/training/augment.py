@@ -1,77 +1,104 @@
-"""Makes one recording sound like many: other voices, tempi, rooms, lines and backgrounds."""
+"""Makes an hour of speech sound endless: other voices, song, rooms, lines and backgrounds, drawn anew for each step."""
 
 from dataclasses import dataclass
 
-import librosa
 import numpy as np
-from scipy import signal
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from talkinghead.core.clock import RATE, STEP
+from talkinghead.core.clock import FRAME, MEL_HOP, RATE, STEP
+from talkinghead.speech.alphabet import SILENCE
+from talkinghead.speech.encoder import MAX_GAIN, TARGET_LEVEL
+from talkinghead.training.recordings import Tape
+from talkinghead.training.singing import instruments, sung, uniform
+
+SUNG, VOICELESS = 0.12, 0.1  # shares of the rows
+CLEAN = 0.25  # the share that is left in its own room, without noise
 
 
 @dataclass(frozen=True)
-class Variant:
-    sound: np.ndarray
-    source_seconds: np.ndarray  # for each step of `sound`, the moment of the original that it plays
+class Batch:
+    sound: Tensor  # (rows, samples)
+    phonemes: Tensor  # (rows, steps)
+    lips: Tensor  # (rows, frames, LIPS), NaN where they are not known
+    filmed: Tensor  # (rows, frames)
 
 
-def plain(sound: np.ndarray) -> Variant:
-    return Variant(sound, np.arange(-(-len(sound) // STEP)) * STEP / RATE)
+def _chance(like: Tensor, share: float) -> Tensor:
+    return uniform(like, 0, 1) < share
 
 
-def _room(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    length = int(rng.uniform(0.1, 0.6) * RATE)
-    echo = rng.normal(size=length) * np.exp(-6.9 * np.arange(length) / length)  # 60 dB of decay
-    echo *= rng.uniform(0.1, 0.7) / np.linalg.norm(echo)
-    echo[0] = 1
-    return signal.fftconvolve(sound, echo)[: len(sound)]
+def _decibels(like: Tensor, low: float, high: float) -> Tensor:
+    return 10 ** (uniform(like, low, high) / 20)
 
 
-def _line(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if rng.random() < 0.25:
-        band = (rng.uniform(80, 350), rng.uniform(3200, 6000))
-        return signal.sosfilt(signal.butter(4, band, "bandpass", fs=RATE, output="sos"), sound)
-    return librosa.effects.preemphasis(sound, coef=rng.uniform(-0.7, 0.7))
+def _unit(sound: Tensor) -> Tensor:
+    return sound / sound.std(1, keepdim=True).clamp(min=1e-9)
 
 
-def background(length: int, backgrounds: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Music, ambience or coloured noise at unit level."""
-    if backgrounds and rng.random() < 0.7:
-        source = backgrounds[rng.integers(len(backgrounds))]
-        places = rng.integers(len(source)) + np.arange(length) * rng.uniform(0.75, 1.3)
-        noise = source.take(places.astype(int), mode="wrap")
-    else:
-        noise = signal.lfilter([1], [1, -rng.uniform(0, 0.98)], rng.normal(size=length))
-    return (noise / max(noise.std(), 1e-6)).astype(np.float32)
+def _filtered(sound: Tensor, response: Tensor) -> Tensor:
+    """`response` has a gain, or a complex one, for each frequency of `_hertz`."""
+    size = 2 * (response.shape[1] - 1)
+    return torch.fft.irfft(torch.fft.rfft(sound, size) * response)[:, : sound.shape[1]]
 
 
-def _din(length: int, backgrounds: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Loud noise, in units of the speech's level. Mostly it is a hiss, which drowns the consonants."""
-    hiss = signal.lfilter([1], [1, -rng.uniform(-0.2, 0.6)], rng.normal(size=length))
-    noise = hiss / hiss.std() if rng.random() < 0.8 else background(length, backgrounds, rng)
-    return noise * 10 ** (-rng.uniform(4, 18) / 20)
+def _hertz(sound: Tensor) -> Tensor:
+    """Of a spectrum with room for an echo. A power of two is quick to transform."""
+    return torch.fft.rfftfreq(1 << (sound.shape[1] + RATE // 2).bit_length(), 1 / RATE, device=sound.device)
 
 
-def vary(
-    sound: np.ndarray, backgrounds: list[np.ndarray], rng: np.random.Generator, tempo: float, noisy: bool = False
-) -> Variant:
-    """The sound played `tempo` times as fast, by another voice, somewhere else."""
-    voice = round(float(np.exp(rng.uniform(-0.16, 0.22))), 2)  # resampling moves pitch and formants together
-    if abs(np.log(tempo / voice)) < 0.12:
-        tempo = voice  # near enough to do without the phase vocoder, which smears plosives
-    else:
-        sound = librosa.effects.time_stretch(sound, rate=tempo / voice, n_fft=384, hop_length=96)
-    sound = librosa.resample(sound, orig_sr=round(RATE * voice), target_sr=RATE, res_type="soxr_mq")
-    level = sound.std()
-    lead, trail = rng.integers(0, RATE // 2, 2) * (rng.random(2) < 0.5)
-    sound = np.pad(sound, (lead, trail))
-    if rng.random() < 0.4:
-        sound = _room(sound, rng)
-    if noisy:
-        sound = sound + _din(len(sound), backgrounds, rng) * level
-    elif rng.random() < 0.75:
-        sound = sound + background(len(sound), backgrounds, rng) * level * 10 ** (-rng.uniform(5, 35) / 20)
-    sound = _line(sound, rng)
-    if rng.random() < 0.1:
-        sound = np.clip(sound, *np.quantile(sound, (0.02, 0.98)))
-    return Variant(sound.astype(np.float32), (plain(sound).source_seconds - lead / RATE) * tempo)
+def _in_room(sound: Tensor) -> Tensor:
+    seconds = torch.arange(RATE // 2, device=sound.device) / RATE
+    echo = uniform(sound, -1, 1, len(seconds)) * (-6.9 * seconds / uniform(sound, 0.1, 0.9)).exp()  # by 60 dB
+    echo = functional.normalize(echo) * uniform(sound, 0.1, 0.8) * _chance(sound, 0.4)
+    return _filtered(sound, 1 + torch.fft.rfft(echo, 2 * (len(_hertz(sound)) - 1)))
+
+
+def _over_line(sound: Tensor) -> Tensor:
+    hertz = _hertz(sound)
+    tone = functional.interpolate(uniform(sound, -7, 7, 7)[:, None], len(hertz), mode="linear")[:, 0]
+    band = (1 + (uniform(sound, 60, 400) / (hertz + 1)) ** 8 + (hertz / uniform(sound, 3000, 7000)) ** 24) ** -0.5
+    sound = _filtered(sound, 10 ** (tone / 20) * torch.where(_chance(sound, 0.25), band, 1))
+    most = sound.std(1, keepdim=True) * torch.where(_chance(sound, 0.08), uniform(sound, 1.5, 4), 100)
+    return sound.clamp(-most, most)
+
+
+def noises(like: Tensor, backgrounds: Tensor, rng: np.random.Generator) -> Tensor:
+    """Music, ambience, tunes and coloured noise, at unit level."""
+    hiss = _filtered(torch.randn_like(like), (_hertz(like) + 50) ** uniform(like, -1.2, 0.4).clamp(max=0.1))
+    noise = torch.where(_chance(like, 0.55), instruments(like), hiss)
+    if len(backgrounds):
+        starts = torch.from_numpy(rng.integers(len(backgrounds), size=(len(like), 1))).to(like.device)
+        times = torch.arange(like.shape[1], device=like.device) * uniform(like, 0.75, 1.3)
+        before, after = (backgrounds[(starts + times.long() + n) % len(backgrounds)] for n in (0, 1))
+        noise = torch.where(_chance(like, 0.4), torch.lerp(before, after, times % 1), noise)
+    return _unit(noise)
+
+
+def _levelled(sound: Tensor) -> Tensor:
+    """As the product hears it, give or take: one window may hold a loud speaker and a quiet one."""
+    loud = sound.unflatten(1, (-1, STEP)).std(2).quantile(0.95, 1, keepdim=True)
+    return sound * _decibels(sound, -10, 5) * TARGET_LEVEL / loud.clamp(min=TARGET_LEVEL / MAX_GAIN)
+
+
+def drawn(tape: Tape, backgrounds: Tensor, rng: np.random.Generator, rows: int, frames: int) -> Batch:
+    """So many stretches of so many frames."""
+    singers, silent = (int(rows * share + rng.random()) for share in (SUNG, VOICELESS))
+    starts = torch.cat([tape.places(rng, singers, aligned=True), tape.places(rng, rows - singers)])
+    # Playing faster moves tempo, pitch and formants together.
+    pace = (uniform(starts, -0.2, 0.24) * _chance(starts, 0.8)).exp()
+    samples = torch.arange(frames * FRAME, device=starts.device)
+    starts[singers:] -= frames * FRAME // 2
+    sound, times = tape.sound(starts, pace * samples), pace * samples[::MEL_HOP]
+    if singers:
+        sound[:singers], hops = sung(sound[:singers], tape.phonemes(starts, times)[:singers])
+        times[:singers] = pace[:singers] * hops * MEL_HOP
+    said = tape.phonemes(starts, times[:, :: STEP // MEL_HOP])
+    lips, filmed = tape.lips(starts, times[:, :: FRAME // MEL_HOP])
+
+    level = TARGET_LEVEL / 2 * torch.where(_chance(sound, 0.5), _decibels(sound, -22, -3), _decibels(sound, -55, -22))
+    if silent:
+        sound[-silent:], said[-silent:], lips[-silent:], filmed[-silent:] = 0, SILENCE, 0, 0
+    spoilt = _over_line(_in_room(sound) + level * noises(sound, backgrounds, rng))
+    return Batch(_levelled(torch.where(_chance(sound, CLEAN), sound, spoilt)), said, lips, filmed)

@@ -1,22 +1,37 @@
-"""Makes the tutors' lips easier to read. A mean of predictions mumbles, and the text says what was meant."""
+"""Makes labels of the tutors' lips. A mean of predictions mumbles, and the text says what was meant."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import maximum_filter1d
 
-from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
+from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.motion.channels import LIPS
-from talkinghead.motion.finish_lips import PUCKER, widened
 from talkinghead.speech.alphabet import BILABIALS, PHONEMES
+from talkinghead.training.lip_footage import with_width
 
-CONTRAST = 1.16
-# The tutors take most slow changes of width for the speaker's habit.
-SLOW_WIDTH = 0.55
-SLOW_FRAMES = 6  # rounding and spreading outlast a phoneme
-ROUNDED = [PHONEMES.index(name) for name in ("UW", "W", "OW")]
-ROUNDING = 0.025  # eye spans that those sounds take off the width
+QUANTILES = np.linspace(0.005, 0.995, 34)
 LIP_ON_TEETH = [PHONEMES.index(name) for name in ("F", "V")]
+# A tracker hardly sees the lower lip roll in.
 BITE = np.array([{"mouthRollLower": 0.45, "mouthUpperUp": 0.4}.get(name, 0) for name in LIPS], np.float32)
-ROLL_UPPER = LIPS.index("mouthRollUpper")
+AJAR = 0.01 * np.isin(LIPS, ("jawOpen", "mouthLowerDown", "mouthUpperUp"))  # gives shut lips a way to open
+
+
+def _with_gap(lips: np.ndarray, gap: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    parting = (lips + AJAR) * (gaps > 0.02)
+    return (lips + parting * ((gap - lips @ gaps) / (parting @ gaps))[:, None]).clip(0)
+
+
+class Lifelike:
+    """Gives predicted lips the distributions of gap and width that filmed ones have. Their order stays."""
+
+    def __init__(self, predicted: np.ndarray, filmed: np.ndarray, shapes: np.ndarray) -> None:
+        """Both are (frames, LIPS) in speech."""
+        self._measures = np.column_stack([lip_gap(shapes), mouth_width(shapes)])
+        self._from, self._to = (np.nanquantile(one @ self._measures, QUANTILES, 0).T for one in (predicted, filmed))
+
+    def __call__(self, lips: np.ndarray) -> np.ndarray:
+        gap, width = (np.interp((lips @ self._measures)[:, n], self._from[n], self._to[n]) for n in (0, 1))
+        gaps, widths = self._measures.T
+        return with_width(_with_gap(lips.clip(0), gap, gaps), width, widths)
 
 
 def _during(said: np.ndarray, phonemes: list[int]) -> np.ndarray:
@@ -33,15 +48,9 @@ def _contacts(gap: np.ndarray, during: np.ndarray) -> np.ndarray:
 
 
 def enunciated(lips: np.ndarray, said: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """(frames, LIPS) that close, bite and round where `said`, a phoneme for each step, asks for it."""
+    """(frames, LIPS) that close and bite where `said`, a phoneme for each step, asks for it."""
     gaps, widths = lip_gap(shapes), mouth_width(shapes)
-    usual = 0.6 * lips.mean(0)
-    lips = (usual + CONTRAST * (lips - usual)).clip(0)
-    slow = gaussian_filter1d(lips @ widths - (lips @ widths).mean(), SLOW_FRAMES)
-    lips = widened(lips, SLOW_WIDTH * slow - ROUNDING * gaussian_filter1d(1.0 * _during(said, ROUNDED), 1.5), widths)
-    lips[:, ROLL_UPPER] *= smoothstep(lips[:, PUCKER], 0.2, 0.05)  # the mesh takes a pout for a thinner lip
-    bitten = BITE + lips * (np.abs(widths) > 0.1)
-    lips = lips + _contacts(lips @ gaps, _during(said, LIP_ON_TEETH)) * (bitten - lips)
-    parting = lips * (gaps > 0.02)
-    excess = np.clip((lips @ gaps) / np.maximum(parting @ gaps, 1e-4), 0, 1)
-    return lips - parting * excess[:, None] * _contacts(lips @ gaps, _during(said, BILABIALS))
+    width = lips @ widths
+    lips = lips + _contacts(lips @ gaps, _during(said, LIP_ON_TEETH)) * (BITE - lips)
+    shut = _contacts(lips @ gaps, _during(said, BILABIALS))[:, 0]
+    return with_width(_with_gap(lips, (1 - shut) * (lips @ gaps), gaps), width, widths)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from talkinghead.core.clock import FPS, RATE
+from talkinghead.core.clock import FPS, FRAME, RATE
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import weights
+from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.motion import Motion
 from talkinghead.face import landmarks as lm
 from talkinghead.face.avatar import Avatar
@@ -20,21 +21,25 @@ from talkinghead.media.footage import find_videos, read_frames
 from talkinghead.motion.lip_state import gap
 from talkinghead.pipeline import Model
 from talkinghead.render.plane import FacePlane
+from talkinghead.speech.listen import levels
 from talkinghead.training import closeup
 from talkinghead.training.footage import Speaker
-from talkinghead.training.scores import MIN_FRAMES, Curves, agreement, liveliness, measured, pooled
+from talkinghead.training.performances import driven
+from talkinghead.training.scores import MIN_FRAMES, Curves, agreement, follows_voice, liveliness, measured, pooled
 from talkinghead.training.sounds import read_sound
 from talkinghead.training.workspace import progress
 
 SIDE = 512
 MAX_SECONDS = 60  # of each video
 CLOSE_FRAMES = 12
+SEEDS, SHUFFLED_FRAMES = 4, 10
 
 
 @dataclass(frozen=True)
 class Reference:
     points: np.ndarray  # (frames, 478, 3), without the frames in which the face was lost
     curves: Curves
+    turns: np.ndarray  # (frames, 3): the head's angles, as `--drive` reads them
     sound: np.ndarray
     avatar: Avatar
 
@@ -49,7 +54,7 @@ def _reference(path: Path, model: Model, rig: Rig) -> Reference:
     # The frame that is most like a portrait: lips closed, eyes open, facing the camera.
     unlike = np.abs(curves["gap"]) - curves["eyes"] + 0.002 * np.abs(curves["angles"]).sum(1)
     frame = next(islice(read_frames(path, FPS), int(np.nanargmin(unlike)), None))
-    return Reference(points[found], curves, sound, model.prepare(frame))
+    return Reference(points[found], curves, driven(points, rig).matrix(POSE[:3]), sound, model.prepare(frame))
 
 
 def references(folder: Path, model: Model, rig: Rig) -> Iterator[Reference]:
@@ -92,6 +97,28 @@ def _close_up(model: Model, avatar: Avatar, motion: Motion, rig: Rig) -> dict[st
     }
 
 
+def head_and_voice(model: Model, avatar: Avatar, real: Reference, lag: int) -> dict[str, float]:
+    """How head speed follows the video's voice: the speaker's, ours, and ours made from that sound in shuffled pieces.
+
+    `lag` is how late our lips are on the speaker's, and so how early the video's picture is.
+    """
+    loudness, pieces = (
+        np.sqrt(levels(real.sound)),
+        np.array_split(real.sound, len(real.sound) // FRAME // SHUFFLED_FRAMES + 1),
+    )
+
+    def ours(sound: np.ndarray, seed: int) -> float:
+        return follows_voice(model.animate(avatar, (RATE, sound), seed=seed).matrix(POSE[:3]), loudness)
+
+    orders = [np.random.default_rng([seed, len(real.sound)]).permutation(len(pieces)) for seed in range(SEEDS)]
+    shuffled = [np.concatenate([pieces[number] for number in order]) for order in orders]
+    return {
+        "head_voice_r": float(np.mean([ours(real.sound, seed) for seed in range(SEEDS)])),
+        "shuffled_head_voice_r": float(np.mean([ours(sound, seed) for seed, sound in enumerate(shuffled)])),
+        "real_head_voice_r": follows_voice(real.turns, loudness, -lag),
+    }
+
+
 def evaluate(folder: Path, model: Model, *, images: Sequence[Path] = ()) -> dict[str, float]:
     """`images` take turns as the portrait. Without any, each video's portrait is one of its own frames."""
     rig = Rig.load(weights.packaged() / "rig")
@@ -101,8 +128,10 @@ def evaluate(folder: Path, model: Model, *, images: Sequence[Path] = ()) -> dict
         avatar = next(portraits) or real.avatar
         motion = model.animate(avatar, (RATE, real.sound))
         ours = measured(np.array(list(track(model.frames(avatar, motion, size=SIDE)))), rig.neutral)
+        lips = agreement(ours, real.curves)
         rows.append(
-            agreement(ours, real.curves)
+            lips
+            | head_and_voice(model, avatar, real, int(lips["lag_frames"]))
             | liveliness(ours)
             | {f"real_{name}": value for name, value in liveliness(real.curves).items()}
             | {"lip_motion_in_rig": _explained(real.points, rig)}

@@ -1,158 +1,96 @@
 """Trains the autoencoder and the denoiser."""
 
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 from diffusers.schedulers.scheduling_ddim import DDIMScheduler
-from torch import Tensor
 
-from talkinghead.face.geometry import TURN_SEEN, Placement, smoothstep
-from talkinghead.face.rig import Rig
-from talkinghead.motion.articulator import Articulator
-from talkinghead.motion.autoencoder import LATENT_GROUPS, LIP_LATENTS, MotionAutoencoder
-from talkinghead.motion.channels import BROWS, CHANNELS, FRESH, LIPS, STRIDE, TAIL, TRAITS, traits
-from talkinghead.motion.denoiser import TIMESTEPS, MotionDenoiser
-from talkinghead.motion.finish_lips import SPREADING
-from talkinghead.motion.sampler import speech_tokens
-from talkinghead.speech.listen import prosody
-from talkinghead.training.articulator import Example, articulate
-from talkinghead.training.footage import still_meshes
-from talkinghead.training.teacher import perform
-from talkinghead.training.workspace import Workspace, crop, progress
+from talkinghead.core.clock import FPS
+from talkinghead.core.errors import InputError
+from talkinghead.core.models import weights
+from talkinghead.media.footage import find_videos
+from talkinghead.motion.autoencoder import MotionAutoencoder
+from talkinghead.motion.denoiser import MotionDenoiser
+from talkinghead.motion.generate import Animator
+from talkinghead.motion.passages import performed
+from talkinghead.motion.sampler import Actor, Sampler
+from talkinghead.motion.style import BLINKS, LEAST, SKEW, STYLE, style_of
+from talkinghead.training.denoising import Exercise, Take, Windows, fit_autoencoder, new_denoiser
+from talkinghead.training.footage import track_video
+from talkinghead.training.performances import captured, filmed
+from talkinghead.training.workspace import Workspace, progress
 
-AUTOENCODER_STEPS, DENOISER_STEPS, BATCH = 2000, 5000, 24
-FRAMES = (TAIL + FRESH) * STRIDE
-TAKES = 4  # performances of each recording
-CALM = 0.85  # of the real footage's brows and shifts: public speakers move more than a single picture can bear
-NO_PORTRAIT = 0.3
-RAISING = [CHANNELS.index("browInnerUp"), CHANNELS.index("browOuterUp")]
-
-
-@dataclass(frozen=True)
-class Take:
-    speech: np.ndarray  # (frames, LIPS + PROSODY)
-    channels: np.ndarray  # (frames, CHANNELS)
-    traits: np.ndarray | None  # None where nobody was filmed
-    share: float
+STEPS, RATE, DECAY = 5000, 4e-3, 0.1
+TUNING_STEPS, TUNING_RATE = 300, 3e-4
+BLINKS_A_MINUTE = 29  # as in the footage's upper quartile. In much of the rest, the tracker misses blinks
+VARIETY, BLINK_VARIETY = 0.6, 0.1  # of the speakers' own, so that no seed is frozen or wild
+TURNS = 0.88  # of the livelier speakers' angles, whose largest are more than a single picture can bear
+TRIALS, TRIAL_FRAMES, MOST_SHORTFALL = 60, 10 * FPS, 0.4
 
 
-def _takes(work: Workspace, lessons: list[Example]) -> list[Take]:
-    """Filmed channels where they are natural, and the teacher's elsewhere: studio clips would teach a frozen head."""
-    articulator = Articulator.read(work.out / "articulator", work.device)
-    free = [one.clip.pose[:, :3].std(0) for one in lessons if one.clip and one.clip.free_speech]
-    spread_deg = np.median(free, 0) / TURN_SEEN
-    rng, takes = np.random.default_rng(0), []
-    for one in progress(lessons, "performing"):
-        heard = np.hstack(
-            [articulate(articulator, one.heard, one.posteriors), prosody(one.heard.levels, one.posteriors)]
-        )
-        count = 1 if one.clip else TAKES
-        for _ in range(count):
-            # A long lead-in of the same speech, so that a take starts in mid-flow; sometimes silences around it.
-            silences = rng.integers(1, 120, 2) * (rng.random(2) < 0.3) + (0, max(FRAMES - len(heard), 0))
-            pause = np.array([silences, (0, 0)])
-            speech, lips = np.pad(heard, pause), np.pad(one.lips, pause)
-            voice, loudness = np.vstack([speech[-100:], speech])[:, len(LIPS) : len(LIPS) + 2].T
-            upper, pose = (part[-len(speech) :] for part in perform(voice, loudness, rng))
-            pose[:, :3] *= spread_deg
-            if one.clip and one.clip.free_speech:
-                pose = np.pad(one.clip.pose, pause, "edge") * (1, *[rng.choice([-1, 1])] * 3, 1, 1)
-                pose *= (*np.reciprocal(TURN_SEEN), CALM, CALM, CALM)
-                upper[:, : len(BROWS)] = CALM * np.pad(one.clip.brows, pause, "edge")
-            channels = np.hstack([lips, upper, pose]).astype(np.float32)
-            takes.append(Take(speech, channels, one.clip.traits if one.clip else None, one.share / count))
+def _takes(work: Workspace, tracks: dict[Path, np.ndarray]) -> list[Take]:
+    (takes, cheeks), animator = captured(work.data), Animator(work.out, work.encoder, work.device)
+    for path, points in progress(tracks.items(), "reading performances"):
+        takes += filmed(path, points, animator, cheeks)
+    if not any(take.filmed for take in takes):
+        raise InputError(f"{work.data}: no video of free speech shows a face that talks for 2 s. Add some.")
     return takes
 
 
-def _suited(channels: np.ndarray, face: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """A mouth that is already wide has less room to spread, and brows that are already high less room to rise."""
-    channels = channels.copy()
-    for columns, trait in ((SPREADING, 0), (RAISING, TRAITS - 1)):
-        channels[:, columns] *= 1.15 - 0.45 * smoothstep(face[trait], *np.quantile(faces[:, trait], (0.2, 0.9)))
-    return channels
-
-
-class Windows:
-    """Draws batches of speech, channels and traits."""
-
-    def __init__(self, work: Workspace, lessons: list[Example], faces: np.ndarray) -> None:
-        self.work, self.takes, self.faces = work, _takes(work, lessons), faces
-        self.shares = np.array([take.share for take in self.takes]) / sum(take.share for take in self.takes)
-
-    def draw(self, rng: np.random.Generator, count: int) -> list[Tensor]:
-        rows = []
-        for index in rng.choice(len(self.takes), count, p=self.shares):
-            take = self.takes[index]
-            frames = crop(rng, len(take.speech), FRAMES)
-            channels, face = take.channels[frames], take.traits
-            if rng.random() < NO_PORTRAIT:
-                face = np.full(TRAITS, np.nan)
-            elif face is None:
-                face = rng.choice(self.faces)
-                channels = _suited(channels, face, self.faces)
-            else:  # blurred, or a few dozen faces would be a look-up of the speaker
-                face = face + 0.5 * self.faces.std(0) * rng.normal(size=TRAITS)
-            rows.append((take.speech[frames], channels, face))
-        return self.work.batch(rows)
-
-
-def _train_autoencoder(work: Workspace, windows: Windows) -> MotionAutoencoder:
-    torch.manual_seed(0)
-    network = MotionAutoencoder().to(work.device)
-    sample = windows.draw(np.random.default_rng(0), 500)[1]
-    network.channels.fit(sample.flatten(0, 1), least_spread=0.01)
-    network.channels.spread[: len(LIPS)] = network.channels.spread[: len(LIPS)].max()  # small curves are mostly noise
-    network.channels.spread[0] /= 2  # the jaw moves the lips furthest
-
-    def loss_of(rng: np.random.Generator) -> Tensor:
-        channels = windows.draw(rng, 16)[1]
-        latents = network.encode(channels)
-        # Noise, against a pull toward zero, spreads the information evenly and makes the decoder forgiving.
-        rebuilt = network.decode(latents + 0.04 * torch.randn_like(latents))
-        error = (rebuilt - channels) / network.channels.spread
-        return error.square().mean() + error.diff(dim=1).square().mean() + 0.001 * latents.square().mean()
-
-    work.optimise("autoencoder", network, loss_of, AUTOENCODER_STEPS, 6e-3, decay=0)
-    with torch.no_grad():
-        network.latents.fit(network.encode(sample).flatten(0, 1))
-        for spread in network.latents.spread.split(LATENT_GROUPS):  # one scale for a group keeps minor latents minor
-            spread.fill_(spread.square().mean().sqrt())
-    network.write(work.out / "autoencoder")
-    return network.requires_grad_(False)
-
-
-def train_motion(work: Workspace, rig: Rig, lessons: list[Example]) -> None:
-    meshes = np.stack(list(still_meshes(work).values()))
-    faces = np.stack([traits(head) for head in Placement.fit(meshes, rig.neutral).to_head(meshes)])
-    windows = Windows(work, lessons, faces)
-    autoencoder = _train_autoencoder(work, windows)
-    torch.manual_seed(0)
-    network = MotionDenoiser()
-    network.traits.fit(torch.from_numpy(faces))
-    fit_denoiser(work, network, autoencoder, windows, DENOISER_STEPS, 1.5e-3)
+def free_speech(work: Workspace) -> list[Take]:
+    """Studio clips would teach a frozen head."""
+    paths = progress(find_videos(work.data / "hdtf"), "tracking videos")
+    return _takes(work, {path: work.cached("tracks", path, track_video)["points"] for path in paths})
 
 
 def fit_denoiser(
-    work: Workspace, network: MotionDenoiser, autoencoder: MotionAutoencoder, windows: Windows, steps: int, rate: float
+    work: Workspace, network: MotionDenoiser, coder: MotionAutoencoder, windows: Windows, steps: int, rate: float
 ) -> None:
-    scheduler = DDIMScheduler.from_pretrained(work.out / "scheduler", local_files_only=True)
-
-    def loss_of(rng: np.random.Generator) -> Tensor:
-        speech, channels, faces = windows.draw(rng, BATCH)
-        tokens = TAIL + (FRESH if rng.random() < 0.85 else int(rng.integers(2, FRESH)))  # as at a take's end, and live
-        clean, condition = autoencoder.encode(channels)[:, :tokens], speech_tokens(autoencoder, speech)[:, :tokens]
-        timesteps = torch.randint(TIMESTEPS // 20, TIMESTEPS, (BATCH,), device=work.device)
-        noisy = scheduler.add_noise(clean, torch.randn_like(clean), timesteps)
-        noisy[:, :TAIL] = clean[:, :TAIL] + 0.03 * torch.randn_like(clean[:, :TAIL])
-        # A tail of the true lips would give the speaker's habits away, and sampling never has one.
-        noisy[:, :TAIL, :LIP_LATENTS] = condition[:, :TAIL, :LIP_LATENTS]
-        known = (torch.arange(tokens, device=work.device) < TAIL).float().expand(BATCH, -1)[..., None]
-        error = (network(noisy, timesteps, condition, faces, known) - clean) * (1 - known)
-        # The step from the tail's last token counts as velocity too, which is what keeps joins smooth.
-        each = error.square().mean((1, 2)) + 2 * error.diff(dim=1).square().mean((1, 2))
-        signal = scheduler.alphas_cumprod.to(work.device)[timesteps]
-        return (each / (1.15 - signal)).mean()
-
-    work.optimise("denoiser", network, loss_of, steps, rate)
+    signal = DDIMScheduler.from_pretrained(work.out / "scheduler", local_files_only=True).alphas_cumprod
+    work.optimise("denoiser", network, Exercise(network, coder, windows, signal), steps, rate, DECAY)
     network.write(work.out / "denoiser")
+
+
+def _drawn_styles(styles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The usual style and its axes. Much of the footage is read from a prompter, so it is that of the livelier half."""
+    apart = styles - styles.mean(0)
+    lively = (apart / apart.std(0).clip(1e-3))[:, :SKEW].sum(1)
+    usual = styles[lively >= np.median(lively)].mean(0)
+    usual[[BLINKS, SKEW]] = np.log(BLINKS_A_MINUTE + LEAST[BLINKS]), 0
+    usual[:3] += np.log(TURNS)
+    spreads, axes = np.linalg.eigh(apart.T @ apart / len(apart))
+    variety = np.where(np.arange(len(STYLE)) == BLINKS, BLINK_VARIETY, VARIETY)[:, None]
+    return usual, variety * axes * np.sqrt(spreads.clip(0))
+
+
+def _settle(work: Workspace, takes: list[Take], usual: np.ndarray, axes: np.ndarray) -> None:
+    """Stores the styles that seeds draw, and how far the written denoiser misses the usual one."""
+    sampler = Sampler(work.out, work.device)
+    sampler.denoiser.shortfall.zero_()
+    actor, heard = Actor(sampler, usual, None), np.nan_to_num(np.vstack([take.heard for take in takes if take.filmed]))
+    starts = np.linspace(0, max(len(heard) - TRIAL_FRAMES, 0), work.steps(TRIALS), dtype=int)
+    made = [style_of(performed(actor, [(heard[at : at + TRIAL_FRAMES], 0)], seed)) for seed, at in enumerate(starts)]
+    shortfall = (usual - np.log(np.exp(made).mean(0))).clip(-MOST_SHORTFALL, MOST_SHORTFALL)
+    for name, values in {"usual_style": usual, "style_axes": axes, "shortfall": shortfall}.items():
+        sampler.denoiser.get_buffer(name).copy_(torch.tensor(values, dtype=torch.float32))
+    sampler.denoiser.write(work.out / "denoiser")
+
+
+def train_motion(work: Workspace) -> dict[str, float]:
+    windows = Windows(work, takes := free_speech(work))
+    coder = fit_autoencoder(work, windows)
+    coder.write(work.out / "autoencoder")
+    fit_denoiser(work, new_denoiser(windows), coder, windows, STEPS, RATE)
+    _settle(work, takes, *_drawn_styles(windows.styles[windows.filmed]))
+    return {"filmed_seconds": round(windows.lengths[windows.filmed].sum() / FPS)}
+
+
+def finetune_motion(work: Workspace, tracks: dict[Path, np.ndarray]) -> None:
+    """The packaged denoiser learns one speaker's motion, and takes their style whatever the seed."""
+    windows = Windows(work, takes := _takes(work, tracks))
+    coder = MotionAutoencoder.read(weights.packaged() / "autoencoder", work.device)
+    network = MotionDenoiser.read(weights.packaged() / "denoiser").requires_grad_(True)
+    fit_denoiser(work, network, coder, windows, TUNING_STEPS, TUNING_RATE)
+    usual = np.average(windows.styles[windows.filmed], 0, windows.lengths[windows.filmed])
+    _settle(work, takes, usual, np.zeros((len(STYLE), len(STYLE))))

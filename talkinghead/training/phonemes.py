@@ -1,28 +1,20 @@
-"""Trains the phoneme head on English speech. Whisper supplies missing text, and PocketSphinx aligns it."""
+"""Labels English speech with phonemes. Whisper supplies missing text, and PocketSphinx aligns it."""
 
 import re
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
 from pocketsphinx import Decoder
-from torch import Tensor
-from torch.nn import functional
 
 from talkinghead.core.clock import RATE
 from talkinghead.core.models import hub
 from talkinghead.speech import encoder, whisper
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
-from talkinghead.speech.phonemes import PhonemeHead
-from talkinghead.training.features import Heard, Listener
+from talkinghead.training.recordings import UNKNOWN
 from talkinghead.training.sounds import read_sound
-from talkinghead.training.workspace import Arrays, Workspace, crop, progress
+from talkinghead.training.workspace import Arrays, Workspace, progress
 
-STEPS, BATCH, CROP = 3000, 24, 48
-NO_SPEECH_CLIPS = 100
-GRID_CLIPS_EACH = 30  # of one speaker: its 51 words would otherwise swamp the rest
-UNKNOWN = -100  # what cross_entropy ignores
 LABELS_PER_SECOND = 100
 TEXT_SUFFIXES = (".txt", ".align")
 
@@ -104,50 +96,3 @@ def labels_at(labels: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     # The aligner's frames are 25 ms long, so frame n is centred near the start of frame n + 1.
     index = np.round(seconds * LABELS_PER_SECOND - 0.75).astype(int)
     return np.where((index >= -1) & (index <= len(labels)), labels[index.clip(0, len(labels) - 1)], SILENCE)
-
-
-def posteriors(head: PhonemeHead, heard: Heard) -> np.ndarray:
-    with torch.inference_mode():
-        return head(torch.from_numpy(heard.features)[None].to(head.device).float())[0].softmax(-1).cpu().numpy()
-
-
-def frame_accuracy(work: Workspace, head: PhonemeHead, listener: Listener) -> dict[str, float]:
-    """On readers that it never heard."""
-    held_out = phoneme_labels(work, sorted(work.data.glob("speech/librispeech_transcribed/*.opus")))
-    heard = {path: listener.hear(path) for path in held_out}
-    truth = np.concatenate([labels_at(held_out[path], clip.source_seconds) for path, clip in heard.items()])
-    right = np.concatenate([posteriors(head, clip).argmax(1) for clip in heard.values()]) == truth
-    return {
-        "phoneme_frame_accuracy": float(right[truth != UNKNOWN].mean()),
-        "phoneme_frame_accuracy_in_speech": float(right[truth > SILENCE].mean()),
-    }
-
-
-def train_phonemes(work: Workspace) -> dict[str, float]:
-    listener = Listener(work)
-    examples = []
-    for path, labels in progress(phoneme_labels(work, readers(work)).items(), "encoding readers"):
-        clips = listener.hear_unfilmed(path)
-        examples += [(clip.features, labels_at(labels, clip.source_seconds)) for clip in clips]
-    grid = [path for one in sorted(work.data.glob("grid/*")) for path in sorted(one.glob("*.mp4"))[:GRID_CLIPS_EACH]]
-    for path, labels in phoneme_labels(work, [path for path in grid if written_text(path)]).items():
-        clip = listener.hear(path)
-        examples.append((clip.features, labels_at(labels, clip.source_seconds)))
-    for variant in progress(range(work.steps(NO_SPEECH_CLIPS)), "encoding backgrounds"):
-        features = listener.no_speech(variant).features
-        examples.append((features, np.full(len(features), SILENCE)))
-    shares = np.array([len(labels) for _, labels in examples], float)
-
-    torch.manual_seed(0)
-    head = PhonemeHead()
-    head.standardise.fit(torch.from_numpy(np.concatenate([features[::20] for features, _ in examples])).float())
-
-    def loss_of(rng: np.random.Generator) -> Tensor:
-        chosen = [examples[n] for n in rng.choice(len(examples), BATCH, p=shares / shares.sum())]
-        spans = [(features, labels, crop(rng, len(labels), CROP)) for features, labels in chosen]
-        features, labels = work.batch((features[span], labels[span]) for features, labels, span in spans)
-        return functional.cross_entropy(head(features).flatten(0, 1), labels.long().flatten(), label_smoothing=0.03)
-
-    work.optimise("phonemes", head, loss_of, STEPS, 2e-3, decay=0.1)
-    head.write(work.out / "phonemes")
-    return frame_accuracy(work, head, listener)

@@ -15,12 +15,15 @@ from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
 from talkinghead.speech.encoder import SpeechEncoder, find_weights
-from talkinghead.training.articulator import LipTrainer
+from talkinghead.training.articulator import train_lips
+from talkinghead.training.eyes import train_lids
 from talkinghead.training.finetune import finetune
 from talkinghead.training.footage import VIDEO_FOLDERS
+from talkinghead.training.front import train_segmenter
 from talkinghead.training.motion import train_motion
-from talkinghead.training.painter import train_painter
-from talkinghead.training.phonemes import TEXT_SUFFIXES, train_phonemes
+from talkinghead.training.mouth.run import train_mouth
+from talkinghead.training.performances import CAPTURES
+from talkinghead.training.phonemes import TEXT_SUFFIXES
 from talkinghead.training.workspace import Workspace
 
 NEEDED = (
@@ -42,7 +45,12 @@ def _files(data: Path, own_videos: bool) -> list[Path]:
     speech = [path for folder in VIDEO_FOLDERS for path in find_videos(data / folder)]
     speech += sorted(data.glob("speech/*/*.opus"))
     texts = [path.with_suffix(suffix) for path in speech for suffix in TEXT_SUFFIXES]
-    return speech + list(filter(Path.is_file, texts)) + sounds + sorted(data.glob("stills/**/*.jpg"))
+    return (
+        speech
+        + list(filter(Path.is_file, texts))
+        + sounds
+        + sorted([*data.glob("stills/**/*.jpg"), *data.glob(CAPTURES)])
+    )
 
 
 def _report(folder: Path) -> dict:
@@ -94,9 +102,11 @@ def train(data: Path, out: Path, *, encoder: Path | None, device: str, effort: f
     rig = Rig.load(work.out / "rig")
 
     stages: dict[str, Callable[[], dict[str, float] | None]] = {
-        "phonemes": lambda: train_phonemes(work),
-        "motion": lambda: train_motion(work, rig, LipTrainer(work, rig).train()),
-        "painter": lambda: train_painter(work, rig),
+        "lips": lambda: train_lips(work, rig),
+        "motion": lambda: train_motion(work),
+        "mouth": lambda: train_mouth(work, rig),
+        "lids": lambda: train_lids(work, rig),
+        "segmenter": lambda: train_segmenter(work, rig),
     }
     if own_videos:
         stages = {"fine-tuning": lambda: finetune(work, rig)}

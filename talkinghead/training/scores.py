@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 from scipy.signal import find_peaks
 
 from talkinghead.core.clock import FPS
@@ -12,6 +12,7 @@ from talkinghead.face.geometry import Placement, angles_deg, eye_opening, lip_ga
 MIN_FRAMES = 10
 MAX_LAG = 4  # frames by which a video's own sound may be off
 MEETING = 0.025  # a smaller gap reads as closed lips
+HEAD_LEADS = 4  # frames by which a head's speed comes before the voice's loudness, in the training footage
 
 Curves = dict[str, np.ndarray]
 
@@ -68,12 +69,18 @@ def liveliness(curves: Curves) -> dict[str, float]:
     }
 
 
+def follows_voice(turns: np.ndarray, loudness: np.ndarray, lag: int = 0) -> float:
+    """The correlation of the speed of (frames, 3) head angles with the loudness. Their picture is `lag` frames late."""
+    speed = np.linalg.norm(gaussian_filter1d(turns, 1.5, axis=0, order=1, mode="nearest"), axis=1)
+    return correlation(speed, gaussian_filter1d(loudness, 2, mode="nearest"), lag - HEAD_LEADS)
+
+
 def pooled(clips: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Medians over the clips. Counts of rare events are means: in most short clips they are all or nothing."""
+    """Medians over the clips. Rare events and weak correlations are means, since a short clip says little of them."""
     rows = list(clips)
     figures = {}
     for name in rows[0]:
         values = [row[name] for row in rows if np.isfinite(row[name])]
-        pool = np.mean if name.endswith(("closures_met", "blinks_per_minute")) else np.median
+        pool = np.mean if name.endswith(("closures_met", "blinks_per_minute", "head_voice_r")) else np.median
         figures[name] = float(pool(values)) if values else np.nan
     return figures

@@ -1,58 +1,97 @@
-"""The tutors, and the encoder that they listen through: w2v-BERT 2.0, which is far too large for the product.
+"""The tutors: small networks that learn lips from the footage, through a larger encoder than the product can afford."""
 
-Of the encoders and depths that were compared, lips are best read from the mean of its blocks 16 to 18.
-"""
-
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertModel
 
-from talkinghead.core.clock import RATE, STEP
-from talkinghead.core.models import hub
-from talkinghead.core.models.networks import Standardise
-from talkinghead.motion.articulator import Articulator
+from talkinghead.core.models.networks import Standardise, TimeBlock
+from talkinghead.motion.channels import LIPS
+from talkinghead.training.lip_footage import played
+from talkinghead.training.lip_loss import LipLoss
+from talkinghead.training.workspace import Workspace
 
-REPOSITORY = "facebook/w2v-bert-2.0"
-FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
-BLOCKS, READ = 18, 3
-LEAD, TRAIL = 280, 40  # samples that centre each pair of its 25 ms windows on a step
-
-
-def _quickest_type(device: str) -> torch.dtype:
-    """Hardware without 16-bit arithmetic emulates it slowly. Older releases of PyTorch do not say what a CPU has."""
-    if device == "cpu":
-        native = getattr(torch.cpu, "get_capabilities", dict[str, bool])().get("avx512_bf16")
-    else:
-        native = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float32
+BATCH, CROP, RATE, DECAY = 8, 100, 2e-3, 1.5
+WIDTH, DILATIONS = 96, (1, 2, 4, 8)
+RIDGE = 0.6  # for each frame of footage, in the features' variances
+TEMPO = 0.2  # the most by which its logarithm is changed
 
 
-class TutorEncoder:
-    def __init__(self, device: str) -> None:
-        cure = "Training needs it once: try again with the hub in reach."
-        folder = hub.fetch(REPOSITORY, FILES, "the tutors' speech encoder", cure)[0].parent
-        self.spectra: Any = SeamlessM4TFeatureExtractor.from_pretrained(folder)
-        model: Any = Wav2Vec2BertModel.from_pretrained(folder, num_hidden_layers=BLOCKS, dtype=_quickest_type(device))
-        self.model = model.to(device)
+@dataclass(frozen=True)
+class Habit:
+    """How a tutor studies. With so little footage, it must be kept from learning its speakers by heart."""
 
-    def __call__(self, sound: np.ndarray) -> Tensor:
-        """(steps, features), on the same steps as the product's encoder."""
-        steps = -(-len(sound) // STEP)
-        padded = np.pad(sound, (LEAD, steps * STEP - len(sound) + TRAIL))
-        spectra = self.spectra(padded, sampling_rate=RATE, return_tensors="pt").input_features
-        blocks = self.model(spectra.to(self.model.device, self.model.dtype), output_hidden_states=True).hidden_states
-        read = torch.cat(blocks[-READ:])[:, :steps].float()  # (blocks, steps, features)
-        return functional.layer_norm(read, read.shape[-1:]).mean(0)
+    steps: int
+    hidden: float  # the share of the encoder's channels
+    mixing: float  # the largest share of another example that is blended into each
 
 
-class Tutor(Articulator):
-    """An articulator for an encoder of any width. Phonemes are left out, because they made it worse."""
+@dataclass(frozen=True)
+class Filmed:
+    features: np.ndarray  # (frames, features)
+    lips: np.ndarray  # (frames, LIPS)
+    share: float  # how often it is drawn
 
-    def __init__(self, features: int, dilations: Sequence[int]) -> None:
-        super().__init__(hears_phonemes=False, dilations=dilations)
-        self.standardise, self.from_features = Standardise(features), nn.Linear(features, self.config["width"])
+
+class Tutor(nn.Module):
+    def __init__(self, features: int, habit: Habit) -> None:
+        super().__init__()
+        self.standardise, self.hide = Standardise(features), nn.Dropout1d(habit.hidden)
+        self.entry, self.exit = nn.Linear(features, WIDTH), nn.Linear(WIDTH, len(LIPS))
+        self.blocks = nn.Sequential(*(TimeBlock(WIDTH, dilation, 0.1) for dilation in DILATIONS))
+
+    def forward(self, features: Tensor) -> Tensor:  # (batch, frames, features)
+        x = self.entry(self.hide(self.standardise(features).mT).mT)
+        return functional.softplus(0.1 * self.exit(self.blocks(x)), beta=25)  # (batch, frames, LIPS)
+
+    def lips(self, features: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return self(torch.from_numpy(features)[None].to(self.exit.weight.device))[0].cpu().numpy()
+
+
+def trained(work: Workspace, name: str, habit: Habit, footage: list[Filmed], loss: LipLoss) -> Tutor:
+    torch.manual_seed(sum(name.encode()))
+    tutor, shares = Tutor(footage[0].features.shape[1], habit), np.array([one.share for one in footage])
+    tutor.standardise.fit(torch.from_numpy(np.concatenate([one.features for one in footage])))
+
+    def loss_of(rng: np.random.Generator) -> Tensor:
+        rows = []
+        for index in rng.choice(len(footage), BATCH, p=shares / shares.sum()):
+            one, frames = footage[index], np.arange(CROP) * np.exp(rng.uniform(-TEMPO, TEMPO))
+            frames += rng.uniform(0, max(len(one.lips) - frames[-1], 1))
+            known = np.where(frames[:, None] < len(one.lips), played(one.lips, frames), np.nan)
+            rows.append((played(one.features, frames), known))
+        features, lips = work.batch(rows)
+        share = habit.mixing * torch.rand_like(lips[:, :1, :1]) * lips.roll(1, 0)[..., :1].isfinite()
+        features, lips = (torch.lerp(one, one.roll(1, 0).nan_to_num(), share) for one in (features, lips))
+        return loss(tutor(features), lips, torch.ones_like(lips[..., 0]))
+
+    work.optimise(name, tutor, loss_of, habit.steps, RATE, DECAY)
+    return tutor
+
+
+class LinearTutor:
+    """A ridge regression. It cannot learn anyone by heart, so it can also tell how far each clip's sound is off."""
+
+    def __init__(self, footage: list[Filmed]) -> None:
+        def centred(values: np.ndarray) -> np.ndarray:
+            return np.nan_to_num(values - np.nanmean(values, 0))
+
+        weights = np.concatenate([np.full(len(one.lips), one.share / len(one.lips)) for one in footage])
+        weights = np.sqrt(weights / weights.sum()).astype(np.float32)[:, None]
+        features = np.concatenate([centred(self._in_context(one.features)) for one in footage]) * weights
+        lips = np.concatenate([centred(one.lips) for one in footage]) * weights
+        spreads = np.tile(np.linalg.norm(features[:, : features.shape[1] // 2], axis=0), 2) + 1e-6
+        self._weights = np.linalg.solve(features.T @ features + np.diag(RIDGE * spreads**2), features.T @ lips)
+        self._usual = np.nanmean(np.concatenate([one.lips for one in footage]), 0)
+
+    @staticmethod
+    def _in_context(features: np.ndarray) -> np.ndarray:
+        return np.hstack([gaussian_filter1d(features, frames, axis=0) for frames in (0.7, 3)])
+
+    def lips(self, features: np.ndarray) -> np.ndarray:
+        lips = self._in_context(features) @ self._weights
+        return lips - lips.mean(0) + self._usual

@@ -62,12 +62,19 @@ class Workspace:
         return [torch.from_numpy(np.stack(column)).float().to(self.device) for column in zip(*rows, strict=True)]
 
     def optimise(
-        self, name: str, network: nn.Module, loss_of: Loss, steps: int, rate: float, decay: float = 0.01
+        self,
+        name: str,
+        network: nn.Module,
+        loss_of: Loss,
+        steps: int,
+        rate: float,
+        decay: float = 0.01,
+        kind: type[torch.optim.AdamW] = torch.optim.AdamW,
     ) -> None:
-        """AdamW with a warm-up and a cosine. Randomness is keyed to the step, so a resumed run ends the same."""
+        """With a warm-up and a cosine. Randomness is keyed to the step, so a resumed run ends the same."""
         steps = self.steps(steps)
         network.to(self.device).train()
-        optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+        optimiser = kind(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
         path, first = self.out / "progress" / f"{name}.pt", 0
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():

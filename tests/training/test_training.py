@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 import torch
-from helpers import FACE, LINE, decode_sound, ffmpeg, tone
+from helpers import FACE, LINE, decode_sound, ffmpeg
 from PIL import Image
 from torch.overrides import TorchFunctionMode
 
@@ -17,22 +17,16 @@ import talkinghead
 from talkinghead import InputError
 from talkinghead.core.models import weights
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
-from talkinghead.motion.channels import TRAITS
-from talkinghead.motion.denoiser import MotionDenoiser
-from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.render.plane import FacePlane
 from talkinghead.speech.alphabet import PHONEMES
 from talkinghead.training import closeup, run
-from talkinghead.training.augment import vary
-from talkinghead.training.diction import enunciated
 from talkinghead.training.evaluate import evaluate
-from talkinghead.training.finetune import drawn_faces
 from talkinghead.training.phonemes import phoneme_labels
 from talkinghead.training.run import train
 from talkinghead.training.scores import best_lag, correlation, exact_lag
+from talkinghead.training.student import Course
 from talkinghead.training.workspace import Workspace
 
 TEXT = "Hello! A moment ago, I was only a photograph. Now, with a bit of sound, I can speak my mind."
@@ -56,7 +50,9 @@ def data(tmp_path_factory, model, avatar):
         (root / folder).mkdir(parents=True)
     for seed, (clip, seconds) in enumerate({"grid/s1/a.mp4": 1, "hdtf/h1/a.mp4": 3}.items()):
         sound = (16_000, decode_sound(LINE)[: seconds * 16_000])
-        model.render(avatar, model.animate(avatar, sound, seed=seed), root / clip, sound)
+        take = model.animate(avatar, sound, seed=seed)
+        blink = {f"eyeBlink{side}": 1.0 * (np.arange(take.frames) // 2 == 6) for side in ("Left", "Right")}
+        model.render(avatar, talkinghead.Motion(take.fps, {**take.curves, **blink}), root / clip, sound)
     ffmpeg("-i", LINE, "-t", 4, root / "speech/librispeech/line.opus")
     ffmpeg("-i", LINE, root / "speech/librispeech_transcribed/line.opus")
     (root / "speech/librispeech_transcribed/line.txt").write_text(TEXT, "utf-8")
@@ -66,12 +62,12 @@ def data(tmp_path_factory, model, avatar):
 
 
 def test_train_makes_weights_that_run_and_sends_the_device_no_float64(data, tmp_path, avatar, speech, monkeypatch):
-    monkeypatch.setattr("talkinghead.training.phonemes.STEPS", 10_000)
+    monkeypatch.setattr("talkinghead.training.articulator.COURSE", Course(10_000, lengths=(30,)))
     out = tmp_path / "run"
     with LikeMPS():
         train(data, out, encoder=None, device="cpu", effort=0.003)
     report = json.loads((out / "training.json").read_bytes())
-    assert report["stages"]["phonemes"]["phoneme_frame_accuracy"] > 0.35  # it has heard part of this very line
+    assert report["stages"]["lips"]["phoneme_frame_accuracy"] > 0.35  # it has heard part of this very line
     kept = [name for name in weights.FILES if (out / name).read_bytes() == (weights.packaged() / name).read_bytes()]
     assert {name for name in kept if name.endswith("safetensors")} == {"rig/rig.safetensors"}
     assert talkinghead.talk(avatar, speech, tmp_path / "out.mp4", checkpoints=out, size=64).frames == 31
@@ -84,7 +80,8 @@ def stages(tmp_path, monkeypatch):
         (path := tmp_path / "data" / name.replace("*", "a")).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"one")
     monkeypatch.setattr(run, "SpeechEncoder", Mock())
-    monkeypatch.setattr(run, "LipTrainer", Mock())
+    monkeypatch.setattr(run, "train_lids", Mock(return_value=None))
+    monkeypatch.setattr(run, "train_segmenter", Mock(return_value=None))
     monkeypatch.setattr(run, "find_weights", lambda _: FACE)
 
     def train_on(effort=1, stop=None):
@@ -94,9 +91,9 @@ def stages(tmp_path, monkeypatch):
             if name == stop:
                 raise KeyboardInterrupt
             ran.append(name)
-            (work.out / "painter/config.json").write_bytes(b"effort %d" % effort)
+            (work.out / "mouth_look/config.json").write_bytes(b"effort %d" % effort)
 
-        for name in ("phonemes", "motion", "painter"):
+        for name in ("lips", "motion", "mouth"):
             monkeypatch.setattr(run, f"train_{name}", partial(stage, name))
         with suppress(KeyboardInterrupt):
             train(tmp_path / "data", tmp_path / "out", encoder=None, device="cpu", effort=effort)
@@ -125,10 +122,10 @@ def test_a_used_folder_is_trained_anew_when_the_data_has_changed_and_only_then(s
 
 def test_a_stopped_run_carries_on_and_leaves_the_earlier_weights_until_it_ends(stages, tmp_path):
     stages()
-    assert stages(effort=2, stop="motion") == ["phonemes"]
-    assert (tmp_path / "out/painter/config.json").read_bytes() == b"effort 1"
-    assert stages(effort=2) == ["motion", "painter"]
-    assert (tmp_path / "out/painter/config.json").read_bytes() == b"effort 2"
+    assert stages(effort=2, stop="motion") == ["lips"]
+    assert (tmp_path / "out/mouth_look/config.json").read_bytes() == b"effort 1"
+    assert stages(effort=2) == ["motion", "mouth"]
+    assert (tmp_path / "out/mouth_look/config.json").read_bytes() == b"effort 2"
 
 
 def test_the_cache_follows_a_files_content(tmp_path):
@@ -144,22 +141,16 @@ def test_the_cache_follows_a_files_content(tmp_path):
     assert cached(4) == 4 and len(list(tmp_path.rglob("*.npz"))) == 1
 
 
-def test_fine_tuning_draws_each_trait_of_a_portrait_by_itself():
-    denoiser = MotionDenoiser.read(weights.packaged() / "denoiser")
-    drawn = denoiser.traits(torch.from_numpy(drawn_faces(denoiser)))
-    assert np.cov(drawn.T) == pytest.approx(np.eye(TRAITS), abs=0.3)
-
-
 def test_fine_tuning_learns_a_speakers_own_way_and_says_what_it_gained(tmp_path, model, avatar, capsys, monkeypatch):
-    """This speaker spreads the lips exactly where others round them."""
-    monkeypatch.setattr("talkinghead.training.finetune.DENOISER_STEPS", 2)
-    monkeypatch.setattr("talkinghead.training.finetune.VARIANTS", 1)
+    """This speaker spreads the lips exactly where others round them, and only tilts their head."""
+    monkeypatch.setattr("talkinghead.training.motion.TUNING_STEPS", 2)
     (tmp_path / "me").mkdir()
     motion = model.animate(avatar, LINE)
     curves = motion.curves
     rounded, spread = curves["mouthPucker"], curves["mouthSmileLeft"] + curves["mouthStretchLeft"]
     curves |= {f"mouth{way}{side}": 0.5 * rounded for way in ("Smile", "Stretch") for side in ("Left", "Right")}
     curves["mouthPucker"] = spread
+    curves |= dict.fromkeys(("headYaw", "headPitch"), 0 * spread) | {"headRoll": 7 * np.sin(np.arange(len(spread)) / 6)}
     model.render(avatar, motion, tmp_path / "me/one.mp4", LINE, size=256)
     with pytest.raises(InputError, match="under 10 s"):
         train(tmp_path / "me", tmp_path / "run", encoder=None, device="cpu", effort=0.15)
@@ -170,7 +161,8 @@ def test_fine_tuning_learns_a_speakers_own_way_and_says_what_it_gained(tmp_path,
     report = json.loads((tmp_path / "run/training.json").read_bytes())["stages"]["fine-tuning"]
     assert report["mouth_width_r"] > report["mouth_width_r_before"] + 0.3
     assert "Skipped broken.mp4" in capsys.readouterr().err
-    assert talkinghead.load(checkpoints=tmp_path / "run").animate(avatar, LINE).frames == motion.frames
+    tuned = talkinghead.load(checkpoints=tmp_path / "run").animate(avatar, LINE, seed=3).curves
+    assert tuned["headRoll"].std() > 2 > tuned["headYaw"].std()
 
 
 def test_the_drift_of_teeth_is_their_slip_and_not_the_heads_motion(model):
@@ -185,15 +177,6 @@ def test_the_drift_of_teeth_is_their_slip_and_not_the_heads_motion(model):
     slip = np.hypot(2, 2) / (closeup.STEP * plane.span)
     assert closeup.teeth_drift(plane, frame, moved) == pytest.approx(slip, abs=0.4)
     assert closeup.mouth_detail(plane, frame) > 1
-
-
-def test_enunciation_closes_bites_and_rounds():
-    shapes = lip_shapes(Rig.load(weights.packaged() / "rig"))
-    said = np.repeat([PHONEMES.index(name) for name in ["AA", "M", "AA", "F", "AA", "UW", "AA"]], 8)
-    lips = enunciated(np.tile(0.3 * np.eye(len(shapes))[0], (len(said) // 2, 1)), said, shapes)
-    gap, width = (lips @ measure(shapes) for measure in (lip_gap, mouth_width))
-    assert gap[3:9].min() < 0.003 and 0.02 < gap[11:17].min() < 0.04 and gap[25:].min() > 0.09
-    assert width[20:24].min() < width[:8].mean() - 0.015
 
 
 def test_train_names_what_the_data_lacks(tmp_path):
@@ -232,24 +215,6 @@ def test_alignment_finds_the_words_where_the_phoneme_head_does(data, tmp_path, m
     assert np.mean(same) > 0.65
 
 
-@pytest.mark.parametrize("tempo", [0.6, 1.0, 1.35])
-def test_a_variant_knows_which_moment_it_plays(tempo):
-    beep = np.concatenate([np.zeros(24_000), tone(0.1, hertz=800), np.zeros(8_000)]).astype(np.float32)
-    for seed in range(4):
-        variant = vary(beep, [], np.random.default_rng(seed), tempo)
-        level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
-        assert variant.source_seconds[np.argmax(level > 0.6 * level.max())] == pytest.approx(1.5, abs=0.045)
-
-
-def test_a_noisy_variant_has_noise_in_its_pauses():
-    beep = np.concatenate([np.zeros(16_000), tone(1, hertz=2000)]).astype(np.float32)
-    for seed in range(6):
-        variant = vary(beep, [], np.random.default_rng(seed), 1.0, noisy=True)
-        level = np.resize(variant.sound, (len(variant.source_seconds), 320)).std(1)
-        pause, speech = (np.median(level[np.abs(variant.source_seconds - middle) < 0.4]) for middle in (0.5, 1.5))
-        assert 0.02 < pause / speech < 0.7
-
-
 @pytest.mark.parametrize("lag", [-2.5, -0.3, 0, 1.25])
 def test_a_clips_offset_is_found_to_a_fraction_of_a_frame(lag):
     def curve(frames):
@@ -265,6 +230,7 @@ def test_evaluate_scores_a_match_high_and_a_mismatch_low(data, tmp_path, model, 
     assert figures["videos"] == 1 and figures["lip_gap_r"] > 0.9 and figures["lag_frames"] == 0
     assert figures["teeth_drift_pixels_light_skin"] < 1.5 and figures["mouth_detail_light_skin"] > 1
     assert np.isnan(figures["mouth_detail_dark_skin"])
+    assert len({figures[f"{whose}head_voice_r"] for whose in ("", "real_", "shuffled_")}) == 3
     assert "Skipped broken.mp4" in capsys.readouterr().err
 
     ffmpeg("-i", data / "hdtf/h1/a.mp4", "-ss", 3.5, "-i", LINE, "-map", "0:v", "-map", "1:a", tmp_path / "a.mp4")

@@ -8,7 +8,7 @@ from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertConfig, Wav2Ve
 from talkinghead.core.clock import STEP
 from talkinghead.core.models import hub
 from talkinghead.speech.encoder import SpeechEncoder
-from talkinghead.training.tutor import TutorEncoder
+from talkinghead.training.tutor_encoder import TutorEncoder
 
 WIDTH = 32
 pytestmark = pytest.mark.weights
@@ -30,7 +30,7 @@ def encoder(tmp_path_factory):
 def test_it_gives_as_many_steps_as_the_products_encoder(encoder, extra):
     sound = np.random.default_rng(extra).normal(0, 0.1, 25 * STEP + extra).astype(np.float32)
     with torch.inference_mode():
-        assert encoder(sound).shape == (len(SpeechEncoder()(sound)), WIDTH)
+        assert encoder.batch([sound]).shape == (*SpeechEncoder().batch([sound]).shape[:2], WIDTH)
 
 
 def test_a_click_falls_on_its_own_step(encoder):
@@ -38,6 +38,6 @@ def test_a_click_falls_on_its_own_step(encoder):
     sound[30 * STEP] = 1
     heard = []
     with torch.inference_mode(), encoder.model.register_forward_pre_hook(lambda _, inputs: heard.extend(inputs)):
-        encoder(sound)
+        encoder.batch([sound])
     loudness = heard[0].float().reshape(100, -1).mean(1)  # two windows to a step
     assert set(loudness.topk(2).indices.tolist()) == {60, 61}
