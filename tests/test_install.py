@@ -1,5 +1,6 @@
 """What `make` asks of pip, on each kind of system. A script stands in for Python, and notes its arguments."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,9 @@ import tomllib
 import pytest
 from helpers import ROOT
 from packaging.requirements import Requirement
+
+from talkinghead import InputError
+from talkinghead.apps.cli.main import dispatch
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
@@ -53,3 +57,12 @@ def test_the_last_releases_for_macos_13_are_allowed():
 def test_nothing_holds_back_python_or_numpy():
     (numpy,) = (wanted for wanted in map(Requirement, PROJECT["dependencies"]) if wanted.name == "numpy")
     assert "<" not in PROJECT["requires-python"] + str(numpy.specifier)
+
+
+def test_the_image_serves_as_a_plain_user_and_not_without_a_token(monkeypatch, tmp_path):
+    steps = dict(line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_text(encoding="utf-8").splitlines())
+    assert int(steps["USER"]) != 0
+    assert set(steps["ARG"].removeprefix("EXTRAS=").split(",")) <= PROJECT["optional-dependencies"].keys()
+    monkeypatch.delenv("TALKINGHEAD_TOKEN", raising=False)
+    with pytest.raises(InputError, match="needs a token"):
+        dispatch([*json.loads(steps["ENTRYPOINT"])[1:], "--no-studio", "--data", str(tmp_path)])

@@ -13,7 +13,7 @@ from helpers import ROOT, ffmpeg
 from PIL import Image
 
 from talkinghead import InputError, Motion
-from talkinghead.core import options
+from talkinghead.core import lexicon, speakers, values
 from talkinghead.core.directing import clauses as direction_clauses
 from talkinghead.core.directing import cuefile, document, tags
 from talkinghead.core.files import text
@@ -21,7 +21,7 @@ from talkinghead.core.take import takefile
 from talkinghead.core.take.curves import CURVES
 from talkinghead.face import markfile, marks, store
 from talkinghead.formats import livelink
-from talkinghead.media import audio, clips, image
+from talkinghead.media import audio, clips, image, reel
 from talkinghead.pipeline import drive
 
 CAPPED = """
@@ -136,9 +136,9 @@ def test_a_take_or_a_capture_that_is_too_long_is_refused_without_reading_on(tmp_
 def test_the_manual_states_the_limits_that_hold():
     rows = re.findall(r"^\| (.+?) \| (.+) \|$", (ROOT / "docs" / "limits.md").read_text(encoding="utf-8"), re.MULTILINE)
     limits = {
-        "Portrait or background": (image.MAX_MEGAPIXELS, image.MAX_SIDE, marks.MAX_SIDE),
-        "Recording": (audio.MAX_HOURS, audio.MAX_GAP_MINUTES),
-        "Driving video": (drive.MAX_HOURS, clips.MAX_MEGAPIXELS),
+        "Portrait, background or logo": (image.MAX_MEGAPIXELS, image.MAX_SIDE, marks.MAX_SIDE),
+        "Recording or music": (audio.MAX_HOURS, audio.MAX_GAP_MINUTES),
+        "Video to dub, or driving video": (reel.MAX_HOURS, drive.MAX_HOURS, clips.MAX_MEGAPIXELS),
         "Take": (takefile.MAX_HOURS, takefile.MAX_MEGABYTES, takefile.MAX_CURVES, takefile.MAX_CURVE_HOURS),
         "Live Link Face CSV": (livelink.MAX_HOURS, livelink.MAX_MEGABYTES, livelink.MAX_LINES),
         "Avatar": (store.MAX_MEGABYTES,),
@@ -146,7 +146,10 @@ def test_the_manual_states_the_limits_that_hold():
         "Cue file": (cuefile.MAX_BYTES // 10**6, cuefile.MAX_CUES, document.MAX_DEPTH, document.MAX_VALUES),
         "`--text`": (tags.MAX_CHARACTERS, tags.MAX_WORD, tags.MAX_TAGS, tags.MAX_PAUSED_SECONDS),
         "`--direction`": (direction_clauses.MAX_CHARACTERS,),
-        "`--idle`": (options.MAX_IDLE_SECONDS,),
+        "Lexicon": (lexicon.MAX_BYTES // 10**6, lexicon.MAX_ENTRIES, lexicon.MAX_LENGTH),
+        "`--speaker`": (speakers.MAX_SPEAKERS,),
+        "`--retake`": (values.MAX_RETAKES,),
+        "`--idle`": (values.MAX_IDLE_SECONDS,),
     }
     for name, numbers in limits.items():
         assert {f"{number:,}" for number in numbers} <= set(re.findall(r"\d(?:[\d,]*\d)?", dict(rows)[name])), name

@@ -27,11 +27,16 @@ class Task(Progress, Generic[Made]):
         self.state: tuple[str, int, int] | None = None  # the stage, and how many of how many frames are done
         self.share = 0.0  # of the whole job, by stages and not by time
         self.cancelled = False
+        self.setting_up = ""  # what a first run is doing, until the next frame
         self._work = work
+
+    def set_up(self, text: str) -> None:
+        self.setting_up = text
 
     def advance(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise CancelledError
+        self.setting_up = ""
         start, end = _SHARES.get(stage, (0, 0))
         self.state, self.share = (stage, done, total), max(self.share, start + (end - start) * done / max(total, 1))
 

@@ -139,9 +139,9 @@ def manifest(data):
     _opened_and_saved(path)
 
 
-@target(Mannerisms(np.ones((100, len(COLUMNS)), "f4"), np.ones((100, 3), "f4"), np.array([50])).to_bytes())
+@target(Mannerisms(np.ones((100, len(COLUMNS)), "f4")).to_bytes())
 def mannerisms(data):
-    assert Mannerisms.from_bytes(data).stretches.min() == 0
+    assert np.isfinite(Mannerisms.from_bytes(data).curves).all()
 
 
 def _picture(kind, mode):

@@ -8,15 +8,20 @@ from dataclasses import dataclass, field, fields
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files
 from talkinghead.core.names import folded, shown
-from talkinghead.core.options import FLAGS
+from talkinghead.core.options import FLAGS, spelt
 
 INPUTS = tuple(file.name for file in fields(Files))
 OPTIONS = tuple(name for name in FLAGS if name not in INPUTS)
-COLUMNS = (*INPUTS, *OPTIONS, "output", "export")
+COLUMNS = (*INPUTS, *OPTIONS, "output", "export", "thumbnail")
+# Lists that were written for 0.2 may have columns of their own by these names.
+SINCE_0_3 = (
+    *("video", "start", "speaker", "lexicon", "speed", "language", "retake", "captions"),
+    *("zoom", "position", "camera", "logo", "music", "thumbnail", "loudness", "preset"),
+)
 MAX_NAME = 100  # characters. The report repeats a name in every row
 
-_SPELLINGS = {folded(name): name for name in COLUMNS}
-_OF_THE_BATCH = ("device", "threads", "checkpoints", "encoder", "workers", "cluster")
+_SPELLINGS = {folded(spelt(name)): name for name in COLUMNS}
+_OF_THE_BATCH = ("device", "threads", "checkpoints", "encoder", "sign", "workers", "cluster")
 _OTHER_WORDS = {"out": "output", "portrait": "image", "photo": "image", "picture": "image", "script": "text"}
 _MAX_COMPARED = 200
 _FAILED_FORMULA = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)|Err:\d{3}")
@@ -37,6 +42,7 @@ class Row:
     cells: dict[str, str] = field(default_factory=dict)  # by column, without the empty ones
     others: dict[str, object] = field(default_factory=dict)  # the user's own columns
     fault: str | None = None  # why the row cannot be read
+    headings: tuple[str, ...] = ()  # as they were written, those of empty cells too
 
 
 def column(name: str) -> str | None:
@@ -44,8 +50,15 @@ def column(name: str) -> str | None:
     return _SPELLINGS.get(folded(name)) if len(name) <= MAX_NAME else None
 
 
-def spelt(name: str) -> str:
-    return name.replace("_", "-")
+def if_yours(name: str) -> str:
+    return f"If that column is your own, rename it, such as to my_{spelt(name)}."
+
+
+def notice_of_newer(used: Iterable[str]) -> str | None:
+    if not (names := [name for name in dict.fromkeys(used) if name in SINCE_0_3]):
+        return None
+    flags = ", ".join(f"{spelt(name)!r} sets --{spelt(name)}" for name in names)
+    return f"since 0.3, column {flags}. To keep a column as your own, rename it, such as to my_{spelt(names[0])}."
 
 
 def notices_on(others: Iterable[str]) -> list[str]:
@@ -53,6 +66,8 @@ def notices_on(others: Iterable[str]) -> list[str]:
     notices = []
     for name in list(dict.fromkeys(others))[:_MAX_COMPARED]:
         word, lead = folded(name), f"column {shown(name)} is only copied to the report."
+        if re.match(r"my[ _-]", name, re.IGNORECASE):
+            continue
         if word in _OF_THE_BATCH:
             notices.append(f"{lead} Give --{word} to talk batch, for all rows.")
         elif near := difflib.get_close_matches(_OTHER_WORDS.get(word, word), _SPELLINGS, n=1, cutoff=0.7):
@@ -84,6 +99,8 @@ def _readings(name: str, cell: str) -> list[str]:
     readings = []
     if number := _DECIMAL.fullmatch(cell):
         readings.append(f"{number[1] or ''}{number[2] or 0}.{number[3]}".rstrip("0").rstrip("."))
+    if name == "loudness" and re.fullmatch(r"-\d\d?,\d{1,20}", cell):
+        readings.append(cell.replace(",", "."))
     if thousands := _THOUSANDS.fullmatch(cell):
         readings.append(cell.replace(thousands[1], ""))
     if FLAGS[name].metavar is None and cell.lower() in _SWITCH:

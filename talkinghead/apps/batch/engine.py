@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import talkinghead
-from talkinghead.apps.batch.fingerprints import Identity, code_digest, files_digest
-from talkinghead.apps.batch.job import RowJob, files_of
+from talkinghead.apps.batch.fingerprints import Identity, code_digest, file_digest, files_digest
+from talkinghead.apps.batch.job import RowJob
 from talkinghead.core.errors import InputError
-from talkinghead.core.job import Job
+from talkinghead.core.job import Files, Job
 from talkinghead.core.models import weights
 from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
 from talkinghead.pipeline import Model, load, run_job
+from talkinghead.pipeline.dubbing import is_clip
 from talkinghead.pipeline.sources import with_mannerisms
 
 Shared = TypeVar("Shared")
@@ -31,6 +32,7 @@ class Settings:
     threads: int | str | None = None
     checkpoints: str | None = None
     encoder: str | None = None
+    sign: tuple[str, str] | None = None
 
     def load(self) -> Model:
         return load(**asdict(self))
@@ -39,8 +41,9 @@ class Settings:
         self.load()  # which checks the folders, and reads no network yet
         folder = Path(self.checkpoints or weights.packaged())
         encoder = sorted(Path(self.encoder).glob("*.safetensors")) if self.encoder else []
-        files = [*(folder / name for name in weights.FILES), *encoder]
-        return Identity(talkinghead.__version__, files_digest(files), code_digest())
+        files = [*(weights.located(folder, name) for name in weights.FILES), *encoder]
+        certificate = file_digest(Path(self.sign[0])) if self.sign else ""
+        return Identity(talkinghead.__version__, files_digest(files), code_digest(), certificate)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Engine:
     def make(self, job: RowJob, folder: Path, progress: Progress, copies: Mapping[str, Path] | None = None) -> Outcome:
         """Writes the outputs under `folder`. On another machine, `copies` stand for the job's input files."""
         inputs = {name: (copies or {}).get(name, value) for name, value in job.inputs.items()}
-        files, options, notices = files_of(inputs), job.options, list[str]()
+        files, options, notices = Files.of(inputs), job.options, list[str]()
 
         def as_named(text: str) -> str:
             for name, copy in (copies or {}).items():
@@ -103,7 +106,8 @@ class Engine:
         try:
             for name in job.outputs:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            if "image" in inputs:
+            # Of a clip, only what a row shows is tracked.
+            if "image" in inputs and not files.speaker and not is_clip(files.image):
                 files = replace(files, image=self._shared.get(face_key(job), face, as_named), landmarks=None)
                 options = replace(options, face=None, given=options.given - {"face"})
             if "mannerisms" in job.digests:
@@ -111,13 +115,18 @@ class Engine:
                 way, notices = self._shared.get(key, mannerisms, as_named)
                 files, options = replace(files, mannerisms=None), options.giving(mannerisms=way)
             output, exports = job.output and f"{folder}/{job.output}", tuple(folder / name for name in job.exports)
-            result = run_job(self._model, Job(files, options, output, exports), progress)
+            thumbnail = job.thumbnail and folder / job.thumbnail
+            result = run_job(self._model, Job(files, options, output, exports, thumbnail), progress)
         except Exception as error:  # whatever befalls one row must not stop the others
             return Outcome(as_named(cause(error)))
-        figures = {name: value for name, value in asdict(result).items() if name not in ("output", "exports")}
+        figures = {
+            name: value for name, value in asdict(result).items() if name not in ("output", "exports", "thumbnail")
+        }
         return Outcome(result=figures | {"notices": [*notices, *map(as_named, result.notices)]})
 
 
 def face_key(job: RowJob) -> Hashable:
     """The same for jobs that show the same face."""
-    return job.options.face, *((job.inputs.get(name), job.digests.get(name)) for name in ("image", "landmarks"))
+    return job.options.face, *(
+        (job.inputs.get(name), job.digests.get(name)) for name in ("image", "video", "landmarks")
+    )

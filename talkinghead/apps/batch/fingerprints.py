@@ -10,6 +10,7 @@ from pathlib import Path
 import talkinghead
 from talkinghead.apps.batch.job import RowJob
 from talkinghead.core.files.paths import check_input
+from talkinghead.core.speakers import speaker_face
 from talkinghead.media.sequence import older_frames
 
 
@@ -20,6 +21,7 @@ class Identity:
     version: str
     weights: str
     code: str  # which changes in a checkout while the version does not
+    certificate: str = ""  # that signs
 
 
 @cache
@@ -50,9 +52,13 @@ def output_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
 def speech_digest(job: RowJob) -> str:
     """The same for two jobs that say the same words at the same times."""
     voice = [job.options.seed, str(job.inputs.get("voice")), job.digests.get("voice"), job.digests.get("image")]
-    return digest(
-        [job.options.text, *voice] if job.options.text else job.digests.get("audio", job.digests.get("drive"))
-    )
+    speech = [job.options.text, *voice] if job.options.text else job.digests.get("audio", job.digests.get("drive"))
+    # These count only where they are given, so that the digests in older ledgers hold.
+    more = {name: repr(getattr(job.options, name)) for name in job.options.given & {"speed", "language", "start"}}
+    for name, value in job.inputs.items():
+        if speaker_face(name) or name == "lexicon" or (name in ("audio", "video") and job.options.text):
+            more[name] = job.digests.get(name, str(value))
+    return digest([speech, more] if more else speech)
 
 
 def recipe(job: RowJob, identity: object) -> str:

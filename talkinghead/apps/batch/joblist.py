@@ -4,16 +4,17 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
 from talkinghead.apps.batch import sheet
-from talkinghead.apps.batch.columns import Row, column, spelt
+from talkinghead.apps.batch.columns import Row, column
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.jsonfile import check_version, without_repeats
 from talkinghead.core.files.paths import check_input, naming
 from talkinghead.core.files.text import read_text
+from talkinghead.core.options import spelt
 
 MAX_BYTES = 10_000_000
 MAX_ROWS = 20_000
@@ -23,10 +24,18 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .
 FORMAT, VERSION = "talkinghead.jobs", 1
 MAX_DEPTH = 16
 
-_JOINERS = {"export": "|", "drive_parts": ",", "size": "x", "aspect": ":"}
+_JOINERS = {
+    "export": "|",
+    "drive_parts": ",",
+    "size": "x",
+    "aspect": ":",
+    "speaker": "|",
+    "position": ",",
+    "retake": ",",
+}
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, filled: Container[str] = ()) -> list[Row]:
     with check_input(path).open("rb") as file:
         if file.read(4) in _WORKBOOKS:
             raise InputError(f"{path}: this is a workbook or an archive. Save the sheet as CSV UTF-8, and give that.")
@@ -37,7 +46,7 @@ def read_rows(path: Path) -> list[Row]:
         if re.match(r"\s*(\[\s*\{|\{\s*\n)", text):
             raise InputError("this is one JSON document. Write JSON Lines: one object on each line, and no list.")
         is_json = path.suffix.lower() in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*["}]', text)
-        rows = list(itertools.islice(_json_rows(text) if is_json else sheet.rows(text), MAX_ROWS + 1))
+        rows = list(itertools.islice(_json_rows(text) if is_json else sheet.rows(text, filled), MAX_ROWS + 1))
         if len(rows) > MAX_ROWS:
             raise InputError(f"more than the limit of {MAX_ROWS:,} rows. Split it into several lists.")
         if not rows:
@@ -89,6 +98,10 @@ def _row(number: int, entry: dict[str, Any]) -> Row:
     cells, others, fault = dict[str, str](), dict[str, object](), None
     for key, value in entry.items():
         name = column(key)
+        if name == "speaker" and isinstance(value, dict):
+            value = [f"{face}={source}" for face, source in value.items()]
+        elif name == "retake" and isinstance(value, list) and all(isinstance(time, int | float) for time in value):
+            value = "-".join(map(str, value))
         parts = value if isinstance(value, list) and name in _JOINERS else [value]
         if name is None:
             others[key] = value
@@ -98,4 +111,4 @@ def _row(number: int, entry: dict[str, Any]) -> Row:
             fault = f"{spelt(name)} cannot be a list or an object. Give what you would type after --{spelt(name)}."
         elif text := _JOINERS.get(name, "").join(str(part).strip() for part in parts if part is not None):
             cells[name] = text
-    return Row(number, cells, others, fault)
+    return Row(number, cells, others, fault, tuple(entry))

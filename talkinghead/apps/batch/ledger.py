@@ -24,10 +24,12 @@ from talkinghead.apps.batch.names import LEDGER
 from talkinghead.core.errors import InputError
 from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.files.paths import naming
+from talkinghead.core.speakers import speaker_face
 from talkinghead.media.sequence import older_frames
 
 FORMAT, VERSION = "talkinghead.batch-ledger", 1
 _WEIGHTS_OF_0_1 = "ab51fbf0826936279d283817ea0f5a4a3506d447a483930ab70208188f8abdf4"
+_CAPTIONS = (".srt", ".vtt", ".words.json")  # which depend on the speech alone
 
 
 class TakenError(InputError):
@@ -82,7 +84,7 @@ class Ledger:
         frames = self._frames_of_0_1(job)
         changed, makers = list[str](), list[Entry]()
         for name, content in present.items():
-            unchanged = self._by_content.get((name, content), None if name in job.exports else frames)
+            unchanged = self._by_content.get((name, content), None if name in job.written_exports else frames)
             if (maker := unchanged or self._by_name.get(name)) is None:
                 raise TakenError(self._out, name, "no batch made this")
             if not makers or maker is not makers[-1]:
@@ -93,7 +95,7 @@ class Ledger:
             if not is_same and name in job.unnamed and maker.subject != self._subject(job):
                 raise TakenError(self._out, name, "this was made for another row")
             if not unchanged:
-                if not is_same and not (name.lower().endswith(".srt") and maker.speech == speech_digest(job)):
+                if not is_same and not (name.lower().endswith(_CAPTIONS) and maker.speech == speech_digest(job)):
                     raise TakenError(self._out, name, "this was changed after it was made, and the row has changed too")
                 changed.append(name)
         is_current = makers and all(maker.recipe == now and maker.outputs.keys() <= present.keys() for maker in makers)
@@ -127,7 +129,8 @@ class Ledger:
         return None
 
     def _subject(self, job: RowJob) -> str:
-        named = [self._relative(path) for name, path in job.paths.items() if name in ("image", "audio", "drive")]
+        shown = ("image", "video", "audio", "drive")
+        named = [self._relative(path) for name, path in job.paths.items() if name in shown or speaker_face(name)]
         return digest([job.options.text, sorted(named)])
 
     def _relative(self, path: Path) -> str:

@@ -9,7 +9,7 @@ from distributed import get_worker
 
 from talkinghead.apps.batch.engine import Engine, Outcome, Settings, cause
 from talkinghead.apps.batch.fingerprints import Identity
-from talkinghead.apps.batch.job import VOICE_SETTINGS, RowJob
+from talkinghead.apps.batch.job import SETTINGS, RowJob
 from talkinghead.core.errors import InputError
 from talkinghead.core.progress import Progress
 
@@ -26,6 +26,8 @@ def engine_for(settings: Settings, wanted: Identity) -> Engine:
         raise InputError("its code differs from this machine's. Install the same copy of talkinghead on both.")
     if found.weights != wanted.weights:
         raise InputError("its weights differ from this machine's. Copy the same checkpoints and encoder to both.")
+    if found.certificate != wanted.certificate:
+        raise InputError("its certificate differs from this machine's. Copy the same --sign files to both.")
     return Engine(settings)
 
 
@@ -44,7 +46,7 @@ def make(settings: Settings, identity: Identity, job: RowJob, files: dict[str, b
         made = Path(scratch, "made")
         try:
             for name, path in job.paths.items():
-                copy = copies[name] = Path(scratch, "voice" if name == VOICE_SETTINGS else name, path.name)
+                copy = copies[name] = Path(scratch, name.removesuffix(SETTINGS), path.name)
                 copy.parent.mkdir(exist_ok=True)
                 copy.write_bytes(files[name])
             outcome = engine.make(job, made, Progress(), copies)

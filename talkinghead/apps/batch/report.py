@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -27,11 +28,13 @@ class Line:
     error: str | None = None
     output: str | None = None
     exports: tuple[str, ...] = ()
+    thumbnail: str | None = None
     result: dict[str, Any] = field(default_factory=dict)  # the other fields of `talk --json`
     columns: dict[str, object] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "result"} | self.result
+        left_out = ("result",) if self.thumbnail else ("result", "thumbnail")
+        return {name: value for name, value in vars(self).items() if name not in left_out} | self.result
 
 
 @dataclass
@@ -66,6 +69,13 @@ def check_replaceable(path: Path) -> None:
     if version := re.search(r'"version":\s*(\d{1,9})', start):
         with naming(path):
             check_version(int(version[1]), VERSION, "report")
+
+
+def own_columns(out: Path) -> set[str]:
+    """The columns that the report in that folder shows as the user's own."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):  # there is none, or it was edited
+        return {str(name) for row in json.loads((out / REPORT).read_bytes())["rows"] for name in row["columns"]}
+    return set()
 
 
 def save(report: Report, out: Path, source: str, work: Path) -> Path | None:

@@ -12,18 +12,21 @@ from pathlib import Path
 from typing import Any
 
 from talkinghead.apps.batch.checks import Checker
-from talkinghead.apps.batch.columns import notices_on
+from talkinghead.apps.batch.columns import column, notice_of_newer, notices_on
 from talkinghead.apps.batch.engine import Outcome, Settings, cause, face_key
 from talkinghead.apps.batch.fingerprints import output_digests, with_digests
 from talkinghead.apps.batch.folder import check_folder, check_place, holding, land
 from talkinghead.apps.batch.job import RowJob, paths_of, read_inputs, read_job
 from talkinghead.apps.batch.joblist import read_rows
 from talkinghead.apps.batch.ledger import Ledger, Standing, TakenError
-from talkinghead.apps.batch.names import Claims
-from talkinghead.apps.batch.report import Line, Report, save
+from talkinghead.apps.batch.names import REPORT, Claims
+from talkinghead.apps.batch.placeholders import Placeholders, wanted_by
+from talkinghead.apps.batch.report import Line, Report, own_columns, save
 from talkinghead.apps.batch.workers import Workers
 from talkinghead.apps.runner import Runner
 from talkinghead.core.errors import InputError
+from talkinghead.core.names import shown
+from talkinghead.core.options import spelt
 
 # The report is rewritten whole. Waiting 50 times as long as that took keeps a batch's time linear in its rows.
 _REPORT_PAUSE = 50
@@ -34,10 +37,18 @@ Say = Callable[[str, bool], None]  # takes a line for the user, and whether it t
 class Batch:
     def __init__(self, source: Path, out: Path, defaults: Mapping[str, str], settings: Settings, say: Say) -> None:
         """`source` is the job list, and `defaults` the text of the flags that stand for its empty cells."""
-        self._source, self._rows, self._out, self._defaults, self._say = source, read_rows(source), out, defaults, say
+        self._source, self._out, self._defaults, self._say = source, out, defaults, say
+        self._rows = read_rows(source, wanted_by(defaults))
         self._identity = settings.identity()
         self.report = Report({row.number: Line(row.number, columns=row.others) for row in self._rows}, [])
         check_folder(out)
+        self._used = dict.fromkeys(name for row in self._rows for name in row.cells)
+        for heading in sorted(own_columns(out)):
+            if (flag := column(heading)) and flag in self._used:
+                raise InputError(
+                    f"column {shown(heading)} was your own when {out / REPORT} was written, and now sets "
+                    f"--{spelt(flag)}. Rename it, such as to my_{spelt(flag)}, or delete that report to use the flag."
+                )
 
     def notice(self, text: str) -> None:
         self.report.notices.append(text)
@@ -71,7 +82,8 @@ class Batch:
     def _plan(self, scratch: Path) -> list[RowJob]:
         """The jobs to make, with those of one face together."""
         self._ledger = Ledger(self._out, self._source, self._identity)
-        for text in notices_on(name for row in self._rows for name in row.others):
+        others = (name for row in self._rows for name in row.others)
+        for text in filter(None, [notice_of_newer(self._used), *notices_on(others)]):
             self.notice(text)
         claims, checker, by_face = Claims(self._out), Checker(scratch), dict[Hashable, list[RowJob]]()
         for job in self._claimed(claims, checker):
@@ -82,7 +94,7 @@ class Batch:
                     checker.check(job)  # whose message knows what the file is for
                     raise
                 job, standing = self._placed(job, claims)
-                line.output, line.exports = job.output, job.exports
+                line.output, line.exports, line.thumbnail = job.output, job.written_exports, job.thumbnail
                 if standing.result is None:
                     checker.check(job)
                     for name in job.outputs:
@@ -97,15 +109,17 @@ class Batch:
 
     def _claimed(self, claims: Claims, checker: Checker) -> list[RowJob]:
         """The rows that can be read, and whose outputs are no input and no earlier row's."""
-        inputs, jobs = {row.number: read_inputs(row, self._defaults, self._source.parent) for row in self._rows}, []
+        placeholders = Placeholders(self._rows)
+        rows = [placeholders.fill(row, self._defaults) for row in self._rows]
+        inputs, jobs = {row.number: read_inputs(row, flags, self._source.parent) for row, flags in rows}, []
         claims.protect(self._source, "the job list")
         for number, named in inputs.items():
             for path in paths_of(named).values():
                 claims.protect(path, f"an input of row {number}")
-        for row in self._rows:
+        for row, flags in rows:
             with self._answering_for(row.number) as line:
-                job = read_job(row, self._defaults, inputs[row.number], checker.usual_suffix)
-                line.output, line.exports = job.output, job.exports
+                job = read_job(row, flags, inputs[row.number], checker.usual_suffix)
+                line.output, line.exports, line.thumbnail = job.output, job.written_exports, job.thumbnail
                 claims.claim(row.number, job.outputs)
                 jobs.append(job)
         return jobs

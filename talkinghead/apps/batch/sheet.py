@@ -4,11 +4,12 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from talkinghead.apps.batch.columns import MAX_NAME, Row, column, spelt
+from talkinghead.apps.batch.columns import MAX_NAME, Row, column
 from talkinghead.core.errors import InputError
-from talkinghead.core.names import shown
+from talkinghead.core.names import folded, shown
+from talkinghead.core.options import spelt
 
 MAX_COLUMNS = 200
 
@@ -20,23 +21,24 @@ _PROSE = ("text", "direction", "watermark", "drive_parts")  # columns whose valu
 _BLANK = ' \t,;|"\n'
 
 
-def rows(text: str) -> Iterator[Row]:
+def rows(text: str, filled: Container[str] = ()) -> Iterator[Row]:
+    """`filled` are the folded names of the columns that flags take values from, which also mark the header."""
     # A spreadsheet obeys a first line such as "sep=;" and does not show it, so it has no number.
     stated = _SEP_LINE.match(text)
     lines = [f"{line}\n" for line in text[stated.end() if stated else 0 :].split("\n")] + ["\n"]
-    start, delimiter = _find_header(lines, stated[1] if stated and stated[1] != '"' else _DELIMITERS)
+    start, delimiter = _find_header(lines, stated[1] if stated and stated[1] != '"' else _DELIMITERS, filled)
     records = _records(lines, start, delimiter)
     _, cells, written = next(records)
     header, width, is_spaced = _trimmed(cells), len(cells), f"{delimiter} " in written
     columns = [column(name) for name in header[: MAX_COLUMNS + 1]]
-    names = _names(header, columns)
+    names = tuple(_names(header, columns))
     for number, cells, written in records:
         if (values := _trimmed(cells)) != header:  # which joined files repeat
             cut = _cut(values, columns, len(cells) > width, "" if is_spaced else written, delimiter)
             yield _row(number, values, columns, names, cut)
 
 
-def _find_header(lines: list[str], delimiters: str) -> tuple[int, str]:
+def _find_header(lines: list[str], delimiters: str, filled: Container[str]) -> tuple[int, str]:
     """The line and the delimiter that give the most of our columns. What stands above is a title."""
     written = (index for index, line in enumerate(lines) if line.strip(_BLANK))
     best, found = (0, 0), (0, "")
@@ -45,7 +47,7 @@ def _find_header(lines: list[str], delimiters: str) -> tuple[int, str]:
             cells = next(csv.reader([lines[index]], delimiter=delimiter, skipinitialspace=True))
         except csv.Error:
             continue
-        known = {column(cell) for cell in cells[: MAX_COLUMNS + 1]} - {None}
+        known = {column(cell) or (folded(cell) in filled and cell) for cell in cells[: MAX_COLUMNS + 1]} - {False}
         if known and (score := (len(known), len(cells))) > best:
             # Under a lone heading, a comma or a semicolon is part of the text.
             best, found = score, (index, delimiter if len(cells) > 1 else _NO_DELIMITER)
@@ -108,7 +110,7 @@ def _names(header: list[str], columns: list[str | None]) -> list[str]:
     if len(header) > MAX_COLUMNS or max(map(len, header)) > MAX_NAME:
         raise InputError(f"the limit is {MAX_COLUMNS} columns, with names of {MAX_NAME} characters. Delete the rest.")
     for name, count in Counter(columns).items():
-        if name not in (None, "export") and count > 1:
+        if name not in (None, "export", "speaker") and count > 1:
             raise InputError(f"the header has {count} columns for {spelt(str(name))!r}. Keep one.")
     names: list[str] = []
     for place, name in enumerate(header, 1):
@@ -116,7 +118,7 @@ def _names(header: list[str], columns: list[str | None]) -> list[str]:
     return names
 
 
-def _row(number: int, values: list[str], columns: list[str | None], names: list[str], cut: str | None) -> Row:
+def _row(number: int, values: list[str], columns: list[str | None], names: tuple[str, ...], cut: str | None) -> Row:
     cells, others = dict[str, str](), dict[str, object]()
     for value, known, name in zip(values, columns, names, strict=False):
         if value and known:
@@ -130,4 +132,4 @@ def _row(number: int, values: list[str], columns: list[str | None], names: list[
         fault += f"{cure}, or name the column."
     elif cut:
         fault = f"the cell {shown(cut)} may be cut short. {cure}, or else delete the space or the empty cell after it."
-    return Row(number, cells, others, fault)
+    return Row(number, cells, others, fault, names)

@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files
-from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.options import FLAGS, Options, spelt
+from talkinghead.core.speakers import parse_speakers
 
-_PATH_METAVARS = {"FILE", "DIR", "WHAT", "TEXT"}
+_PATH_METAVARS = {"FILE", "DIR", "WHAT", "TEXT", "LUFS"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -50,6 +51,7 @@ class Parser(argparse.ArgumentParser):
         group = self.add_argument_group("files")
         add = group.add_argument
         add("--image", metavar="FILE", help="the portrait: JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or an .avatar")
+        add("--video", metavar="FILE", help="in place of --image: a clip to dub, or an .avatar prepared from one")
         add("--landmarks", metavar="FILE", help="JSON points for a drawing or an animal, or the word face-alignment")
         return group
 
@@ -58,6 +60,13 @@ class Parser(argparse.ArgumentParser):
         group = self.add_portrait_flags()
         add = group.add_argument
         add("--audio", metavar="FILE", help=audio_help)
+        add(
+            "--speaker",
+            metavar="FACE=SOURCE",
+            action="append",
+            help="for each face that speaks, from 1 at the left: a recording, or with --text a voice",
+        )
+        add("--music", metavar="FILE", help="sound to loop under the voice")
         add("--drive", metavar="FILE", help="take the motion from a video, a Live Link Face CSV or a stored take")
         add("--cues", metavar="FILE", help="timed emotions, gestures and keyframes, in YAML or JSON")
         return group
@@ -66,11 +75,11 @@ class Parser(argparse.ArgumentParser):
         flags = {name: flag for name, flag in FLAGS.items() if not for_avatar or flag.remembered or name == "face"}
         groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in flags.values())}
         for name, flag in flags.items():
-            add, spelt = groups[flag.group].add_argument, f"--{name.replace('_', '-')}"
+            add = groups[flag.group].add_argument
             if flag.metavar:
-                add(spelt, metavar=flag.metavar, help=flag.help)
+                add(f"--{spelt(name)}", dest=name, metavar=flag.metavar, help=flag.help)
             else:
-                add(spelt, action="store_true", default=None, help=flag.help)
+                add(f"--{spelt(name)}", dest=name, action="store_true", default=None, help=flag.help)
 
     def add_printing_flags(self) -> None:
         add = self.add_argument_group("what it prints").add_argument
@@ -87,9 +96,15 @@ class Parser(argparse.ArgumentParser):
             "--encoder", metavar="DIR", help="a local copy of openai/whisper-tiny (default: the Hugging Face hub)"
         )
 
+    def add_sign_flag(self) -> None:
+        add = self.add_argument_group("provenance").add_argument
+        add("--sign", nargs=2, metavar=("CERT", "KEY"), help="add signed C2PA Content Credentials, from two PEM files")
+
 
 def files_of(args: argparse.Namespace) -> Files:
-    return Files(**{field.name: getattr(args, field.name, None) for field in fields(Files)})
+    given: dict[str, Any] = {field.name: getattr(args, field.name, None) for field in fields(Files)}
+    speakers = parse_speakers(given.pop("speaker"))
+    return Files(**given, speaker=speakers)
 
 
 def options_of(args: argparse.Namespace) -> Options:
@@ -99,4 +114,5 @@ def options_of(args: argparse.Namespace) -> Options:
 
 def runtime_of(args: argparse.Namespace) -> dict[str, Any]:
     """The runtime flags, as the keywords of `load`."""
-    return {name: getattr(args, name) for name in ("device", "threads", "checkpoints", "encoder")}
+    sign = tuple(args.sign) if getattr(args, "sign", None) else None
+    return {name: getattr(args, name) for name in ("device", "threads", "checkpoints", "encoder")} | {"sign": sign}

@@ -1,18 +1,20 @@
 """`talk batch jobs.csv --out DIR`."""
 
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 from talkinghead.apps.batch.columns import COLUMNS
 from talkinghead.apps.batch.engine import Settings
 from talkinghead.apps.batch.names import REPORT
+from talkinghead.apps.batch.placeholders import wanted_by
 from talkinghead.apps.batch.run import Batch
 from talkinghead.apps.batch.workers import Processes, Workers
-from talkinghead.apps.cli.arguments import Parser, options_of, runtime_of
+from talkinghead.apps.cli.arguments import Parser, files_of, options_of, runtime_of
 from talkinghead.apps.cli.console import say
 from talkinghead.apps.loading import part
 from talkinghead.core.files.paths import check_input
-from talkinghead.core.options import whole_number
+from talkinghead.core.values import whole_number
 
 MAX_WORKERS = 256
 
@@ -23,12 +25,14 @@ JOBS is CSV or JSON Lines, with a row for each video. Its columns are the flags 
   face.png,line.wav,happy,hello.mp4,hello.srt|hello.json
 
 Inputs are relative to JOBS, and outputs to DIR. Flags given here are the defaults for empty cells.
+{column} in a text or a file name is filled from the row.
 DIR/report.json gives each row's result. A second run skips the rows that have not changed,
 and never replaces a file that you changed or that was made for another list.
 
 examples:
   talk batch jobs.csv --out videos --dry-run
   talk batch jobs.csv --out videos --image face.png --aspect 9:16 --export .srt --workers 4
+  talk batch people.csv --out videos --image face.png --text "Hello, {name}!" --output "{name}.mp4"
   talk batch jobs.jsonl --out videos --cluster tcp://10.0.0.5:8786
 
 exit status: 0 done, 1 some rows failed, 2 nothing could start, 130 interrupted"""
@@ -47,7 +51,9 @@ def parser() -> Parser:
     add = parser.add_input_flags("the speech, for rows that give none").add_argument
     add("--output", metavar="FILE", help="a suffix, such as .webm, for rows that name no output")
     add("--export", metavar="FILE", action="append", help="a suffix, such as .srt, to write beside each video")
+    add("--thumbnail", metavar="FILE", help="a suffix, .jpg or .png, to write beside each video")
     parser.add_option_flags()
+    parser.add_sign_flag()
     parser.add_runtime_flags()
     parser.add_printing_flags()
     return parser
@@ -61,8 +67,10 @@ def run(arguments: Sequence[str]) -> None:
     if args.workers is not None and args.cluster is not None:
         command.error("--workers starts processes here, and --cluster uses others. Give only one")
     workers = None if args.workers is None else whole_number("workers", args.workers, 1, MAX_WORKERS)
-    options_of(args)
-    for path in (args.jobs, args.image, args.audio, args.drive, args.cues):
+    # What holds a {column} is checked with each row.
+    fixed = Namespace(**{name: None if wanted_by({name: value}) else value for name, value in vars(args).items()})
+    options_of(fixed), files_of(fixed)
+    for path in (args.jobs, fixed.image, fixed.video, fixed.audio, fixed.music, fixed.drive, fixed.cues):
         if path is not None:
             check_input(path)
 
@@ -71,7 +79,7 @@ def run(arguments: Sequence[str]) -> None:
             say(text)
 
     out = Path(args.out)
-    flags = vars(args) | {"export": "|".join(args.export or ())}
+    flags = vars(args) | {name: "|".join(getattr(args, name) or ()) for name in ("export", "speaker")}
     defaults = {name: str(flags[name]) for name in COLUMNS if flags.get(name)}
     settings = Settings(**runtime_of(args))
     batch = Batch(Path(args.jobs), out, defaults, settings, tell)

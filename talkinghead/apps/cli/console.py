@@ -10,7 +10,7 @@ from typing import Any
 from talkinghead.apps.loading import progress_bar
 from talkinghead.core.progress import Progress
 
-_LOG_EVERY_SECONDS = 10
+_LOG_EVERY_SECONDS, _SET_UP_EVERY_SECONDS = 10, 2
 
 
 def say(text: str) -> None:
@@ -29,10 +29,18 @@ class Console(Progress):
     def __init__(self) -> None:
         self._stage: str | None = None
         self._bar: Any = None
-        self._logged_at = 0.0
+        self._logged_at, self._setting_up = 0.0, False
 
     def notice(self, text: str) -> None:
         say(f"Note: {text}")
+
+    def set_up(self, text: str) -> None:
+        if self._bar is not None and self._bar.n < self._bar.total:
+            self._bar.set_description_str(text)
+        elif not self._setting_up or time.monotonic() - self._logged_at > _SET_UP_EVERY_SECONDS:
+            self._logged_at = time.monotonic()
+            say(text)
+        self._setting_up = True
 
     def advance(self, stage: str, done: int, total: int) -> None:
         is_new, self._stage = stage != self._stage, stage
@@ -40,6 +48,9 @@ class Console(Progress):
             if is_new or self._bar is None:
                 self.close()
                 self._bar = progress_bar(stage, total)
+            elif self._setting_up:
+                self._bar.set_description_str(stage)
+                self._setting_up = False
             self._bar.update(done - self._bar.n)
         elif is_new or time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
             self._logged_at = time.monotonic()

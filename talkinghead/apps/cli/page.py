@@ -19,6 +19,7 @@ _UPLOAD_MEGABYTES = 2200  # Only this computer can reach the page, so there is r
 def run(arguments: Sequence[str]) -> None:
     parser = Parser("app.py", "python app.py [options]", "Open the studio, a page that makes a portrait speak.")
     parser.add_argument("--port", metavar="N", help=f"(default: ${_PORT_VARIABLE}, or the first free one from 7860)")
+    parser.add_sign_flag()
     parser.add_runtime_flags()
     args = parser.parse(arguments)
     port = args.port or os.environ.get(_PORT_VARIABLE)

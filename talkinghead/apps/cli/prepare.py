@@ -15,14 +15,15 @@ The options are remembered as the avatar's defaults. Flags given to talk overrid
 examples:
   talk prepare --image face.png -o face.avatar --preview points.png
   talk prepare --image cat.png --landmarks cat.json --aspect 9:16 --head 0.5
-  talk --image face.avatar --audio line.wav"""
+  talk --image face.avatar --audio line.wav
+  talk prepare --video loop.mp4 -o host.avatar"""
 
 
 def run(arguments: Sequence[str]) -> None:
     command = Parser(
         "talk prepare",
-        "talk prepare --image FILE [-o FILE] [--preview FILE] [options]",
-        "Keep a portrait, its face and its options in one file, to give to talk as --image.",
+        "talk prepare (--image FILE | --video FILE) [-o FILE] [--preview FILE] [options]",
+        "Keep a portrait and its face, or a video and its tracking, in one file with their options.",
         _EPILOG,
     )
     add = command.add_portrait_flags().add_argument
@@ -31,9 +32,11 @@ def run(arguments: Sequence[str]) -> None:
     command.add_option_flags(for_avatar=True)
     command.add_runtime_flags()
     command.add_printing_flags()
-    args = command.parse(arguments, required=["image"])
+    args = command.parse(arguments)
     options, files = options_of(args), files_of(args)
-    check_input(args.image)
+    if (args.image is None) == (args.video is None):
+        command.error("give --image FILE, or else --video FILE")
+    check_input(files.subject)
 
     model = load(**runtime_of(args))
     with closing(Console()) as console:

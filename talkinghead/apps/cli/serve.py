@@ -11,9 +11,11 @@ from talkinghead.apps.cli.arguments import Parser, runtime_of
 from talkinghead.apps.cli.console import say
 from talkinghead.apps.server.app import serve
 from talkinghead.apps.server.jobs.limits import Limits
+from talkinghead.apps.server.receivers import SECRET_VARIABLE, Receivers
 from talkinghead.apps.server.scratch import private_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.options import number, whole_number
+from talkinghead.formats.livelink_udp import LiveLink
 from talkinghead.pipeline import load
 
 _TOKEN_VARIABLE = "TALKINGHEAD_TOKEN"
@@ -34,10 +36,14 @@ def parser() -> Parser:
     add("--data", metavar="DIR", default="talkinghead-data", help="where jobs are kept (default: %(default)s)")
     add("--token", metavar="TEXT", help=f"the secret that clients must send (default: ${_TOKEN_VARIABLE})")
     add("--no-studio", action="store_true", help="leave out the studio, and start sooner")
+    hosts = f"a host that jobs' webhooks may name; may be repeated, and needs ${SECRET_VARIABLE}"
+    add("--webhook-host", metavar="HOST[:PORT]", action="append", help=hosts)
+    add("--live-link", metavar="HOST[:PORT]", help="where Unreal runs, for the live streams that ask to be sent there")
     add = parser.add_argument_group("limits").add_argument
     add("--max-upload", metavar="MB", default=Limits.upload_megabytes, help="of one request (default: %(default)s)")
     add("--max-queue", metavar="N", default=Limits.queue, help="unfinished jobs (default: %(default)s)")
     add("--keep", metavar="HOURS", default=Limits.keep_hours, help="until a result expires (default: %(default)s)")
+    parser.add_sign_flag()
     parser.add_runtime_flags()
     return parser
 
@@ -61,6 +67,9 @@ def run(arguments: Sequence[str]) -> None:
     token = (os.environ.get(_TOKEN_VARIABLE) or None) if args.token is None else args.token
     if token is not None and not re.fullmatch(r"[!-~]+", token := token.strip()):
         raise InputError("the token must be ASCII letters, digits or signs, with no spaces. Try: openssl rand -hex 24")
+    receivers = Receivers(args.webhook_host, os.environ.get(SECRET_VARIABLE, "")) if args.webhook_host else None
+    if args.live_link is not None:
+        LiveLink(args.live_link).close()  # which refuses a bad address now
 
     with nullcontext() if args.no_studio else studio_folder():
         serve(
@@ -71,5 +80,7 @@ def run(arguments: Sequence[str]) -> None:
             token=token,
             limits=limits,
             studio=None if args.no_studio else loading.part("apps.studio.app").mount,
+            receivers=receivers,
+            unreal=args.live_link,
             ready=lambda address: say(f"Serving at {address}{', with a token' if token else ''}. Ctrl-C stops it."),
         )

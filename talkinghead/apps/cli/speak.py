@@ -17,6 +17,9 @@ examples:
   talk --image team.jpg --face 2 --audio memo.m4a --size 1080x1920 -o reel.mp4
   talk --image face.png --audio line.wav --background transparent -o overlay.webm
   talk --image face.png --text "Good news! [smile] It works." --emotion happy:0.5
+  talk --image face.png --text "Good news!" --preset reel --music tune.mp3 --logo logo.png
+  talk --video clip.mp4 --audio new.wav
+  talk --image hosts.jpg --speaker 1=left.wav --speaker 2=right.wav
   talk --image face.png --drive me.mp4
   talk --audio line.wav --direction "nod at 2s" --export take.json --export face.glb
 
@@ -36,7 +39,7 @@ def parser() -> Parser:
     parser = Parser(
         "talk",
         "talk --image FILE --audio FILE [-o FILE] [options]",
-        "Make a portrait speak a recording, as a lip-synced video.",
+        "Make a portrait speak a recording or a text, as a lip-synced video. Or dub a video.",
         _EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"talkinghead {__version__}")
@@ -45,7 +48,7 @@ def parser() -> Parser:
         "--export",
         metavar="FILE",
         action="append",
-        help="also write .json, .csv, .tsv, .rhubarb.json, .glb, .bvh, .srt or .wav; may be repeated",
+        help="also write .json, .csv, .tsv, .rhubarb.json, .glb, .bvh, .srt, .vtt, .ass, .words.json or .wav",
     )
     add(
         "-o",
@@ -53,7 +56,9 @@ def parser() -> Parser:
         metavar="FILE",
         help=".mp4, .webm, .mov, .gif, or folder/ for PNG frames (default: IMAGE_AUDIO.mp4, numbered if taken)",
     )
+    add("--thumbnail", metavar="FILE", help="also write a .jpg or .png of a frame with open eyes")
     parser.add_option_flags()
+    parser.add_sign_flag()
     parser.add_runtime_flags()
     parser.add_printing_flags()
     return parser
@@ -64,12 +69,12 @@ def run(arguments: Sequence[str]) -> None:
     args = command.parse(arguments)
     options = options_of(args)
     # argparse would report these before a misspelt flag, which is the likelier mistake.
-    if not args.image and not args.export:
-        performs = any(value is not None for value in (args.audio, args.text, args.drive, args.idle))
+    if not args.image and not args.video and not args.export:
+        performs = any(value is not None for value in (args.audio, args.text, args.drive, args.idle, args.speaker))
         command.error("give --image FILE" if performs else "give --image FILE and --audio FILE")
-    job = Job(files_of(args), options, args.output, tuple(args.export or ()))
+    job = Job(files_of(args), options, args.output, tuple(args.export or ()), args.thumbnail)
     # A mistyped path is refused before the stages are imported.
-    for path in (args.image, args.audio, args.drive, args.cues):
+    for path in (args.image, args.video, args.audio, args.music, args.drive, args.cues):
         if path is not None:
             check_input(path)
 
@@ -78,7 +83,7 @@ def run(arguments: Sequence[str]) -> None:
     with closing(Console()) as console:
         result = pipeline.run_job(model, job, Progress() if args.quiet else console)
     if not args.quiet:
-        for path in result.exports:
+        for path in filter(None, (*result.exports, result.thumbnail)):
             say(f"Wrote {path}")
         if result.output:
             say(f"Wrote {result.output} ({result.width}x{result.height}, {result.seconds:.1f} s)")

@@ -5,7 +5,7 @@ import os
 import socket
 import webbrowser
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing, nullcontext
 from pathlib import Path
 from types import FrameType
 
@@ -21,8 +21,10 @@ from talkinghead.apps.server.guard import HEALTH, BodyLimit, Guard, is_loopback
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.queue import Queue
 from talkinghead.apps.server.live import connection as live
+from talkinghead.apps.server.receivers import Receivers
 from talkinghead.apps.server.schema import Health
 from talkinghead.apps.server.scratch import private_folder
+from talkinghead.apps.server.webhooks import delivering
 from talkinghead.core.errors import InputError
 from talkinghead.pipeline import Model
 
@@ -32,14 +34,23 @@ _FREE_PORTS = range(7860, 7960)
 _GOODBYE_SECONDS = 2  # for open connections
 
 
-def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: Mount | None = None) -> FastAPI:
+def create_app(
+    model: Model,
+    queue: Queue,
+    *,
+    token: str | None = None,
+    studio: Mount | None = None,
+    receivers: Receivers | None = None,
+    unreal: str | None = None,
+) -> FastAPI:
     """The app starts the queue, and closes it at its own end. Without a token, serve it only on loopback."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        queue.start()
         try:
-            yield
+            async with delivering(queue, receivers) if receivers else nullcontext():
+                queue.start()
+                yield
         finally:
             await anyio.to_thread.run_sync(queue.close)
 
@@ -62,8 +73,8 @@ def create_app(model: Model, queue: Queue, *, token: str | None = None, studio: 
         return Health(status="ok", version=__version__)
 
     talks.refuse_other_methods(app.router, HEALTH, ["GET", "HEAD"])
-    app.include_router(talks.router(queue))
-    app.include_router(live.router(model), include_in_schema=False)
+    app.include_router(talks.router(queue, receivers))
+    app.include_router(live.router(model, unreal), include_in_schema=False)
     if studio:
         studio(app, model, queue.runner, queue.limits.upload_megabytes)
     return app
@@ -78,6 +89,8 @@ def serve(
     token: str | None = None,
     limits: Limits | None = None,
     studio: Mount | None = None,
+    receivers: Receivers | None = None,
+    unreal: str | None = None,
     open_browser: bool = False,
     ready: Callable[[str], None] | None = None,
 ) -> None:
@@ -89,7 +102,7 @@ def serve(
         listener = held.enter_context(_listen(host, port, guarded=bool(token)))
         data = data or held.enter_context(private_folder())
         queue = held.enter_context(closing(Queue(model, data, limits or Limits())))
-        app = create_app(model, queue, token=token, studio=studio)
+        app = create_app(model, queue, token=token, studio=studio, receivers=receivers, unreal=unreal)
         name, number = listener.getsockname()[:2]
         address = f"http://[{name}]:{number}" if ":" in name else f"http://{name}:{number}"
 

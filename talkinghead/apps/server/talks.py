@@ -5,16 +5,19 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
+from fastapi import APIRouter, Depends, Header, HTTPException, Path, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 
+from talkinghead.apps.server.jobs.envelope import Webhook, parse_key
 from talkinghead.apps.server.jobs.order import FIELDS, UPLOADS, Upload
 from talkinghead.apps.server.jobs.queue import Queue, QueueFullError, Record
+from talkinghead.apps.server.receivers import Receivers
 from talkinghead.apps.server.schema import Created, Talk, form, problems
 from talkinghead.core.errors import InputError
+from talkinghead.core.speakers import MAX_SPEAKERS
 
 PREFIX = "/v1/talks"
 
@@ -39,9 +42,11 @@ _LINKS = {
 }
 
 _Id = Annotated[str, Path(alias="id")]
+_Key = Annotated[str | None, Header(alias="Idempotency-Key", description="A repeat with this key makes no second job")]
+_Form = list[tuple[str, str | Upload]]
 
 
-def router(queue: Queue) -> APIRouter:
+def router(queue: Queue, receivers: Receivers | None) -> APIRouter:
     # This only describes the token. The guard checks it.
     routes = APIRouter(prefix=PREFIX, responses=_GUARDED, dependencies=[Depends(HTTPBearer(auto_error=False))])
     checks = anyio.CapacityLimiter(_CHECKS_AT_ONCE)
@@ -54,15 +59,17 @@ def router(queue: Queue) -> APIRouter:
     @routes.post(
         "", status_code=201, responses=_REFUSED | {201: {"links": _LINKS}}, openapi_extra={"requestBody": form()}
     )
-    async def create_talk(request: Request, response: Response) -> Created:
-        """Give `image`, and one of `audio`, `text`, `drive` and `idle`."""
+    async def create_talk(request: Request, response: Response, header: _Key = None) -> Created:
+        """Give `image` or `video`, and one of `audio`, `text`, `drive` and `idle`."""
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             raise HTTPException(415, "Send multipart/form-data, with the files uploaded. The server opens no URL.")
         try:
-            with queue.place() as job_id:
-                async with request.form(max_files=len(UPLOADS), max_fields=2 * len(FIELDS)) as parts:
+            with queue.place(key := parse_key(header)) as place:
+                async with request.form(max_files=len(UPLOADS) + MAX_SPEAKERS, max_fields=2 * len(FIELDS)) as parts:
                     fields = [(name, _field(value)) for name, value in parts.multi_items()]
-                    await anyio.to_thread.run_sync(queue.submit, job_id, fields, limiter=checks)
+                    webhook = _webhook(fields, receivers, _server(request))
+                    fields = [field for field in fields if field[0] != "webhook"]
+                    job_id = await anyio.to_thread.run_sync(queue.submit, place, fields, key, webhook, limiter=checks)
         except QueueFullError:
             reason = f"The queue holds its limit of {queue.limits.queue} jobs. Try again when one has finished."
             raise HTTPException(429, reason, {"Retry-After": str(_RETRY_SECONDS)}) from None
@@ -74,7 +81,9 @@ def router(queue: Queue) -> APIRouter:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
             raise HTTPException(507, "The server's disk is full. Delete some jobs, or try again later.") from None
-        response.headers["Location"] = _address(request, job_id)
+        response.headers["Location"] = f"{_server(request)}{PREFIX}/{job_id}"
+        if job_id != place:
+            response.headers["Idempotent-Replayed"] = "true"
         return Created(id=job_id, status="created")
 
     @routes.get("/{id}", responses=_FOUND)
@@ -82,23 +91,11 @@ def router(queue: Queue) -> APIRouter:
         """Poll this until `status` is `done` or `error`."""
         task = queue.tasks.get(job_id)  # before the record, so that a job which ends between does not fall back to zero
         job = find(job_id)
-        run = task if job.status == "started" else None
-        files, video = f"{_address(request, job_id)}/files", job.outcome.get("video")
-        exports = {suffix: f"{files}/{name}" for suffix, name in job.outcome.get("exports", {}).items()}
-        return Talk(
-            id=job_id,
-            status=job.status,
-            progress=round(run.share, 3) if run else float(job.status == "done"),
-            stage=(run.state[0].lower() if run.state else "preparing") if run else None,
-            ahead=queue.runner.ahead_of(task) if task else None,
-            result_url=f"{files}/{video}" if video else next(iter(exports.values()), None),
-            exports=exports,
-            result=job.outcome.get("result"),
-            notices=job.outcome.get("notices", []),
-            error=job.outcome.get("error"),
-            created_at=datetime.fromtimestamp(job.created, UTC),
-            expires_at=datetime.fromtimestamp(job.expires, UTC) if job.expires else None,
-        )
+        talk = described(job_id, job, _server(request))
+        if task and job.status == "started":
+            talk.progress, talk.stage = round(task.share, 3), task.state[0].lower() if task.state else "preparing"
+        talk.ahead = queue.runner.ahead_of(task) if task else None
+        return talk
 
     @routes.delete("/{id}", status_code=204, responses=_FOUND)
     def delete_talk(job_id: _Id) -> None:
@@ -121,6 +118,28 @@ def router(queue: Queue) -> APIRouter:
     return routes
 
 
+def described(job_id: str, job: Record, server: str) -> Talk:
+    """All that its record tells. `server` is our own address."""
+    files, video = f"{server}{PREFIX}/{job_id}/files", job.outcome.get("video")
+    exports = {suffix: f"{files}/{name}" for suffix, name in job.outcome.get("exports", {}).items()}
+    return Talk(
+        id=job_id,
+        status=job.status,
+        progress=float(job.status == "done"),
+        stage=None,
+        ahead=None,
+        result_url=f"{files}/{video}" if video else next(iter(exports.values()), None),
+        exports=exports,
+        result=job.outcome.get("result"),
+        notices=job.outcome.get("notices", []),
+        error=job.outcome.get("error"),
+        webhook=job.webhook.delivery if job.webhook else None,
+        created_at=datetime.fromtimestamp(job.created, UTC),
+        finished_at=datetime.fromtimestamp(job.finished, UTC) if job.finished else None,
+        expires_at=datetime.fromtimestamp(job.expires, UTC) if job.expires else None,
+    )
+
+
 def refuse_other_methods(routes: APIRouter, path: str, allowed: list[str]) -> None:
     """Left alone, they would fall through to the studio, which says that nothing is there."""
 
@@ -137,5 +156,17 @@ def _field(value: str | UploadFile) -> str | Upload:
     return Upload(value.filename or "", value.file) if value.filename or value.size else ""
 
 
-def _address(request: Request, job_id: str) -> str:
-    return f"{str(request.base_url).rstrip('/')}{PREFIX}/{job_id}"
+def _webhook(fields: _Form, receivers: Receivers | None, server: str) -> Webhook | None:
+    match [value for name, value in fields if name == "webhook" and value != ""]:
+        case []:
+            return None
+        case [str(url)] if receivers:
+            receivers.place_of(url.strip())
+            return Webhook(url.strip(), server)
+        case [str()]:
+            raise InputError("this server calls no webhook. Ask its operator to list your host with --webhook-host.")
+    raise InputError("webhook must be text, and be given once. Give one address.")
+
+
+def _server(request: Request) -> str:
+    return str(request.base_url).rstrip("/")

@@ -22,8 +22,8 @@ class Actions:
     def connect(self, blocks: gr.Blocks) -> None:
         page, filling = self._page, self._filling
         filling.connect()
-        shown = [page.status, page.screen, page.details, page.recent, page.start, page.cancel, page.more]
-        shown += [*page.examples, *page.errors.values()]
+        shown: list[Any] = [page.status, page.screen, page.details, page.recent, page.start, page.cancel]
+        shown += [*dict.fromkeys(page.folds.values()), *page.examples, *page.errors.values()]
         everything = list(dict.fromkeys([page.visitor, *filling.outputs, *shown]))
         blocks.load(self._opened, [page.visitor, page.stored], everything, js=asset("recall.js"), **IN_TURN)
         # The empty step waits its turn, behind a portrait whose face is still being looked for.

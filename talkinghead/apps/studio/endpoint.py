@@ -13,9 +13,10 @@ from talkinghead.apps.studio.messages import for_page
 from talkinghead.apps.studio.uploads import Upload, new_folder
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files, Job
-from talkinghead.core.options import ORIGINAL, Options
+from talkinghead.core.options import Options
+from talkinghead.core.values import ORIGINAL
 from talkinghead.pipeline import Model, run_job
-from talkinghead.pipeline.job import video_suffix
+from talkinghead.pipeline.plan import video_suffix
 
 
 def add_endpoint(model: Model, runner: Runner) -> None:

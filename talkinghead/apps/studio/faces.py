@@ -15,6 +15,7 @@ from talkinghead.core.errors import InputError
 from talkinghead.face import markfile
 from talkinghead.face.finding import find_faces
 from talkinghead.pipeline import Model
+from talkinghead.pipeline.dubbing import Clip, is_clip
 from talkinghead.pipeline.inputs import Portrait
 
 Point = tuple[int, int]
@@ -37,6 +38,7 @@ class Choice:
     defaults: tuple[tuple[str, object], ...] = ()  # the options that an .avatar remembers
     notices: tuple[str, ...] = ()
     error: str = ""
+    is_clip: bool = False  # a video, of which one frame is shown
 
     @property
     def landmarks(self) -> dict[str, object] | None:
@@ -48,6 +50,8 @@ class Choice:
 
 def open_portrait(model: Model, upload: Upload, landmarks: Path | None = None) -> Choice:
     """Takes the face that `talk` would. With none to be found, it asks for the points."""
+    if is_clip(upload.path):
+        return _in_clip(model, Choice(upload, (0, 0), "", is_clip=True))
     portrait = Portrait.read(upload.path)
     height, width = portrait.pixels.shape[:2]
     choice = Choice(upload, (width, height), data_url(portrait.pixels, _PREVIEW_SIDE))
@@ -60,7 +64,28 @@ def open_portrait(model: Model, upload: Upload, landmarks: Path | None = None) -
     return _tried(model, replace(choice, boxes=boxes)) if boxes else replace(choice, marks=())
 
 
+def _in_clip(model: Model, choice: Choice) -> Choice:
+    """It is tracked only when a video is made of it."""
+    clip = Clip.read(choice.upload.path)
+    [avatar] = clip.avatars(model._load.rig(), [choice.number])
+    return replace(
+        choice,
+        size=(avatar.image.shape[1], avatar.image.shape[0]),
+        preview=data_url(avatar.image, _PREVIEW_SIDE),
+        boxes=() if clip.prepared else tuple(map(_box, find_faces(avatar.image))),
+        face=_box(avatar.points),
+        defaults=tuple(clip.defaults.items()),
+        notices=notices_for_page(avatar.notices, [choice.upload]),
+        error="",
+    )
+
+
 def pick(model: Model, choice: Choice, number: int | None) -> Choice:
+    if choice.is_clip:
+        try:
+            return _in_clip(model, replace(choice, number=number))
+        except InputError as error:
+            return replace(choice, error=for_page(error, [choice.upload]))
     return _tried(model, replace(choice, number=number, marks=None))
 
 

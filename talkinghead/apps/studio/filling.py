@@ -12,12 +12,13 @@ from talkinghead.apps.studio.examples import LINE, Example
 from talkinghead.apps.studio.faces import Choice
 from talkinghead.apps.studio.layout import IN_TURN, PRIVATE, WEBCAM, Page, Updates, asset, backgrounds
 from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, Mistake, for_page
-from talkinghead.apps.studio.order import FILES, UNTOUCHED, UPLOAD, Values, untouched
+from talkinghead.apps.studio.order import EXTRAS, FILES, UNTOUCHED, UPLOAD, Values, untouched
 from talkinghead.apps.studio.picker import picker
 from talkinghead.apps.studio.uploads import Upload
 from talkinghead.apps.studio.visits import Visits
 from talkinghead.core.errors import InputError
-from talkinghead.core.options import FLAGS, number
+from talkinghead.core.options import FLAGS
+from talkinghead.core.values import number
 
 _MAX_UNDO = 20
 
@@ -55,10 +56,11 @@ class Filling:
         def load(given: Updates) -> Updates:
             before = self._page.values(given)
             earlier = json.loads(before.pop("earlier") or "[]")[-_MAX_UNDO:]
-            if before["portrait"] or before["audio"] or any(before[name] != UNTOUCHED[name] for name in UNTOUCHED):
+            if before["portrait"] or any(map(before.get, FILES)) or any(before[n] != UNTOUCHED[n] for n in UNTOUCHED):
                 earlier.append(before)
             choice = faces.open_portrait(self._model, Upload.copy_of(example.image), example.landmarks)
-            values = UNTOUCHED | example.settings | {"way": UPLOAD, "audio": Upload.copy_of(LINE).payload}
+            values = UNTOUCHED | dict.fromkeys(EXTRAS) | example.settings
+            values |= {"way": UPLOAD, "audio": Upload.copy_of(LINE).payload}
             return self._filled(values | {"portrait": self._visits.keep(choice), "earlier": json.dumps(earlier)})
 
         return load
@@ -121,7 +123,7 @@ class Filling:
             choice = faces.pick(self._model, choice, face)
         elif event.action == "mark":
             choice = faces.mark(self._model, choice, number("x", event.x, 0, 1), number("y", event.y, 0, 1))
-        else:
+        elif not choice.is_clip:
             choice = faces.with_marks(self._model, choice, (choice.marks or ())[:-1] if event.action == "undo" else ())
         return self._shown(choice, key=key)
 

@@ -1,7 +1,8 @@
 """What the page holds, and where."""
 
+from collections.abc import Callable
 from importlib.resources import files
-from typing import Any
+from typing import Any, get_args
 
 import gradio as gr
 from gradio.components import Component
@@ -9,12 +10,23 @@ from gradio.components import Component
 from talkinghead.apps.studio import views
 from talkinghead.apps.studio.examples import EXAMPLES
 from talkinghead.apps.studio.messages import PORTRAIT, SPEECH, VIDEO, Mistake
-from talkinghead.apps.studio.order import DRIVE, ITS_PICTURE, RECORD, TYPE, UNTOUCHED, UPLOAD, Values
-from talkinghead.core import options
+from talkinghead.apps.studio.order import (
+    BY_PRESET,
+    DRIVE,
+    HOST_FILES,
+    HOSTS,
+    ITS_PICTURE,
+    RECORD,
+    TYPE,
+    UNTOUCHED,
+    UPLOAD,
+    Values,
+)
+from talkinghead.core import values
 from talkinghead.core.directing.emotions import EMOTIONS
-from talkinghead.core.options import ORIGINAL
 from talkinghead.core.take.parts import PARTS
-from talkinghead.core.voice_names import VOICES
+from talkinghead.core.values import ORIGINAL
+from talkinghead.core.voice_names import LANGUAGE_NAMES, LANGUAGES, VOICES
 
 Updates = dict[Any, Any]  # by component
 
@@ -64,6 +76,7 @@ class Page:
         self.controls: dict[str, Component] = {}  # by the names that `read_order` knows
         self.errors: dict[str, gr.HTML] = {}  # by the places that a `Mistake` names
         self.panels: dict[str, gr.Column] = {}  # by the ways to give the speech
+        self.folds: dict[str, gr.Accordion] = {}  # by the places inside them
         _html(_HEADER)
         with gr.Row(elem_id="examples"):
             _html('<span class="hint">Try one:</span>')
@@ -76,9 +89,9 @@ class Page:
                 self._speech()
             with gr.Column(elem_id=VIDEO, elem_classes="card", min_width=300):
                 self._video()
-        with gr.Accordion("More options: emotion, direction, shape, background", open=False, elem_id="more") as more:
-            self._options()
-        self.more, self.details = more, _html("", "details.js", elem_id="details")
+        self._fold("post", "Make it a post: captions, framing, logo, music", self._post)
+        self._fold("more", "More options: emotion, direction, shape, background", self._options)
+        self.details = _html("", "details.js", elem_id="details")
         with gr.Column(elem_id="kept"):
             # The keys of the visitor and the portrait, what the browser had stored, and what examples have replaced.
             self.visitor, self.controls["portrait"], self.stored, self.controls["earlier"] = (
@@ -93,14 +106,20 @@ class Page:
         updates: Updates = dict.fromkeys(self.errors.values(), "")
         if mistake:
             updates[self.errors[mistake.place]] = views.error(str(mistake))
-            updates |= {self.more: gr.update(open=True)} if mistake.place in UNTOUCHED else {}
+            updates |= {self.folds[mistake.place]: gr.update(open=True)} if mistake.place in self.folds else {}
         return updates
 
     def _error(self, place: str) -> None:
         self.errors[place] = _html("", "reveal.js", elem_id=f"{place}-error", elem_classes="error-slot")
 
+    def _fold(self, name: str, title: str, fill: Callable[[], None]) -> None:
+        before = set(self.errors)
+        with gr.Accordion(title, open=False, elem_id=name, elem_classes="fold") as fold:
+            fill()
+        self.folds |= dict.fromkeys(self.errors.keys() - before, fold)
+
     def _portrait(self) -> None:
-        _step(1, "Portrait", "A photo or a drawing that faces you.")
+        _step(1, "Portrait", "A photo, a drawing, or a video to dub.")
         with gr.Column() as self.sources:
             self.source = _tabs([UPLOAD, WEBCAM], "Where the portrait comes from")
             # gr.Image would turn away .avatar files, and cannot show HEIC.
@@ -119,7 +138,7 @@ class Page:
     def _speech(self) -> None:
         _step(2, "Speech", "A recording, your own voice, or a text.")
         controls, panels = self.controls, self.panels
-        controls["way"] = self.way = _tabs([UPLOAD, RECORD, TYPE, DRIVE], "Where the speech comes from")
+        controls["way"] = self.way = _tabs([UPLOAD, RECORD, TYPE, DRIVE, HOSTS], "Where the speech comes from")
         with gr.Column() as panels[UPLOAD]:
             # gr.Audio turns away videos, and with them the WebM files that browsers record.
             self.recording = gr.File(label="Recording", show_label=False, elem_id="audio", elem_classes="drop")
@@ -130,11 +149,18 @@ class Page:
         with gr.Column(visible=False) as panels[TYPE]:
             hello = "Hello! [smile] Tags such as [nod] direct the face."
             controls["text"] = gr.Textbox(label="Words to speak", placeholder=hello, lines=6, max_lines=12)
-            controls["voice"] = gr.Dropdown(list(VOICES), label="Voice", filterable=False)
+            voices = [(name, name) for name in VOICES]
+            voices += sorted((LANGUAGE_NAMES[code], name) for code, name in LANGUAGES.items() if code[:2] != "en")
+            controls["voice"] = gr.Dropdown(voices, label="Voice or language", filterable=False)
+            self._scale("speed", "Pace", values.MAX_SPEED, values.MIN_SPEED)
         with gr.Column(visible=False) as panels[DRIVE]:
             _html('<p class="hint">The portrait copies the face in a driving video, and takes its sound.</p>')
             controls["drive"] = gr.File(label="Driving video", show_label=False, elem_id="drive", height=190)
             controls["drive_parts"] = gr.CheckboxGroup(list(PARTS), value=list(PARTS), label="Parts to copy")
+        with gr.Column(visible=False) as panels[HOSTS]:
+            _html('<p class="hint">A track for each of two faces. Or, under Type, begin lines with [1] and [2].</p>')
+            for name, label in zip(HOST_FILES, ("The left face says", "The next face says"), strict=True):
+                controls[name] = gr.File(label=label, elem_id=name, elem_classes="small-drop")
         self._error(SPEECH)
 
     def _video(self) -> None:
@@ -153,8 +179,34 @@ class Page:
     def _menu(self, name: str, label: str, choices: list[Any], typed: bool = False) -> None:
         self._option(name, gr.Dropdown, label, choices=choices, allow_custom_value=typed, filterable=typed)
 
-    def _scale(self, name: str, label: str, most: int) -> None:
-        self._option(name, gr.Slider, label, minimum=0, maximum=most, step=0.05, buttons=[])
+    def _scale(self, name: str, label: str, most: float, least: float = 0) -> None:
+        self._option(name, gr.Slider, label, minimum=least, maximum=most, step=0.05, buttons=[])
+
+    def _upload(self, name: str, label: str) -> None:
+        self.controls[name] = gr.File(label=label, elem_id=name, elem_classes="small-drop")
+        self._error(name)
+
+    def _post(self) -> None:
+        with gr.Row():
+            with gr.Column(min_width=240):
+                presets = [("Reel, 9:16", "reel"), ("Square, 1:1", "square"), ("Wide, 16:9", "wide")]
+                self._menu("preset", "Preset", [("None", ORIGINAL), *presets])
+                captions = [("A few words at a time", "words"), ("Lines", "lines"), ("None", "off")]
+                self._menu("captions", "Captions", [BY_PRESET, *captions])
+                hint = "Optional, for exact captions"
+                self._option("transcript", gr.Textbox, "What the recording says", placeholder=hint, max_lines=4)
+            with gr.Column(min_width=240):
+                self._scale("zoom", "Presenter's size", values.MAX_ZOOM, values.MIN_ZOOM)
+                places = [(place.replace("-", " ").capitalize(), place) for place in get_args(values.Place)]
+                self._menu("position", "Position", places, typed=True)
+                self._menu("camera", "Camera", [(move.capitalize(), move) for move in get_args(values.Camera)])
+            with gr.Column(min_width=240):
+                self._upload("backdrop", "Background picture or video")
+                self._upload("logo", "Logo")
+            with gr.Column(min_width=240):
+                self._upload("music", "Music")
+                levels = [("-14 LUFS, for platforms", "-14"), ("-16 LUFS, for podcasts", "-16"), ("As it is", ORIGINAL)]
+                self._menu("loudness", "Loudness", [BY_PRESET, *levels], typed=True)
 
     def _options(self) -> None:
         with gr.Row():
@@ -162,18 +214,23 @@ class Page:
                 self._menu("emotion", "Emotion", [_AS_IT_IS, *((name.capitalize(), name) for name in EMOTIONS)])
                 self._scale("strength", "Its strength", 1)
                 self._option("direction", gr.Textbox, "Direction", placeholder="smile, nod at 2s, then look away")
+                self._upload("lexicon", "How to say words")
             with gr.Column(min_width=240):
-                self._scale("lips", "Lip motion", options.MAX_LIPS)
-                self._scale("head", "Head motion", options.MAX_HEAD)
-                self._scale("blink", "Blinks", options.MAX_BLINK)
+                self._scale("lips", "Lip motion", values.MAX_LIPS)
+                self._scale("head", "Head motion", values.MAX_HEAD)
+                self._scale("blink", "Blinks", values.MAX_BLINK)
                 self._option("loop", gr.Checkbox, "End as it began, for a loop")
+                self._option("retake", gr.Textbox, "New motion for these seconds", placeholder="3-5", max_lines=1)
             with gr.Column(min_width=240):
                 shapes = [_AS_IT_IS, *((f"{key} {use}", key) for key, use in ASPECTS.items())]
                 self._menu("aspect", "Aspect", shapes, typed=True)
-                self._menu("fit", "Fit", [("Crop around the face", "crop"), ("Pad the sides", "pad")])
+                self._menu(
+                    "fit", "Fit", [("Automatic", BY_PRESET), ("Crop around the face", "crop"), ("Pad the sides", "pad")]
+                )
                 self._menu("size", "Longer side in pixels", [_AS_IT_IS, "512", "720", "1080", "1920"], typed=True)
                 self._menu("fps", "Frames a second", ["24", "25", "30", "50", "60"], typed=True)
             with gr.Column(min_width=240):
                 self._menu("background", "Background colour", backgrounds(), typed=True)
                 self._option("watermark", gr.Textbox, "Watermark", placeholder="A visible label", max_lines=1)
                 self._option("seed", gr.Textbox, "Seed", info="Another gives other nods and blinks.", max_lines=1)
+                self._option("start", gr.Textbox, "Dub a video only from second", placeholder="12.5", max_lines=1)

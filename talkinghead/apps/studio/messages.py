@@ -15,8 +15,9 @@ CONTROLS = {
     "belongs to --image": "belongs under Portrait",
     "in --text": "in a typed text",
     "Use --fit pad": "Set Fit to Pad the sides",
-    "Give --voice one for that language": "Write it in English",
-    "Give --voice one for its language": "Write it in English",
+    "Give --voice one for that language": "Choose its language under Voice",
+    "Give --voice one for its language": "Choose its language under Voice",
+    "Give --video FILE": "Add one under Portrait",
 }
 
 

@@ -56,6 +56,8 @@ def _caption(choice: Choice) -> str:
     if len(choice.boxes) > 1:
         speaker = f"Face {_chosen(choice)} will speak. " if choice.face else ""
         return f"{len(choice.boxes)} faces found. {speaker}Click another to choose it."
+    if choice.is_clip:
+        return "Face found. This video will be dubbed."
     if choice.defaults:
         return f"This avatar remembers its {', '.join(name for name, _ in choice.defaults)}."
     return "Face found." if choice.face else ""
@@ -63,6 +65,8 @@ def _caption(choice: Choice) -> str:
 
 def _buttons(choice: Choice) -> list[tuple[str, str]]:
     buttons = [("remove", "Change picture")]
+    if choice.is_clip:
+        return [("remove", "Change video")]
     if choice.marks is None:
         return [*buttons, ("restart", "Mark it myself")]
     buttons += [("undo", "Undo"), ("restart", "Start again")] if choice.marks else []

@@ -8,14 +8,18 @@ from talkinghead.apps.studio.messages import notices_for_page
 from talkinghead.apps.studio.picker import hints
 from talkinghead.apps.studio.plot import plot
 from talkinghead.apps.studio.uploads import Upload
-from talkinghead.apps.studio.videos import Video, output_stem
+from talkinghead.apps.studio.videos import THUMBNAIL, Video, output_stem
 from talkinghead.apps.studio.visits import Visits
 
 PREFIX = "/studio"
 MAX_RECENT = 20
 EMPTY = '<div class="screen waiting"><span class="play"></span><p>Your video will play here.</p></div>'
 EXPORTS = {
+    THUMBNAIL: "Thumbnail",
     ".srt": "Captions",
+    ".vtt": "Web captions",
+    ".ass": "Styled captions",
+    ".words.json": "Word times",
     ".wav": "Speech",
     ".json": "Take",
     ".glb": "3D face",
@@ -51,6 +55,8 @@ def news(visits: Visits, visitor: str) -> dict[str, Any]:
             text = "Stopping"
         elif ahead := visits.runner.ahead_of(task):
             text = f"Waiting for {'another video' if ahead == 1 else f'{ahead} other videos'} to finish"
+        elif task.setting_up:
+            text = task.setting_up
         elif task.state:
             text = f"{task.state[0]}, {task.share:.0%} done"
     return {"run": visits.run, "version": version, "text": text, "share": task.share if task else 0}
@@ -89,8 +95,9 @@ def details(video: Video) -> str:
     stem, possible = output_stem(video.order), video.exports
     exports = "".join(
         _link(url(video, suffix), stem + suffix, f"{label} <small>{suffix}</small>")
-        for suffix, label in EXPORTS.items()
-        if suffix in possible
+        for kind, label in EXPORTS.items()
+        for suffix in possible
+        if suffix.lstrip(".0123456789") == kind[1:]  # a conversation has .1.json and .2.json
     )
     inputs = "".join(_link(url(video, name), name, escape(name)) for name in video.inputs)
     return (

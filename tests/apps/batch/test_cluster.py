@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 
 import pytest
 from batching import batch, files_in, report, statuses, take, wait_for, write_jobs
@@ -11,6 +12,10 @@ from helpers import ROOT, decode_frames
 
 import talkinghead
 from talkinghead.apps.batch import cluster, remote
+from talkinghead.apps.batch.columns import Row
+from talkinghead.apps.batch.engine import Settings
+from talkinghead.apps.batch.fingerprints import with_digests
+from talkinghead.apps.batch.job import read_inputs, read_job
 from talkinghead.core.models import weights
 
 pytestmark = pytest.mark.weights
@@ -81,7 +86,7 @@ def test_a_batch_crosses_a_cluster_with_no_shared_disk_and_outlives_a_worker(
 def test_workers_that_differ_are_refused_and_a_lost_scheduler_ends_the_batch(tmp_path, node, monkeypatch, capsys):
     for folder in (".", "retrained", "older", "same"):
         shutil.copytree(weights.packaged(), tmp_path / folder / "weights")
-    with (tmp_path / "retrained/weights/painter/config.json").open("a") as file:
+    with (tmp_path / "retrained/weights/mouth_look/config.json").open("a") as file:
         file.write(" ")
     process = node("scheduler")
     scheduler = address(process)
@@ -124,5 +129,20 @@ def test_an_unreachable_scheduler_is_one_line(tmp_path, monkeypatch, capfd, acce
 
 
 def test_a_worker_loads_one_model_for_all_its_rows():
-    first, second = (remote.engine_for(remote.Settings(), remote.Settings().identity()) for _ in range(2))
+    first, second = (remote.engine_for(Settings(), Settings().identity()) for _ in range(2))
     assert first is second
+
+
+@pytest.mark.weights
+def test_a_worker_makes_a_conversation_with_music_from_the_bytes_that_it_was_sent(tmp_path, speech, monkeypatch):
+    for name in ("left.wav", "right.wav", "tune.wav"):
+        shutil.copy(speech, tmp_path / name)
+    row = Row(2, {"speaker": "1=left.wav|2=right.wav", "music": "tune.wav", "export": "a.json|a.wav"})
+    job = with_digests(read_job(row, {}, read_inputs(row, {}, tmp_path)))
+    sent = remote.packed(job.paths, "inputs")
+    for path in job.paths.values():
+        path.unlink()
+    worker = SimpleNamespace(state=SimpleNamespace(nthreads=1), local_directory=tmp_path)
+    monkeypatch.setattr(remote, "get_worker", lambda: worker)
+    outcome = remote.make(Settings(), Settings().identity(), job, sent)
+    assert (outcome.error, sorted(outcome.files)) == (None, ["a.1.json", "a.2.json", "a.wav"])

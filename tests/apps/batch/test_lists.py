@@ -226,6 +226,6 @@ def test_only_a_column_that_looks_like_a_flag_gets_a_notice():
 
 
 def test_every_flag_of_a_job_is_a_column_and_a_flag_of_the_batch():
-    of_the_run = {"device", "threads", "checkpoints", "encoder", "json", "quiet"}
+    of_the_run = {"device", "threads", "checkpoints", "encoder", "sign", "json", "quiet"}
     assert vars(speak.parser().parse([])).keys() - of_the_run == set(COLUMNS)
     assert vars(batch.parser().parse([])).keys() >= set(COLUMNS)

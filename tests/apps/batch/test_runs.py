@@ -199,7 +199,7 @@ def test_a_rerun_makes_only_what_changed(tmp_path, out, monkeypatch):
 
     copy = shutil.copytree(weights.packaged(), tmp_path / "weights")
     assert made("--checkpoints", copy) == []
-    with (copy / "painter" / "config.json").open("a") as file:
+    with (copy / "mouth_look" / "config.json").open("a") as file:
         file.write(" ")
     assert len(made("--checkpoints", copy)) == 5
     monkeypatch.setattr(talkinghead, "__version__", "9.9")

@@ -52,6 +52,7 @@ def test_the_installed_command_needs_nothing_on_path_and_prints_only_the_result(
         "seconds": 1.24,
         "seed": 0,
         "notices": [],
+        "thumbnail": None,
     }
     assert sorted(os.listdir()) == ["face.png", "face_line.mp4", "line.wav"]
     assert len(decode_frames("face_line.mp4")) == 31
@@ -177,7 +178,8 @@ def test_help_and_refusals_load_no_slow_library(folder, arguments, status, unwan
 def test_without_the_hub_it_says_how_to_supply_the_encoder(folder):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folder / "empty")}
     done = subprocess.run([TALK, *JOB], capture_output=True, text=True, env=offline)
-    (line,) = done.stderr.splitlines()
+    trying, line = done.stderr.splitlines()
+    assert trying.startswith("Downloading ")
     assert done.returncode == 2
     assert "--encoder" in line
 

@@ -20,6 +20,7 @@ from PIL import Image
 
 from talkinghead import InputError
 from talkinghead.apps.server.jobs import order
+from talkinghead.apps.server.jobs.database import VERSION
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.queue import MAX_ATTEMPTS, Queue
 from talkinghead.core.options import FLAGS, Options
@@ -107,7 +108,8 @@ def test_the_docs_page_downloads_a_file_whole_and_by_its_name(api, browser):
 
 def test_every_option_is_a_field_of_the_published_form(api):
     body = api.get("/openapi.json").json()["paths"]["/v1/talks"]["post"]["requestBody"]
-    assert body["content"]["multipart/form-data"]["schema"]["properties"].keys() == {*order.FIELDS} > FLAGS.keys()
+    assert body["content"]["multipart/form-data"]["schema"]["properties"].keys() == {*order.FIELDS, "webhook"}
+    assert {*order.FIELDS} > FLAGS.keys() - {"start"} | {"from"}
 
 
 def test_bad_input_is_refused_at_once_by_the_clients_name_and_leaves_nothing(api, portrait, speech):
@@ -124,6 +126,16 @@ def test_bad_input_is_refused_at_once_by_the_clients_name_and_leaves_nothing(api
         ({"seed": [1, 2]}, "seed is given twice"),
         ({"format": "avi"}, "format must be"),
         ({"audio": "", "idle": 1, "export": "wav"}, "talk.wav: there is no speech"),
+        ({"from": 2}, "`from` is a time in a video"),
+        ({"music": str(speech)}, "music must be an uploaded file"),
+        ({"image": "", "video": str(portrait)}, "video must be an uploaded file"),
+        ({"logo": str(portrait)}, "logo must be a picture's file"),
+        ({"lexicon": str(speech)}, "lexicon must be a file"),
+        ({"audio": "", "speaker_1": str(speech)}, "speaker_1 must be an uploaded file"),
+        ({"audio": "", "speaker": f"1={speech}"}, "speaker names the voices"),
+        ({"audio": "", "text": "[1] Hi.", "speaker": "1=own.onnx"}, "unknown voice"),
+        ({"audio": "", "text": "[1] Hi.", "speaker": "1=xx_XX-some-low"}, "this server has no voice"),
+        ({"thumbnail": "a.svg"}, "thumbnail must be one of jpg, png"),
         ({"output": "a.mp4"}, "'output' is not a field"),
     ]:
         assert api.refusal(**good | change).startswith(cause)
@@ -152,9 +164,9 @@ def test_text_never_names_a_file(api, portrait, speech, tmp_path, field):
 
 def test_only_the_listed_voices_can_be_asked_for_even_by_an_avatar(api, avatar, face, tmp_path):
     pytest.importorskip("piper")
-    replace(avatar, defaults={"voice": "de_DE-thorsten-medium"}).save(tmp_path / "a.avatar")
+    replace(avatar, defaults={"voice": "de_DE-karlsson-low"}).save(tmp_path / "a.avatar")
     assert "has no voice" in api.refusal(image=tmp_path / "a.avatar", text="Hallo")
-    assert "has no voice" in api.refusal(image=face, text="Hallo", voice="de_DE-thorsten-medium")
+    assert "has no voice" in api.refusal(image=face, text="Hallo", voice="de_DE-karlsson-low")
     assert "must be text" in api.refusal(image=face, text="Hallo", voice=("a.onnx", b"x"))
 
 
@@ -227,6 +239,29 @@ def test_a_full_queue_gives_429_until_a_job_leaves_it(model, tmp_path, gate):
         last = api.create(**QUICK)
         gate.set()
         assert api.wait(last)["status"] == "done"
+
+
+def test_a_repeated_key_gives_the_first_job_even_at_once_in_a_full_queue_or_after_a_restart(model, tmp_path, gate):
+    fields = QUICK | {"cues": ("a.yaml", b"- {at: 0, do: nod}")}
+    with serving(model, tmp_path, queue=6) as api, ThreadPoolExecutor(6) as pool:
+        replies = list(pool.map(lambda _: api.order(key="one", **fields), range(6)))
+        [job] = {reply.json()["id"] for reply in replies}
+        assert sum("idempotent-replayed" in reply.headers for reply in replies) == 5
+        assert [folder.name for folder in (tmp_path / "talks").iterdir()] == [job]
+    with serving(model, tmp_path, queue=1) as api:
+        assert api.order(key="two", **fields).status_code == 429
+        assert api.create(key='"one"', seed="", **dict(reversed(fields.items()))).endswith(job)
+        for change in ({"seed": 1}, {"cues": ("a.yaml", b"- {at: 0, do: wink}")}):
+            assert "other fields or files" in api.refusal(key="one", **fields | change)
+        assert "1 to 255" in api.refusal(key="x" * 256, **fields)
+
+
+def test_a_key_is_free_again_once_its_job_was_refused_or_has_expired(model, tmp_path):
+    with serving(model, tmp_path, keep_hours=1e-4) as api:
+        api.refusal(key="one", **QUICK, seed="many")
+        first = api.create(key="one", **QUICK)
+        until(lambda: api.get(first).status_code == 404)
+        assert api.create(key="one", **QUICK, seed=1) != first
 
 
 def test_a_large_upload_gives_413_before_it_has_all_been_sent(model, tmp_path):
@@ -314,9 +349,13 @@ def test_a_folder_of_version_1_still_runs_and_a_newer_one_is_named(model, tmp_pa
         (tmp_path / "talks" / name).mkdir(parents=True)
     with serving(model, tmp_path) as api:
         assert json.loads(api.get(api.wait(f"/v1/talks/{'1' * 32}")["result_url"]).text)["fps"] == 30
+        assert api.create(key="one", **QUICK) == api.create(key="one", **QUICK)
+        api.delete(api.create(key="one", **QUICK))
+        until(lambda: len([*(tmp_path / "talks").iterdir()]) == 2)
     assert {folder.name for folder in (tmp_path / "talks").iterdir()} == {"1" * 32, "notes"}
     with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        assert database.execute("PRAGMA user_version").fetchone() == (VERSION,)
+        database.execute(f"PRAGMA user_version = {VERSION + 1}")
     with pytest.raises(InputError, match="Upgrade talkinghead"):
         Queue(model, tmp_path, Limits())
     (tmp_path / "jobs.sqlite").write_text("not a database")

@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 import runpy
+import socket
 import struct
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from acting import FRAMES, TAKE, acted
 from helpers import LINE, ROOT, decode_sound
 from PIL import Image
 from playwright.sync_api import expect
@@ -30,8 +32,16 @@ PATIENCE = 120  # seconds
 
 
 @pytest.fixture(scope="module")
-def whole(model, tmp_path_factory):
-    with Server(model, tmp_path_factory) as whole:
+def unreal():
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(PATIENCE)
+        yield listener
+
+
+@pytest.fixture(scope="module")
+def whole(model, tmp_path_factory, unreal):
+    with Server(model, tmp_path_factory, unreal=f"127.0.0.1:{unreal.getsockname()[1]}") as whole:
         yield whole
 
 
@@ -111,6 +121,15 @@ def test_a_watcher_gets_the_frames_and_the_sound(server, portrait, pcm, backgrou
     assert b"".join(body for _, body in of_kind(watched, SOUND)) == pcm[:19_200]
 
 
+def test_a_stream_starts_from_a_prepared_video(server, model, avatar, pcm, tmp_path):
+    model.render(avatar, model.animate(avatar, idle=0.4), tmp_path / "loop.mp4")
+    model.prepare(video=tmp_path / "loop.mp4").save(tmp_path / "loop.avatar")
+    greeting = start(output="frames", options={"size": 96})
+    with connected(server, greeting, (tmp_path / "loop.avatar").read_bytes(), pcm[:19_200], {"type": "end"}) as client:
+        number, body = of_kind(received(client), PICTURE)[-1]
+    assert (number, Image.open(io.BytesIO(body)).size, client.close_code) == (14, (96, 96), 1000)
+
+
 def test_the_servers_clock_idles_and_an_interruption_drops_what_waits(server, pcm):
     with connected(server, start(clock="server")) as client:
         received(client, "ready")
@@ -122,6 +141,48 @@ def test_the_servers_clock_idles_and_an_interruption_drops_what_waits(server, pc
     assert (first["id"], second["id"]) == (1, 2) and second["seconds"] >= first["seconds"] + 0.299
     assert [event["type"] for event in events] == ["interrupted", "end"]
     assert events[1]["frames"] < 25 * (second["seconds"] + 20)
+
+
+def jpeg(pixels):
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=90)
+    return bytes([PICTURE]) + file.getvalue()
+
+
+def test_a_camera_drives_the_face_and_unreal_gets_the_same_one(server, unreal, model, avatar):
+    messages, silence = [], bytes([SOUND]) + bytes(1280)
+    with connected(server, start(webcam=True, live_link="Anna")) as client:
+        [ready] = received(client, "ready")
+        for picture in acted(model, avatar):
+            send(client, jpeg(picture), silence, {"type": "mark"})
+            messages += received(client, "mark")
+        send(client, jpeg(0 * picture), {"type": "end"})
+        messages += received(client)
+    faces = [(one["seen"], one["seconds"]) for one in messages if isinstance(one, dict) and one["type"] == "face"]
+    assert faces == [(True, 0), (False, 2)]
+    yaws = [struct.unpack("<54B6h", body)[55] * ready["pose"]["headYaw"] for _, body in of_kind(messages, CURVES)]
+    assert np.corrcoef(yaws, TAKE.curves["headYaw"])[0, 1] > 0.9
+    packets = [unreal.recv(999) for _ in range(FRAMES)]
+    assert np.degrees([struct.unpack(">61f", packet[-244:])[52] for packet in packets]) == pytest.approx(yaws, abs=0.01)
+    assert b"Anna" in packets[0]
+
+
+def test_only_the_operator_says_where_unreal_is(model, tmp_path_factory):
+    with (
+        Server(model, tmp_path_factory) as other,
+        connected(f"127.0.0.1:{other.port}", start(live_link=True)) as client,
+    ):
+        assert "sends nothing to Unreal" in received(client)[-1]["message"]
+
+
+@pytest.mark.parametrize(("paced", "order"), [(False, [12, *["picture", 2] * 4]), (True, [*["picture"] * 4, 20])])
+def test_only_the_newest_pictures_wait_each_at_its_place_in_the_sound(paced, order):
+    inbox, taken = queues.Inbox(8000, paced), []
+    for _ in range(10):
+        inbox.put_picture(b"")
+        inbox.put_sound(bytes(2))
+    while inbox:
+        taken.append(len(item) if isinstance(item := inbox.take(100), bytes) else item["type"])
+    assert taken == order
 
 
 def test_a_misspelt_cue_is_reported_and_the_stream_goes_on(server, pcm):
@@ -165,6 +226,13 @@ def test_a_typed_direction_plays_at_once_and_waits_for_no_model(server, pcm, mon
         ([start(rate=8000, clock="server"), *[bytes(1_000_000)] * 3], "120 s", 1009),
         ([start(), {"type": "cue"}], "no cues", 1008),
         ([start(), {"type": "mark", "id": []}], "id must be", 1008),
+        ([start(webcam="ears")], "no drive part", 1008),
+        ([start(webcam=1)], "true, false or a text", 1008),
+        ([start(webcam=True), bytes(2)], "start with a kind", 1008),
+        ([start(webcam=True), jpeg(np.zeros((8, 8), np.uint8))[:-20]], "not a whole JPEG", 1008),
+        ([start(webcam=True), b"\1GIF89a"], "not a whole JPEG", 1008),
+        ([start(webcam=True), jpeg(np.zeros((1, 1921), np.uint8))], "up to 1,920", 1008),
+        ([start(live_link="")], "subject must be", 1008),
         ([{"type": "watch", "version": 1, "name": "x" * 22}], "no stream", 4404),
     ],
 )
@@ -282,6 +350,12 @@ def test_the_page_follows_the_microphone_and_the_bare_view_plays_it_with_sound(s
         page.fill("#direction", "[nodd]")
         page.press("#direction", "Enter")
         assert "nodd" in page.locator("#error:visible").inner_text()
+        page.click("#stop")
+
+        view.close()
+        page.select_option("#camera", "head,eyes,brows")
+        page.click("#start")
+        expect(page.locator("#seen")).to_have_text("Following your face.", timeout=1000 * PATIENCE)
         page.click("#stop")
         page.reload()
         assert page.input_value("#view") == address and not faults

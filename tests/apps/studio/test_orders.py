@@ -51,6 +51,14 @@ def test_any_name_and_text_survive_the_command_line(choice, name, text):
     assert (args.image, args.text, args.checkpoints) == (name, text, None)
 
 
+def test_a_posts_controls_and_turns_reach_the_command_line(choice, portrait):
+    post = {"preset": "reel", "position": "left", "speed": 1.2, "logo": Upload.copy_of(portrait).payload}
+    order = read_order(choice, TYPED | post | {"text": "[1] Hi.\n[2] Bye.", "voice": "john", "transcript": "Unused."})
+    args = speak.parser().parse(shlex.split(command_line(order, ".mp4", weights.packaged()))[1:])
+    assert (args.preset, args.position, args.speed, args.logo) == ("reel", "left", "1.2", "face.png")
+    assert (args.speaker, args.voice, args.captions, args.text[:3]) == (["1=john", "2=ljspeech"], None, None, "[1]")
+
+
 def test_the_command_line_names_weights_that_are_not_the_packaged_ones(choice):
     assert "--checkpoints '/my weights'" in command_line(Order(choice, None, None, {}), ".mp4", Path("/my weights"))
 
@@ -58,7 +66,8 @@ def test_the_command_line_names_weights_that_are_not_the_packaged_ones(choice):
 @pytest.mark.parametrize(
     ("values", "place"),
     [
-        ({"voice": "de_DE-thorsten-medium"}, "speech"),
+        ({"voice": "de_DE-karlsson-low"}, "speech"),
+        ({"retake": "soon"}, "retake"),
         ({"voice": "voice.onnx"}, "speech"),
         ({"text": " "}, "speech"),
         ({"background": "wall.png"}, "background"),

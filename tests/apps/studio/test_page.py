@@ -159,9 +159,9 @@ def test_a_picked_face_speaks_and_the_command_line_gives_the_same(page, model, p
     assert page.locator(".plot .wave, .plot polyline").count() == 6
 
     links = page.locator("#details a[download]").evaluate_all("links => links.map(link => link.href)")
-    assert sorted(link.rpartition("/")[2] for link in links) == sorted(SUFFIXES)
+    assert sorted(link.rpartition("/")[2] for link in links) == sorted([".jpg", *SUFFIXES])
     assert set(uploads.folder().glob("*/*.srt")) == captions
-    assert "hello" in download(page, "Captions", tmp_path).read_text("utf-8").lower()
+    assert "hello" in download(page, re.compile("^Captions"), tmp_path).read_text("utf-8").lower()
     assert all(httpx.get(link, headers=SIGNED, timeout=None).raise_for_status().content for link in links)
 
 

@@ -10,17 +10,21 @@ from typing import IO, Any
 
 from talkinghead.core.errors import InputError
 from talkinghead.core.job import Files, Job
-from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.options import FLAGS, Options, spelt
 from talkinghead.core.progress import Progress
-from talkinghead.core.voice_names import VOICES
+from talkinghead.core.speakers import parse_speakers, speaker_face
+from talkinghead.core.voice_names import KNOWN_VOICES, VOICES, parse_voice_name
 from talkinghead.formats.export import SUFFIXES
 from talkinghead.pipeline import Model, run_job
-from talkinghead.pipeline.job import check_job, video_suffix
+from talkinghead.pipeline.plan import check_job, video_suffix
 
 FORMATS = ("mp4", "webm", "mov", "gif")
 EXPORTS = tuple(sorted(suffix[1:] for suffix in SUFFIXES))
-UPLOADS = tuple(field.name for field in fields(Files) if field.name != "voice")  # a voice's file is a program
-FIELDS = tuple(dict.fromkeys([*UPLOADS, *FLAGS, "format", "export"]))
+THUMBNAILS = ("jpg", "png")
+# A voice's file is a program. Each speaker's recording has a field of its own, such as speaker_2.
+UPLOADS = tuple(field.name for field in fields(Files) if field.name not in ("voice", "speaker"))
+FIELDS = tuple(dict.fromkeys([*UPLOADS, *("from" if name == "start" else name for name in FLAGS)]))
+FIELDS += ("speaker", "speaker_1", "speaker_2", "format", "export", "thumbnail")
 
 _STEM = "talk"
 _LONGEST_NAME = 120
@@ -40,16 +44,23 @@ class Order:
     uploads: dict[str, str]  # each field's file, by the name that the client knows
     format: str | None
     exports: list[str]
+    thumbnail: str | None = None  # its format
+    voices: str | None = None  # of a conversation, as --speaker takes them
 
     @classmethod
     def receive(cls, form: Iterable[tuple[str, str | Upload]], folder: Path) -> "Order":
         """Checks the fields, and keeps the uploads in a new folder."""
         texts, uploads, exports = _sorted(form)
-        kind = texts.pop("format", None)
+        kind, thumbnail, voices = (texts.pop(field, None) for field in ("format", "thumbnail", "speaker"))
         names = {field: _shown(upload.name) or field for field, upload in uploads.items()}
-        order = cls(texts, names, kind and _one_of("format", kind, FORMATS), exports)
-        if "image" not in uploads and not exports:
-            raise InputError("a video needs a portrait: upload one as image.")
+        kind, thumbnail = kind and _one_of("format", kind, FORMATS), thumbnail and _picture_format(thumbnail)
+        order = cls(texts, names, kind, exports, thumbnail, voices)
+        if not order._shows and (thumbnail or not exports):
+            raise InputError("a video needs a portrait: upload one as image, or a clip to dub as video.")
+        if voices and "text" not in texts:
+            raise InputError("speaker names the voices for text. Upload recordings as speaker_1, speaker_2 and so on.")
+        if "text" in texts and any(map(speaker_face, uploads)):
+            raise InputError("text is spoken by voices, not by recordings. Set speaker to, say, 1=john|2=cori.")
         (folder / "in").mkdir(parents=True)
         for field, upload in uploads.items():
             with order._path(folder, field).open("wb") as file:
@@ -63,12 +74,15 @@ class Order:
 
     def _checked(self, folder: Path) -> "Order":
         """Refuses all that can be refused without a network, and settles the format."""
-        exports = tuple(folder / f"{_STEM}.{suffix}" for suffix in self.exports)
-        job = Job(self._files(folder), Options.parse(**self.options), None, exports)
+        job = self._job(folder, folder, None)
         options, _ = check_job(job)
         # An uploaded avatar can name a voice too, and any other name would have the server download it.
-        if (job.options.text or job.options.voice) and options.voice not in (None, *VOICES.values()):
-            raise InputError(f"this server has no voice {options.voice}. Set voice to one of {', '.join(VOICES)}.")
+        voices = [options.voice] if job.is_spoken or job.options.voice else []
+        for voice in (job.files.speaker or {}).values() if self.voices else voices:
+            if voice not in (None, *KNOWN_VOICES):
+                raise InputError(
+                    f"this server has no voice {voice}. Set voice to one of {', '.join(VOICES)}, or set language."
+                )
         return replace(self, format=self.format or video_suffix(options)[1:])
 
     def make(self, model: Model, folder: Path, progress: Progress) -> dict[str, Any]:
@@ -76,14 +90,12 @@ class Order:
         out = folder / "out"
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir(exist_ok=True)
-        video = out / f"{_STEM}.{self.format or FORMATS[0]}" if "image" in self.uploads else None
-        exports = {suffix: out / f"{_STEM}.{suffix}" for suffix in self.exports}
-        made = run_job(
-            model, Job(self._files(folder), Options.parse(**self.options), video, tuple(exports.values())), progress
-        )
+        video = out / f"{_STEM}.{self.format or FORMATS[0]}" if self._shows else None
+        made = run_job(model, self._job(folder, out, video), progress)
+        exports = {path.name.removeprefix(f"{_STEM}."): path.name for path in made.exports}
         return {
             "video": video and video.name,
-            "exports": {suffix: path.name for suffix, path in exports.items()},
+            "exports": exports | ({"thumbnail": made.thumbnail.name} if made.thumbnail else {}),
             "result": {name: getattr(made, name) for name in ("frames", "fps", "width", "height", "seconds", "seed")},
             "notices": [self.reworded(notice, folder) for notice in made.notices],
         }
@@ -93,14 +105,21 @@ class Order:
         names = {str(self._path(folder, field)): name for field, name in self.uploads.items()}
         names |= {f"{folder / 'out'}{os.sep}": "", f"{folder}{os.sep}": ""}
         for field in FIELDS:
-            flag = f"--{field.replace('_', '-')}"
+            flag = f"--{spelt(field)}"
             names |= {flag: f"`{field}`", f"{flag} FILE": f"`{field}`"}
         longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         return re.sub(longest_first, lambda found: names[found[0]], message).encode(errors="replace").decode()
 
-    def _files(self, folder: Path) -> Files:
-        paths: dict[str, Any] = {field: self._path(folder, field) for field in self.uploads}
-        return Files(**paths)
+    @property
+    def _shows(self) -> bool:
+        return "image" in self.uploads or "video" in self.uploads
+
+    def _job(self, folder: Path, out: Path, video: Path | None) -> Job:
+        named: dict[str, object] = {field: self._path(folder, field) for field in self.uploads}
+        named |= {f"speaker_{n}": parse_voice_name(name) for n, name in (parse_speakers(self.voices) or {}).items()}
+        exports = tuple(out / f"{_STEM}.{suffix}" for suffix in self.exports)
+        thumbnail = out / f"{_STEM}.{self.thumbnail}" if self.thumbnail else None
+        return Job(Files.of(named), Options.parse(**self.options), video, exports, thumbnail)
 
     def _path(self, folder: Path, field: str) -> Path:
         # Some readers go by the suffix.
@@ -111,22 +130,26 @@ class Order:
 def _sorted(form: Iterable[tuple[str, str | Upload]]) -> tuple[dict[str, str], dict[str, Upload], list[str]]:
     texts, uploads, exports = dict[str, str](), dict[str, Upload](), list[str]()
     for field, value in form:
-        if field not in FIELDS:
+        is_upload = field in UPLOADS or speaker_face(field)
+        if field not in FIELDS and not is_upload:
             raise InputError(f"{field[:60]!r} is not a field. The fields are {', '.join(FIELDS)}.")
         if value == "":  # as forms send what was left blank
             continue
-        if field in texts or field in uploads:
+        name = "start" if field == "from" else field
+        if name in texts or name in uploads:
             raise InputError(f"{field} is given twice. Keep one.")
         if isinstance(value, Upload):
-            if field not in UPLOADS:
+            if field == "speaker":
+                raise InputError("speaker names voices. Upload recordings as speaker_1, speaker_2 and so on.")
+            if not is_upload:
                 raise InputError(f"{field} must be text, not a file.")
             uploads[field] = value
         elif field == "export":
             exports += [_one_of(field, word, EXPORTS) for word in value.split(",")]
-        elif field in UPLOADS and field not in FLAGS:
+        elif is_upload and field not in FLAGS:
             raise InputError(f"{field} must be an uploaded file. The server opens no path or URL.")
         else:
-            texts[field] = value
+            texts[name] = value
     return texts, uploads, list(dict.fromkeys(exports))
 
 
@@ -135,6 +158,11 @@ def _one_of(field: str, value: str, choices: tuple[str, ...]) -> str:
     if word not in choices:
         raise InputError(f"{field} must be one of {', '.join(choices)}, not {value[:60]!r}.")
     return word
+
+
+def _picture_format(value: str) -> str:
+    """A file's name, as the flag takes, gives only its suffix."""
+    return _one_of("thumbnail", value.rpartition(".")[2].lower().replace("jpeg", "jpg"), THUMBNAILS)
 
 
 def _shown(name: str) -> str:

@@ -9,7 +9,7 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -19,38 +19,22 @@ from typing import Any, Literal
 import filelock
 
 from talkinghead.apps.runner import Runner, Task
+from talkinghead.apps.server.jobs.database import migrate
+from talkinghead.apps.server.jobs.envelope import Webhook, fingerprint
 from talkinghead.apps.server.jobs.limits import Limits
 from talkinghead.apps.server.jobs.order import Order, Upload
 from talkinghead.core.errors import InputError
-from talkinghead.core.files.jsonfile import check_version
 from talkinghead.core.files.paths import naming
 from talkinghead.core.progress import Progress
 from talkinghead.pipeline import Model
 
 Status = Literal["created", "started", "done", "error"]
 
-VERSION = 1
 MAX_ATTEMPTS = 3
 _SWEEP_SECONDS = 60
 _RETRY_SECONDS = 10
 _OUR_FAULT = "The server could not finish this job. Its log says why."
 _ID = re.compile(r"[0-9a-f]{32}")
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE jobs (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    status TEXT NOT NULL DEFAULT 'created',
-    attempts INTEGER NOT NULL DEFAULT 0,
-    request TEXT NOT NULL,
-    outcome TEXT NOT NULL DEFAULT '{{}}',
-    created REAL NOT NULL,
-    finished REAL
-);
-CREATE INDEX by_end ON jobs (finished);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +48,9 @@ class Record:
     status: Status
     outcome: dict[str, Any]
     created: float  # Unix time
+    finished: float | None
     expires: float | None
+    webhook: Webhook | None
 
 
 class Queue:
@@ -73,6 +59,7 @@ class Queue:
     def __init__(self, model: Model, data: Path, limits: Limits) -> None:
         self.limits, self.talks, self._model = limits, data.absolute() / "talks", model
         self.tasks: dict[str, Task[None]] = {}  # of the unfinished jobs, by id
+        self.on_end: Callable[[str], object] | None = None  # is told a job's id, on the runner's thread
         self._turn, self._closed, self._arriving = threading.RLock(), threading.Event(), set[str]()
         database = data / "jobs.sqlite"
         try:
@@ -93,11 +80,8 @@ class Queue:
         self.interrupt = self.runner.interrupt
 
     def _set_up(self, database: Path) -> None:
-        [(version,)] = self._run("PRAGMA user_version")
-        if version == 0:
-            self._database.executescript(_SCHEMA)
         with naming(database):
-            check_version(version or VERSION, VERSION, "job database")
+            migrate(self._database)
         self.talks.mkdir(0o700, exist_ok=True)
         # A crash can come between a job's files and its record.
         known = {name for (name,) in self._run("SELECT id FROM jobs")}
@@ -123,11 +107,14 @@ class Queue:
             self._opened.close()
 
     @contextmanager
-    def place(self) -> Iterator[str]:
-        """Holds a place and an id while a job arrives, so that a full queue refuses it before its upload is read."""
+    def place(self, key: str | None = None) -> Iterator[str]:
+        """Holds a place and an id while a job arrives, so that a full queue refuses it before its upload is read.
+
+        One that repeats an idempotency `key` needs no room.
+        """
         job_id = secrets.token_hex(16)
         with self._turn:
-            if len(self._arriving.union(self.tasks)) >= self.limits.queue:
+            if len(self._arriving.union(self.tasks)) >= self.limits.queue and not self._known(key):
                 raise QueueFullError
             self._arriving.add(job_id)
         try:
@@ -135,22 +122,56 @@ class Queue:
         finally:
             self._arriving.discard(job_id)
 
-    def submit(self, job_id: str, form: Iterable[tuple[str, str | Upload]]) -> None:
-        """Fills a place. On return, the job is safely on disk."""
+    def submit(
+        self, job_id: str, form: Sequence[tuple[str, str | Upload]], key: str | None, webhook: Webhook | None
+    ) -> str:
+        """Fills a place, and gives the id of the job that is now safely on disk: an earlier one's, if it had `key`."""
+        mark = key and fingerprint([*form, ("webhook", webhook.url if webhook else "")])
+        if first := self._repeated(key, mark):
+            return first
         try:
             request = json.dumps(asdict(Order.receive(form, self.talks / job_id)))
-            self._run("INSERT INTO jobs (id, request, created) VALUES (?, ?, ?)", job_id, request, time.time())
+            with self._turn:
+                if not (first := self._repeated(key, mark)):  # the two may have arrived side by side
+                    columns = "id, request, created, idempotency_key, fingerprint, webhook"
+                    values = job_id, request, time.time(), key, mark, webhook and json.dumps(asdict(webhook))
+                    self._run(f"INSERT INTO jobs ({columns}) VALUES (?, ?, ?, ?, ?, ?)", *values)
+                    self._hand_over(job_id)
+                    return job_id
         except BaseException:
             shutil.rmtree(self.talks / job_id, ignore_errors=True)
             raise
-        self._hand_over(job_id)
+        shutil.rmtree(self.talks / job_id, ignore_errors=True)
+        return first
+
+    def _known(self, key: str | None) -> tuple[str, str] | None:
+        """The id and the fingerprint of the job that holds this key. One that has expired lets go of it."""
+        change = "UPDATE jobs SET idempotency_key = NULL WHERE idempotency_key = ? AND finished <= ?"
+        self._run(change, key, time.time() - self.limits.keep_hours * 3600)
+        return next(iter(self._run("SELECT id, fingerprint FROM jobs WHERE idempotency_key = ?", key)), None)
+
+    def _repeated(self, key: str | None, mark: str | None) -> str | None:
+        known = self._known(key)
+        if known and known[1] != mark:
+            raise InputError("this Idempotency-Key came with other fields or files before. Give a new job a new key.")
+        return known[0] if known else None
 
     def get(self, job_id: str) -> Record | None:
-        query = "SELECT status, outcome, created, finished + ? FROM jobs WHERE id = ?"
-        for status, outcome, created, expires in self._run(query, self.limits.keep_hours * 3600, job_id):
+        query = "SELECT status, outcome, created, finished, finished + ?, webhook FROM jobs WHERE id = ?"
+        rows = self._run(query, self.limits.keep_hours * 3600, job_id)
+        for status, outcome, created, finished, expires, hook in rows:
             if expires is None or expires > time.time():
-                return Record(status, json.loads(outcome), created, expires)
+                webhook = Webhook(**json.loads(hook)) if hook else None
+                return Record(status, json.loads(outcome), created, finished, expires, webhook)
         return None
+
+    def undelivered(self) -> list[str]:
+        """The ended jobs whose webhooks are still to be called."""
+        query = "SELECT id FROM jobs WHERE finished IS NOT NULL AND json_extract(webhook, '$.delivery') = 'pending'"
+        return [job_id for (job_id,) in self._run(query)]
+
+    def set_webhook(self, job_id: str, webhook: Webhook) -> None:
+        self._run("UPDATE jobs SET webhook = ? WHERE id = ?", json.dumps(asdict(webhook)), job_id)
 
     def remove(self, job_id: str) -> None:
         with self._turn:
@@ -191,6 +212,8 @@ class Queue:
                 self._run(change, status, json.dumps(outcome), time.time(), job_id)
                 self.tasks.pop(job_id, None)
             shutil.rmtree(self.talks / job_id / ("in" if status == "done" else ""), ignore_errors=True)
+            if tell := self.on_end:
+                tell(job_id)
         except sqlite3.Error:  # such as a full disk, which may pass
             _log.exception("Job %s could not be recorded, and will be tried again.", job_id)
             if not self._closed.wait(_RETRY_SECONDS) and job_id in self.tasks:

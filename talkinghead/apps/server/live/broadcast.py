@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from anyio.to_thread import run_sync
 
-from talkinghead.apps.server.live import protocol
-from talkinghead.apps.server.live.protocol import Kind, for_client
+from talkinghead.apps.server.live import camera, protocol
+from talkinghead.apps.server.live.protocol import Kind, Start, for_client
 from talkinghead.apps.server.live.queues import SAMPLE_BYTES, Inbox, Outbox
 from talkinghead.core.errors import InputError
+from talkinghead.formats.livelink_udp import LiveLink
+from talkinghead.pipeline.live.pacing import BURST_SECONDS
 
 if TYPE_CHECKING:
     from talkinghead.pipeline.live.stream import Stream
@@ -26,9 +28,11 @@ LATE_SECONDS = 1  # after a longer stall, the server's clock starts afresh rathe
 
 
 class Broadcast:
-    def __init__(self, stream: "Stream", picture: Picture | None, ready: str, inbox: Inbox, paced: bool) -> None:
+    def __init__(self, stream: "Stream", picture: Picture | None, ready: str, inbox: Inbox, start: Start) -> None:
         """The stream gives curves, and `ready` is the message that describes it to clients."""
-        self.ready, self._picture, self._stream, self._paced = ready, picture, stream, paced
+        self.ready, self._picture, self._stream, self._paced = ready, picture, stream, start.paced
+        self.fps, self._parts, self._seen = stream.fps, start.webcam, False
+        self._unsent: asyncio.Queue[dict[str, float]] | None = None  # to Unreal
         self.inbox, self.outbox, self.watchers = inbox, Outbox(), set[Outbox]()
         self.outbox.put(self.ready)
         self._undrawn: deque[tuple[int, dict[str, float]]] = deque()
@@ -53,8 +57,21 @@ class Broadcast:
             else:
                 self._settled.clear()
                 await self._settled.wait()
+        if self._unsent:
+            await self._unsent.join()
         self._publish(protocol.text("end", frames=self._frames))
         self.outbox.end()
+
+    async def send(self, link: LiveLink) -> None:
+        """Without end. Frames are settled several at a time, and Unreal shows each as it comes."""
+        self._unsent, due = asyncio.Queue(), 0.0
+        while True:
+            curves, now = await self._unsent.get(), time.monotonic()
+            due = now if self._unsent.qsize() > BURST_SECONDS * self.fps else max(due, now)
+            await asyncio.sleep(due - now)
+            due += 1 / self.fps
+            link.send(curves)
+            self._unsent.task_done()
 
     async def _turn(self) -> None:
         if self._paced:
@@ -74,7 +91,7 @@ class Broadcast:
         self._samples += len(sound) // SAMPLE_BYTES
         self._due += len(sound) / SAMPLE_BYTES / self._stream.rate
         frames = await run_sync(self._stream.feed, sound)
-        while frames and len(self._undrawn) > UNDRAWN_SECONDS * self._stream.fps:
+        while frames and len(self._undrawn) > UNDRAWN_SECONDS * self.fps:
             self._undrawn.popleft()
         self._queue(frames)
         while frames and len(self._undrawn) > 1 and time.monotonic() - self._due > BEHIND_SECONDS:
@@ -82,6 +99,8 @@ class Broadcast:
 
     def _queue(self, frames: list[dict[str, float]]) -> None:
         for number, curves in enumerate(frames, self._frames):
+            if self._unsent:
+                self._unsent.put_nowait(curves)
             if self._picture is None:
                 self._publish(protocol.binary(Kind.CURVES, number, protocol.packed(curves)))
             else:
@@ -100,6 +119,11 @@ class Broadcast:
                 else:
                     for notice in notices:
                         self.outbox.put(protocol.text("notice", message=for_client(notice)))
+            case "picture":
+                seen = await run_sync(lambda: self._stream.see(camera.decoded(message["jpeg"]), self._parts))
+                if seen != self._seen:
+                    self.outbox.put(protocol.text("face", seen=seen, seconds=seconds))
+                self._seen = seen
             case "mark":
                 self.outbox.put(protocol.text("mark", id=message.get("id"), seconds=seconds))
             case "interrupt":

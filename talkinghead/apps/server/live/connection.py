@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any
@@ -14,9 +14,10 @@ from fastapi import APIRouter, HTTPException, Response, WebSocket, WebSocketDisc
 from talkinghead.apps.server.live import protocol
 from talkinghead.apps.server.live.broadcast import Broadcast
 from talkinghead.apps.server.live.opening import open_stream
-from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Refusal, Start, for_client
+from talkinghead.apps.server.live.protocol import MAX_STREAMS, MAX_WATCHERS, Close, Kind, Refusal, Start, for_client
 from talkinghead.apps.server.live.queues import Inbox, Outbox
 from talkinghead.core.errors import InputError
+from talkinghead.formats.livelink_udp import LiveLink
 from talkinghead.pipeline import Model
 
 _FIELDS = {"cue": ("cues",), "mark": ("id",), "interrupt": (), "end": ()}
@@ -43,14 +44,14 @@ class _Place:
 Streams = dict[str, _Place]  # by name
 
 
-def router(model: Model) -> APIRouter:
-    """The WebSocket at /v1/live, and the pages under /live."""
+def router(model: Model, unreal: str | None) -> APIRouter:
+    """The WebSocket at /v1/live, and the pages under /live. `unreal` is the one address that Live Link may go to."""
     routes, streams = APIRouter(include_in_schema=False), Streams()
     files = {file.name: file.read_bytes() for file in (resources.files(__package__) / "static").iterdir()}
 
     @routes.websocket("/v1/live")
     async def socket(socket: WebSocket) -> None:
-        await _serve(socket, model, streams)
+        await _serve(socket, model, streams, unreal)
 
     @routes.get("/live/static/{name}")
     async def static(name: str) -> Response:
@@ -70,14 +71,14 @@ def router(model: Model) -> APIRouter:
     return routes
 
 
-async def _serve(socket: WebSocket, model: Model, streams: Streams) -> None:
+async def _serve(socket: WebSocket, model: Model, streams: Streams, unreal: str | None) -> None:
     await socket.accept()
     code, reason = Close.DONE, None
     try:
         greeting = protocol.parse_text(await _promptly(socket, "first message"), "start", "watch")
         protocol.check_version(greeting)
         if greeting["type"] == "start":
-            await _feed(socket, greeting, model, streams)
+            await _feed(socket, Start.parse(greeting), model, streams, unreal)
         else:
             await _watch(socket, greeting, streams)
     except WebSocketDisconnect:
@@ -94,8 +95,9 @@ async def _serve(socket: WebSocket, model: Model, streams: Streams) -> None:
             await socket.close(code)
 
 
-async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, streams: Streams) -> None:
-    start = Start.parse(greeting)
+async def _feed(socket: WebSocket, start: Start, model: Model, streams: Streams, unreal: str | None) -> None:
+    if start.subject is not None and unreal is None:
+        raise InputError("this server sends nothing to Unreal. Its operator can start it with a Live Link address.")
     while holder := streams.get(start.name):
         try:
             await asyncio.wait_for(holder.left.wait(), _LEAVING_SECONDS)
@@ -105,17 +107,22 @@ async def _feed(socket: WebSocket, greeting: dict[str, Any], model: Model, strea
     if len(streams) >= MAX_STREAMS:
         raise Refusal(f"this server is at its limit of {MAX_STREAMS} streams. Try again later.", Close.BUSY)
     place = streams[start.name] = _Place()
-    inbox, opening = Inbox(start.rate), None
+    inbox, opening = Inbox(start.rate, start.paced), None
 
     async def run(opened: asyncio.Task[Broadcast]) -> None:
         broadcast = place.broadcast = await asyncio.shield(opened)
-        await _until(broadcast.outbox.deliver(socket), broadcast.perform(), broadcast.draw())
+        link = None
+        if unreal and start.subject is not None:
+            link = await run_sync(lambda: LiveLink(unreal, subject=start.subject or "", fps=broadcast.fps))
+        with link or nullcontext():
+            sending = [broadcast.send(link)] if link else []
+            await _until(broadcast.outbox.deliver(socket), *sending, broadcast.perform(), broadcast.draw())
 
     try:
         portrait = None if start.curves else await _portrait(socket)
         opening = asyncio.create_task(run_sync(open_stream, model, start, portrait, inbox))
         del portrait
-        await _until(run(opening), _listen(socket, inbox))
+        await _until(run(opening), _listen(socket, inbox, bool(start.webcam)))
     finally:
         place.left.set()
         for watcher in place.broadcast.watchers if place.broadcast else ():
@@ -133,10 +140,15 @@ async def _portrait(socket: WebSocket) -> bytes:
     return portrait
 
 
-async def _listen(socket: WebSocket, inbox: Inbox) -> None:
+async def _listen(socket: WebSocket, inbox: Inbox, webcam: bool) -> None:
     while True:
         if isinstance(data := await _receive(socket), bytes):
-            inbox.put_sound(data)
+            if not webcam:
+                inbox.put_sound(data)
+            elif data and data[0] in (Kind.PICTURE, Kind.SOUND):
+                (inbox.put_picture if data[0] == Kind.PICTURE else inbox.put_sound)(data[1:])
+            else:
+                raise InputError("with a webcam, binary messages start with a kind. Send 1 and a JPEG, or 3 and PCM.")
             continue
         message = protocol.parse_text(data, *_FIELDS)
         protocol.check_fields(message, *_FIELDS[message["type"]])

@@ -39,11 +39,11 @@ def open_stream(model: Model, start: Start, portrait: bytes | None, inbox: Inbox
     if avatar is None:
         pose = dict(zip(POSE, protocol.POSE_UNITS, strict=True))
         ready = protocol.text("ready", **facts, output="curves", shares=protocol.SHARES, pose=pose)
-        return Broadcast(stream, None, ready, inbox, start.paced)
+        return Broadcast(stream, None, ready, inbox, start)
     height, width = stream.draw({}).shape[:2]
     picture = "image/png" if alpha else "image/jpeg"
     ready = protocol.text("ready", **facts, output="frames", width=width, height=height, picture=picture)
-    return Broadcast(stream, lambda curves: _encoded(stream.draw(curves)), ready, inbox, start.paced)
+    return Broadcast(stream, lambda curves: _encoded(stream.draw(curves)), ready, inbox, start)
 
 
 def _avatar(model: Model, portrait: bytes, face: int | None) -> Avatar:

@@ -14,19 +14,21 @@ import numpy as np
 from talkinghead.apps.server.wording import without_flags
 from talkinghead.core.clock import RATE
 from talkinghead.core.errors import InputError
-from talkinghead.core.options import FLAGS, Options
+from talkinghead.core.options import STREAMED, Options
 from talkinghead.core.take.curves import CURVES, POSE
+from talkinghead.core.take.parts import parse_parts
+from talkinghead.formats.livelink_udp import SUBJECT
 from talkinghead.pipeline.live.samples import parse_rate
 
 VERSION = 1
 MAX_TEXT_BYTES, MAX_SOUND_BYTES, MAX_PORTRAIT_BYTES = 64_000, 1_000_000, 15_000_000
+MAX_CAMERA_BYTES, MAX_CAMERA_SIDE = 1_000_000, 1920
 MAX_STREAMS, MAX_WATCHERS = 4, 8  # on a server, and of one stream
 MAX_WAITING_SECONDS, MAX_WAITING_MESSAGES = 120, 1000
 GREETING_SECONDS = 30  # for the first message, and again for the portrait
 DEFAULT_SIDE, MAX_SIDE = 512, 1920
 MAX_FPS = 50  # at which curves still take under 32 kbit/s of WebSocket frames
-# Of what an avatar remembers, mannerisms need a whole recording, and a voice a text.
-OPTIONS = ("face", *(name for name, flag in FLAGS.items() if flag.remembered and name not in ("mannerisms", "voice")))
+OPTIONS = ("face", *STREAMED)
 
 # The order of a curves message: a byte for each share, then two for each curve of the pose.
 SHARES = tuple(name for name in CURVES if name not in POSE)
@@ -64,10 +66,12 @@ class Start:
     curves: bool
     paced: bool  # by the server's clock
     options: dict[str, Any]
+    webcam: tuple[str, ...]  # the parts that it drives
+    subject: str | None  # under which Unreal gets the face
 
     @classmethod
     def parse(cls, message: dict[str, Any]) -> "Start":
-        check_fields(message, "version", "name", "rate", "output", "clock", "options")
+        check_fields(message, "version", "name", "rate", "output", "clock", "options", "webcam", "live_link")
         options = message.get("options") or {}
         if not isinstance(options, dict):
             raise InputError('options must be an object, such as {"emotion": "happy"}.')
@@ -80,7 +84,15 @@ class Start:
             _choice(message, "output", "frames", "curves") == "curves",
             _choice(message, "clock", "audio", "server") == "server",
             options,
+            () if (parts := _text_or_true(message, "webcam", "all")) is None else parse_parts(parts),
+            _text_or_true(message, "live_link", SUBJECT),
         )
+
+
+def _text_or_true(message: dict[str, Any], field: str, for_true: str) -> str | None:
+    if not isinstance(value := message.get(field), str | bool | None):
+        raise InputError(f"{field} must be true, false or a text, not {str(value)[:40]!r}.")
+    return for_true if value is True else None if value is False else value
 
 
 def _choice(message: dict[str, Any], field: str, usual: str, other: str) -> str:

@@ -13,21 +13,23 @@ from talkinghead.core.errors import InputError
 
 SAMPLE_BYTES = 2
 TEXT = 0
+WAITING_PICTURES = 4  # from a camera
 # Frames go stale at once, while a gap in the sound is heard.
 HELD = {TEXT: MAX_WAITING_MESSAGES, Kind.PICTURE: 8, Kind.CURVES: 50, Kind.SOUND: 50}
 
 
 class Inbox:
-    """The sound that the face has yet to speak, with the cues and marks at their places in it."""
+    """The sound that the face has yet to speak, with the cues, marks and camera's pictures at their places in it."""
 
-    def __init__(self, rate: int) -> None:
+    def __init__(self, rate: int, paced: bool = False) -> None:
+        self._paced, self._pictures = paced, deque[tuple[int, dict[str, Any]]](maxlen=WAITING_PICTURES)
         self._limit = MAX_WAITING_SECONDS * rate * SAMPLE_BYTES
         self._sound, self._taken = bytearray(), 0
         self._messages: deque[tuple[int, dict[str, Any]]] = deque()  # each after so many bytes of sound
         self._changed = asyncio.Event()
 
     def __bool__(self) -> bool:
-        return bool(self._sound or self._messages)
+        return bool(self._sound or self._messages or self._pictures)
 
     async def filled(self) -> None:
         while not self:
@@ -49,16 +51,26 @@ class Inbox:
         self._messages.append((self._taken + len(self._sound), message))
         self._changed.set()
 
+    def put_picture(self, jpeg: bytes) -> None:
+        """The oldest gives way. By the server's clock, sound may wait for minutes, and a picture is for now."""
+        protocol.check_size(jpeg, protocol.MAX_CAMERA_BYTES, "a camera's picture")
+        place = self._taken + (0 if self._paced else len(self._sound))
+        self._pictures.append((place, {"type": "picture", "jpeg": jpeg}))
+        self._changed.set()
+
     def interrupt(self) -> None:
+        self._pictures.clear()
         self._sound.clear()
         self._messages.clear()
         self.put_message({"type": "interrupt"})
 
     def take(self, samples: int) -> bytes | dict[str, Any]:
         """The message that is due, or else up to so much of the sound before the next one."""
-        size = min(samples * SAMPLE_BYTES, self._messages[0][0] - self._taken if self._messages else len(self._sound))
-        if self._messages and not size:
-            return self._messages.popleft()[1]
+        size = min(samples * SAMPLE_BYTES, len(self._sound))
+        for waiting in filter(None, (self._pictures, self._messages)):
+            if waiting[0][0] <= self._taken:
+                return waiting.popleft()[1]
+            size = min(size, waiting[0][0] - self._taken)
         sound = bytes(self._sound[:size])
         del self._sound[:size]
         self._taken += size

@@ -1,15 +1,17 @@
-// The page on which a portrait follows the microphone.
+// The page on which a portrait follows the microphone and the webcam.
 
+import { WEBCAM, snapshot } from "./camera.js";
 import { Pace, Screen } from "./screen.js";
-import { connect } from "./socket.js";
+import { PICTURE, SOUND, connect, ofKind } from "./socket.js";
 
 const MAX_PORTRAIT_BYTES = 15_000_000, MAX_BEHIND_SECONDS = 1.5;
 const BEHIND = "Live, but some sound was skipped because the server fell behind. A smaller size is quicker.";
 const NO_SERVER = "The server does not answer. Check that it runs, and press Start again.";
 const LOST = "The connection was lost. Check that the server runs, and press Start again.";
+const NO_FACE = "The webcam shows no face. Look at it with a plain face for a second.";
 const $ = (selector) => document.querySelector(selector);
 const name = streamName();
-let running = null;  // the microphone, its context, the socket and the screen, as far as they have started
+let running = null;  // the devices, the audio context, the socket and the screen, as far as they have started
 let closed = Promise.resolve();  // of the last socket, whose stream holds the name until then
 
 // Kept between visits, so that the address in OBS stays good.
@@ -30,12 +32,13 @@ function show(status, error = "") {
   $("#stop").hidden = !running;
   $("#placeholder").hidden = Boolean(running?.screen);
   $("canvas").hidden = $("#direct fieldset").disabled = !running?.screen;
+  $("#seen").hidden = !running?.camera;
 }
 
 function stop(error) {
-  const { microphone, context, socket, screen } = running ?? {};
+  const { devices, context, socket, screen } = running ?? {};
   running = null;
-  microphone?.getTracks().forEach((track) => track.stop());
+  devices?.getTracks().forEach((track) => track.stop());
   [context, socket, screen].forEach((part) => part?.close());
   show("", error);
 }
@@ -46,29 +49,39 @@ async function start() {
   if (portrait.size > MAX_PORTRAIT_BYTES) return stop("The portrait is over 15 MB. Choose a smaller file.");
   if (!navigator.mediaDevices) return stop("Browsers give the microphone only to localhost or HTTPS. Use one of those.");
   const own = (running = { context: new AudioContext() });
-  show("Waiting for the microphone…");
+  const parts = $("#camera").value, wanted = parts ? "microphone or the webcam" : "microphone";
+  show(`Waiting for the ${wanted}…`);
   try {
     await own.context.audioWorklet.addModule("/live/static/microphone.js");
   } catch {
     return running === own && stop(NO_SERVER);
   }
   try {
-    own.microphone = await navigator.mediaDevices.getUserMedia({ audio: true });
+    own.devices = await navigator.mediaDevices.getUserMedia({ audio: true, video: Boolean(parts) && WEBCAM });
   } catch (error) {
-    if (running === own) stop(`The microphone did not open (${error.message}). Allow it, and press Start again.`);
+    if (running === own) stop(`The ${wanted} did not open (${error.message}). Allow it, and press Start again.`);
     return;
   }
-  if (running !== own) return own.microphone.getTracks().forEach((track) => track.stop());
-  own.microphone.getTracks()[0].onended = () => stop("The microphone has gone. Connect it, and press Start again.");
+  if (running !== own) return own.devices.getTracks().forEach((track) => track.stop());
+  for (const track of own.devices.getTracks()) {
+    track.onended = () => stop(`The ${wanted} has gone. Connect it, and press Start again.`);
+  }
+  if (parts) {
+    $("video").srcObject = own.devices;
+    $("video").classList.toggle("mirrored", $("#mirror").checked);
+    $("#seen p").textContent = NO_FACE;
+    own.camera = $("video");
+  }
   show("Preparing the portrait…");
   await closed;
-  if (running === own) stream(own, options, portrait);
+  const fields = { options, webcam: parts || false, live_link: $("#unreal").checked };
+  if (running === own) stream(own, fields, portrait);
 }
 
-function stream(own, options, portrait) {
+function stream(own, fields, portrait) {
   const pace = new Pace(), rate = own.context.sampleRate;
-  let fps, sent = 0, shown = 0;  // the last two in seconds
-  own.socket = connect({ type: "start", name, rate, options }, {
+  let fps, pieces = 0, sent = 0, shown = 0;  // the last two in seconds
+  own.socket = connect({ type: "start", name, rate, ...fields }, {
     ready(ready) {
       fps = ready.fps;
       own.screen = new Screen($("canvas"), ready, () => pace.now());
@@ -78,10 +91,12 @@ function stream(own, options, portrait) {
         if (running !== own) return;
         // Sound that is left out is lost, but sound that queued would be late for good.
         if (sent - shown > MAX_BEHIND_SECONDS) return ($("#status").textContent = BEHIND);
-        own.socket.send(data);
+        own.socket.send(own.camera ? ofKind(SOUND, data.buffer) : data);
         sent += data.length / rate;
+        const picture = own.camera && pieces++ % 2 && snapshot(own.camera, $("#mirror").checked);  // 25 a second
+        if (picture) own.socket.send(ofKind(PICTURE, picture));
       };
-      own.source = own.context.createMediaStreamSource(own.microphone);
+      own.source = own.context.createMediaStreamSource(own.devices);
       own.source.connect(own.worklet);
       show(["Live.", ...ready.notices].join(" "));
     },
@@ -90,6 +105,7 @@ function stream(own, options, portrait) {
       pace.arrived(shown);
       own.screen.add(number, body);
     },
+    face: ({ seen }) => ($("#seen p").textContent = seen ? "Following your face." : NO_FACE),
     notice: ({ message }) => show(`Live. ${message}`),
     error: ({ message, fatal }) => (fatal ? stop(message) : show("Live.", message)),
     close: () => running === own && stop(own.screen ? LOST : NO_SERVER),

@@ -25,3 +25,10 @@ export function connect(greeting, on, portrait) {
   socket.onclose = ({ code }) => on.close(code);
   return socket;
 }
+
+// A binary message of a stream that has a camera.
+export function ofKind(kind, bytes) {
+  const message = new Uint8Array(1 + bytes.byteLength).fill(kind, 0, 1);
+  message.set(new Uint8Array(bytes), 1);
+  return message;
+}

@@ -1,0 +1,1 @@
+"""Parts for other programs. Each imports its host, so nothing of ours imports them."""
