@@ -26,6 +26,8 @@ from talkinghead.core.models import weights
 from talkinghead.core.take.curves import CURVES, SHAPES
 from talkinghead.face.geometry import lip_gap, mouth_width
 from talkinghead.face.rig import Rig
+from talkinghead.media.footage import find_videos, read_frames
+from talkinghead.pipeline.drive import read_drive
 from talkinghead.training.evaluate import references
 from talkinghead.training.scores import agreement, pooled
 from talkinghead.training.sounds import read_sound
@@ -38,7 +40,10 @@ PACKET_HEADERS = 52  # bytes of IPv4, and of TCP with timestamps
 def streamed(model: talkinghead.Model, sound: np.ndarray) -> Motion:
     stream = model.stream(None, RATE)
     frames = [frame for start in range(0, len(sound), PIECE) for frame in stream.feed(sound[start : start + PIECE])]
-    frames += stream.close()
+    return take_of(frames + stream.close())
+
+
+def take_of(frames: list[dict[str, float]]) -> Motion:
     return Motion(FPS, {name: np.array([frame[name] for frame in frames]) for name in CURVES})
 
 
@@ -56,6 +61,46 @@ def lips(model: talkinghead.Model, folder: Path) -> None:
         scores = pooled(agreement(ours, video.curves) for ours, video in zip(curves, videos, strict=True))
         gap, width, met = (scores[name] for name in ("lip_gap_r", "mouth_width_r", "closures_met"))
         print(f"{name:10}{gap:7.3f}{width:9.3f}{met:14.2f}{cost:17.2f}", flush=True)
+
+
+def webcam(model: talkinghead.Model, videos: list[Path]) -> None:
+    """Against what --drive reads from the same videos, with their future in view."""
+    rig, names = Rig.load(weights.packaged() / "rig"), ("headPitch", "headYaw", "headRoll", "eyeBlinkLeft")
+    rows, costs = [], []
+    for video in videos:
+        stream, frames = model.stream(None, RATE), []
+        for picture in read_frames(video, FPS):
+            began = time.process_time()
+            stream.see(picture)
+            costs.append(time.process_time() - began)
+            frames += stream.feed(np.zeros(RATE // FPS, np.float32))
+        takes = take_of(frames + stream.close()), read_drive(video, []).motion
+        shown = slice(FPS, min(take.frames for take in takes))
+        ours, true = (np.column_stack([one.matrix(SHAPES) @ lip_gap(rig.shapes), one.matrix(names)]) for one in takes)
+        rows.append([np.corrcoef(*pair)[0, 1] for pair in zip(ours[shown].T, true[shown].T, strict=True)])
+    scores = ", ".join(f"{name} {r:.2f}" for name, r in zip(("lip gap", *names), np.nanmedian(rows, 0), strict=True))
+    print(f"As a webcam, r with --drive on {len(rows)} videos: {scores}; {1000 * np.mean(costs):.0f} ms a picture")
+
+
+def steps(model: talkinghead.Model, line: np.ndarray, size: int) -> None:
+    """Where the delay goes, by CPU time."""
+    stream = model.stream(model.prepare(EXAMPLES / "face.png"), curves=True, size=size)
+    waits, hops, draws = list[float](), list[float](), list[float]()
+    for end in range(PIECE, len(line), PIECE):
+        began = time.process_time()
+        if frames := stream.feed(line[end - PIECE : end]):
+            hops.append(time.process_time() - began)
+        for curves in frames:
+            waits.append(end / RATE - len(draws) / FPS)
+            began = time.process_time()
+            stream.draw(curves)
+            draws.append(time.process_time() - began)
+    wait, hop, draw = (1000 * np.median(times) for times in (waits, hops, draws))
+    print(
+        f"Look-ahead {wait:.0f} ms; {hop:.0f} ms to settle {len(draws) / len(hops):.0f} frames, "
+        f"and {draw:.0f} ms to draw each",
+        flush=True,
+    )
 
 
 def memory(model: talkinghead.Model, line: np.ndarray, minutes: int) -> None:
@@ -132,14 +177,19 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=20, help="of each run over the WebSocket; 0 leaves them out")
     parser.add_argument("--size", type=int, default=512)
     parser.add_argument("--minutes", type=int, default=0, help="of a stream whose memory is watched")
+    parser.add_argument("--webcam", type=int, default=0, metavar="N", help="play N of the videos as a webcam instead")
     parser.add_argument("--checkpoints", type=Path, help="for the lips")
     args = parser.parse_args()
     model, line = talkinghead.load(checkpoints=args.checkpoints), read_sound(EXAMPLES / "line.wav")
-    if args.videos:
+    if args.videos and args.webcam:
+        videos = find_videos(args.videos)
+        webcam(model, videos[:: max(1, len(videos) // args.webcam)][: args.webcam])
+    elif args.videos:
         lips(model, args.videos)
     if args.minutes:
         memory(model, line, args.minutes)
     if args.seconds:
+        steps(model, line, args.size)
         with server() as port:
             sound = np.resize(line, args.seconds * RATE)
             real_time(port, sound, "frames", {"size": args.size})

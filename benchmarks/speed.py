@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 from timing import (
     EXAMPLES,
@@ -30,6 +31,7 @@ from talkinghead.core.runtime import usable_cores
 
 SHORT_SECONDS, TRIES = 2, 3
 TALL = (1080, 1920)
+MORE = (4, 8, 16)  # cores, for which the gain is projected
 PEER_HELP = """another tool's command, in which {image}, {audio} and {output} stand for the files of the 512 px case;
 may be repeated. It is timed as a whole, unless its last line of output is JSON with its own "name", "frames" and
 "seconds"."""
@@ -47,8 +49,8 @@ def row(case: str, seconds: float, frames: int | None, against: str, megabytes: 
 
 
 class Bench:
-    def __init__(self, image: Path, audio: Path, seconds: int, folder: Path) -> None:
-        self.image, self.audio, self.seconds, self.folder = image, audio, seconds, folder
+    def __init__(self, image: Path, audio: Path, seconds: int, folder: Path, older: Path | None) -> None:
+        self.image, self.audio, self.seconds, self.folder, self.older = image, audio, seconds, folder, older
         self.output = folder / "out.mp4"
         self.stages: dict[str, dict[str, float]] = {}  # for each warm case, CPU milliseconds a frame
         self.frame_seconds: dict[str, float] = {}  # for each of our cases at 512 px
@@ -70,17 +72,21 @@ class Bench:
         image, audio = self.inputs(side, seconds)
         return cost_of([*TALK, "--image", image, "--audio", audio, "--output", self.output])
 
-    def cold(self, side: int, limit: int) -> Iterator[Row]:
-        cost, floor, frames = self.talk(side, self.seconds), self.floor(side, self.seconds), self.seconds * FPS
+    def cold(self, side: int, limit: float) -> Iterator[Row]:
+        cost = median([self.talk(side, self.seconds) for _ in range(TRIES)])
+        floor, frames = self.floor(side, self.seconds), self.seconds * FPS
         if side == 512:
             self.frame_seconds["cold"] = cost.seconds / frames
         case, ratio = f"Cold, {self.seconds} s, {side} px", cost.seconds / floor
         against = f"{ratio:.1f} times the floor of {floor:.1f} s"
         yield row(case, cost.seconds, frames, against, cost.megabytes, f"{limit} times", ratio <= limit)
 
+    def _warm_script(self, side: int, seconds: int) -> list[Path]:
+        short = repeated(self.audio, 0.2, self.folder)
+        return [Path(__file__).with_name("warm.py"), *self.inputs(side, seconds), short, self.output]
+
     def _warm(self, name: str, side: int, seconds: int) -> tuple[float, float]:
-        script, short = Path(__file__).with_name("warm.py"), repeated(self.audio, 0.2, self.folder)
-        cost = cost_of([sys.executable, script, *self.inputs(side, seconds), short, self.output])
+        cost = cost_of([sys.executable, *self._warm_script(side, seconds), "--stages"])
         found = json.loads(cost.printed)
         self.stages[name] = {stage: 1000 * cpu / (seconds * FPS) for stage, cpu in found["stages"].items()}
         return found["seconds"], cost.megabytes
@@ -99,13 +105,18 @@ class Bench:
         (seconds, megabytes), floor = self._warm(name, TALL[1], length), self.floor(TALL[1], length)
         against, met = f"{seconds / floor:.1f} times the floor of {floor:.1f} s", seconds <= length and megabytes < 2000
         yield row(f"Warm, {length} s, {name}", seconds, length * FPS, against, megabytes, "Real time, 2 GB", met)
+        if self.older:
+            before = cost_of([sys.executable, *self._warm_script(TALL[1], length)], 0, PYTHONPATH=str(self.older))
+            then = json.loads(before.printed)["seconds"]
+            against, met = f"ours is {then / seconds:.2f} times as fast", then >= 1.25 * seconds
+            yield row("The same, by `--older`", then, length * FPS, against, before.megabytes, "1.25 times", met)
 
     def short(self) -> Iterator[Row]:
         pairs = [(self.talk(512, SHORT_SECONDS), cost_of([sys.executable, "-c", "import torch"])) for _ in range(TRIES)]
         ours, torch = (median(costs) for costs in zip(*pairs, strict=True))
         case, ratio = f"Cold, {SHORT_SECONDS} s, 512 px", ours.seconds / torch.seconds
         against = f"{ratio:.1f} times the {torch.seconds:.1f} s of `import torch`"
-        yield row(case, ours.seconds, None, against, ours.megabytes, "3 times", ratio <= 3)
+        yield row(case, ours.seconds, None, against, ours.megabytes, "1.5 times", ratio <= 1.5)
 
     def help(self) -> Iterator[Row]:
         missing = ["--image", str(self.folder / "missing.png"), "--audio", str(self.audio)]
@@ -130,6 +141,18 @@ class Bench:
         each, our_each = seconds / frames, self.frame_seconds[ours]
         return [name, str(frames), f"{1000 * each:,.1f}", f"{1000 * our_each:.1f}, {ours}", f"{each / our_each:,.1f}"]
 
+    def scaling(self) -> Iterator[Row]:
+        """Amdahl's law, from what more speech adds to a run's time, which leaves the start out."""
+        cores, long = usable_cores(), 3 * self.seconds
+        process = psutil.Process()
+        allowed, seconds = process.cpu_affinity(), []
+        for chosen in (allowed[:1], allowed):  # --threads 1 would still leave the encoder a core of its own
+            process.cpu_affinity(chosen)
+            seconds.append(self.talk(512, long).seconds - self.talk(512, SHORT_SECONDS).seconds)
+        one, every = seconds
+        serial = max(0, (cores * every / one - 1) / (cores - 1))
+        yield [f"{one:.1f} s", f"{every:.1f} s", f"{serial:.0%}", *(f"{n / (1 + serial * (n - 1)):.1f}" for n in MORE)]
+
     def shares(self) -> Iterator[Row]:
         cases = list(self.stages.values())
         for stage in cases[0]:
@@ -137,8 +160,8 @@ class Bench:
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "cold": lambda bench: bench.cold(512, 6),
-    "large": lambda bench: bench.cold(1024, 3),
+    "cold": lambda bench: bench.cold(512, 4),
+    "large": lambda bench: bench.cold(1024, 2.8),
     "warm": Bench.warm,
     "tall": Bench.tall,
     "short": Bench.short,
@@ -153,13 +176,19 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="the cases (default: all)")
     parser.add_argument("--seconds", type=int, default=60, help="of speech (default: 60, which the targets are for)")
     parser.add_argument("--peer", action="append", default=[], type=shlex.split, metavar="COMMAND", help=PEER_HELP)
+    parser.add_argument(
+        "--older", type=Path, metavar="DIR", help="a built checkout of 0.2 or later, to time at 1080x1920"
+    )
+    parser.add_argument("--scaling", action="store_true", help="also measure the serial share, on Linux or Windows")
     args = parser.parse_args()
+    if args.scaling and usable_cores() < 2:
+        parser.error("--scaling needs two cores")
     for command in args.peer:
         if not command or not shutil.which(command[0]):
             parser.error(f"--peer {shlex.join(command)}: no such program")
 
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.image, args.audio, args.seconds, Path(folder))
+        bench = Bench(args.image, args.audio, args.seconds, Path(folder), args.older)
         if args.rows != ["help"] or args.peer:
             bench.talk(512, SHORT_SECONDS)  # a first run downloads the encoder and compiles the renderer's loops
         print(f"{usable_cores()} cores")
@@ -167,6 +196,9 @@ def main() -> None:
         print_table(head, (found for name in args.rows for found in ROWS[name](bench)))
         if args.peer:
             print_table(["Peer", "Frames timed", "ms a frame", "Ours", "Times ours"], map(bench.peer, args.peer))
+        if args.scaling:
+            head = ["One core", "All cores", "Serial share", *(f"Projected gain on {n}" for n in MORE)]
+            print_table(head, bench.scaling())
         if bench.stages:
             print_table(["CPU time for each frame, warm", *bench.stages], bench.shares())
 

@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 
 from talkinghead.media.image import read_image
+from talkinghead.media.video import H264
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 FFMPEG = [imageio_ffmpeg.get_ffmpeg_exe(), "-nostdin", "-loglevel", "error", "-y"]
@@ -34,10 +35,11 @@ class Cost:
     printed: str
 
 
-def cost_of(command: Sequence[str | Path], status: int = 0) -> Cost:
+def cost_of(command: Sequence[str | Path], status: int = 0, **environment: str) -> Cost:
     """Runs the command in a new process. The benchmark ends unless it exits with that `status`."""
     before, start, finished, sizes = os.times(), time.perf_counter(), threading.Event(), [0]
-    with psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with psutil.Popen(command, env=os.environ | environment, **pipes) as job:
 
         def watch() -> None:
             while not finished.wait(MEMORY_EVERY_SECONDS):
@@ -82,7 +84,7 @@ def upright(image: Path, width: int, height: int) -> np.ndarray:
 
 
 def encoding_floor(portrait: np.ndarray, frames: int, folder: Path, tries: int) -> float:
-    """The least seconds in which x264 encodes a swaying portrait that is already YUV, with no sound and no file."""
+    """The least seconds in which x264, set as in our MP4s, encodes a swaying portrait that is already YUV."""
     height, width = portrait.shape[:2]
     places = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
     freedom = (SWAY * width * np.outer(np.hanning(height), np.hanning(width)))[..., None].astype(np.float32)
@@ -93,7 +95,8 @@ def encoding_floor(portrait: np.ndarray, frames: int, folder: Path, tries: int) 
             swayed = cv2.remap(portrait, sources[..., 0], sources[..., 1], cv2.INTER_CUBIC)
             file.write(cv2.cvtColor(swayed, cv2.COLOR_RGB2YUV_I420).tobytes())
     source = ["-stream_loop", "-1", "-f", "rawvideo", "-pixel_format", "yuv420p", "-video_size", f"{width}x{height}"]
-    codec = ["-frames:v", str(frames), "-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-f", "null", "-"]
+    settings = [word for name, value in H264.items() for word in (f"-{name}", value)]
+    codec = ["-frames:v", str(frames), "-c:v", "libx264", *settings, "-f", "null", "-"]
     return min(cost_of([*FFMPEG, *source, "-i", loop, *codec]).seconds for _ in range(tries))
 
 

@@ -1,6 +1,7 @@
 """Makes one video with a model that is already loaded, and prints its time and each stage's CPU time as JSON.
 
-speed.py runs it in a process of its own, so that the memory measured is that of one job.
+speed.py runs it in a process of its own, so that the memory measured is that of one job. Without --stages it
+uses only the public API, so that it runs under an older release too.
 """
 
 import json
@@ -36,7 +37,7 @@ def count_calls(owner: type, name: str) -> None:
     setattr(owner, name, counted)
 
 
-def main(image: str, audio: str, short_audio: str, output: str) -> None:
+def main(image: str, audio: str, short_audio: str, output: str, *flags: str) -> None:
     own_process()
     import talkinghead
 
@@ -44,12 +45,12 @@ def main(image: str, audio: str, short_audio: str, output: str) -> None:
     avatar = model.prepare(image)
     model.render(avatar, model.animate(avatar, short_audio), output, short_audio, size=128)
 
-    from talkinghead.render.mouth.opening import Mouth
-    from talkinghead.render.scene import Scene
-    from talkinghead.render.skin.flow import Skin
+    if by_stage := "--stages" in flags:
+        from talkinghead.render.mouth.opening import Mouth
+        from talkinghead.render.scene import Scene
 
-    for owner, name in ((Scene, "frame"), (Skin, "express"), (Mouth, "paint")):
-        count_calls(owner, name)
+        for owner, name in ((Scene, "frame"), (Mouth, "express"), (Mouth, "paint")):
+            count_calls(owner, name)
     start = time.perf_counter()
     with counting("face"):
         avatar = model.prepare(image)
@@ -58,20 +59,23 @@ def main(image: str, audio: str, short_audio: str, output: str) -> None:
     with counting("video"):
         result = model.render(avatar, motion, output, audio)
     seconds = time.perf_counter() - start
-    if min(len(spent[name]) for name in ("frame", "express", "paint")) < result.frames:
+    print(json.dumps({"seconds": seconds, "stages": stages_of(result.frames) if by_stage else {}}))
+
+
+def stages_of(frames: int) -> dict[str, float]:
+    if min(len(spent[name]) for name in ("frame", "express", "paint")) < frames:
         sys.exit(
-            "Some frames were made without Scene.frame, Skin.express or Mouth.paint, so the shares would be wrong."
+            "Some frames were made without Scene.frame, Mouth.express or Mouth.paint, so the shares would be wrong."
         )
     cpu = {name: sum(times) for name, times in spent.items()}
-    stages = {
+    return {
         "Finding the face": cpu["face"],
         "Speech and motion": cpu["motion"],
         "Head, eyes, warp and compositing": cpu["frame"] - cpu["express"] - cpu["paint"],
-        "Moving the skin": cpu["express"],
+        "Moving the skin, and the mouth's networks": cpu["express"],
         "Drawing the mouth": cpu["paint"],
         "Set-up and encoding": cpu["video"] - cpu["frame"],
     }
-    print(json.dumps({"seconds": seconds, "stages": stages}))
 
 
 if __name__ == "__main__":

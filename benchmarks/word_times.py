@@ -2,6 +2,7 @@
 
 python benchmarks/word_times.py text ljspeech john cori
 python benchmarks/word_times.py captions A.wav B.wav ...    # English, each with its words in a .txt beside it
+python benchmarks/word_times.py aligned A.wav B.wav ...     # the same, as --audio with --text
 """
 
 import argparse
@@ -14,10 +15,11 @@ from pocketsphinx import Decoder
 
 import talkinghead
 from talkinghead.core import runtime
-from talkinghead.core.clock import RATE
+from talkinghead.core.clock import FPS, RATE
 from talkinghead.core.directing.tags import parse_script
 from talkinghead.core.words import Word
 from talkinghead.media.audio import AudioSource, open_audio
+from talkinghead.speech.align import align
 from talkinghead.speech.transcribe import Transcriber
 from talkinghead.speech.voice import Voice
 
@@ -40,7 +42,7 @@ def bare(text: str) -> str:
 
 
 def aligned(decoder: Decoder, audio: AudioSource, words: list[str]) -> np.ndarray | None:
-    """Each word's start and end, or None if the aligner lacks a word or loses its way."""
+    """Each word's start, end and start again, or None if the aligner lacks a word or loses its way."""
     if not all(map(decoder.lookup_word, words)):
         return None
     sound = np.concatenate(list(open_audio(audio).chunks()))
@@ -51,11 +53,11 @@ def aligned(decoder: Decoder, audio: AudioSource, words: list[str]) -> np.ndarra
     decoder.process_raw(sound.astype("<i2").tobytes(), full_utt=True)
     decoder.end_utt()
     times = [(part.start_frame, part.end_frame + 1) for part in decoder.seg() or () if part.word[0].isalpha()]
-    return np.array(times) / 100 if len(times) == len(words) else None
+    return np.array(times)[:, [0, 1, 0]] / 100 if len(times) == len(words) else None
 
 
 def report(label: str, errors: list[np.ndarray]) -> None:
-    for edge, signed in zip(("start", "end"), 1000 * np.array(errors).T, strict=True):
+    for edge, signed in zip(("start", "end", "lighting"), 1000 * np.array(errors).T, strict=True):
         median, most, worst = np.quantile(np.abs(signed), (0.5, 0.9, 1))
         print(
             f"{label}, {edge}s of {len(signed)} words: off by {median:.0f} ms (median), {most:.0f} (90th percentile), "
@@ -64,7 +66,8 @@ def report(label: str, errors: list[np.ndarray]) -> None:
 
 
 def spans(words: list[Word]) -> np.ndarray:
-    return np.array([(word.start, word.end) for word in words])
+    """The start, the end, and the frame in which burned-in captions light the word."""
+    return np.array([(word.start, word.end, round(word.start * FPS) / FPS) for word in words])
 
 
 def measure_text(decoder: Decoder, voices: list[str]) -> None:
@@ -75,7 +78,8 @@ def measure_text(decoder: Decoder, voices: list[str]) -> None:
             spoken = voice.speak(parse_script(" ".join(shown for shown, _ in pairs)))
             if (times := aligned(decoder, spoken.audio, [word for _, said in pairs for word in said])) is not None:
                 edges = np.cumsum([0, *(len(said) for _, said in pairs)])
-                errors += list(spans(spoken.words) - np.column_stack([times[edges[:-1], 0], times[edges[1:] - 1, 1]]))
+                starts, ends = times[edges[:-1], 0], times[edges[1:] - 1, 1]
+                errors += list(spans(spoken.words) - np.column_stack([starts, ends, starts]))
         report(name, errors)
 
 
@@ -97,15 +101,33 @@ def measure_captions(decoder: Decoder, paths: list[str], encoder: Path | None) -
     report("captions", errors)
 
 
+def measure_aligned(decoder: Decoder, paths: list[str]) -> None:
+    """Each recording is also given the text of the one before it, which should be noticed."""
+    model, errors, doubted, caught = talkinghead.load(device="cpu", threads=1), [], list[str](), list[str]()
+    texts = [bare(Path(path).with_suffix(".txt").read_text(encoding="utf-8")) for path in paths]
+    for index, path in enumerate(paths):
+        take = model.animate(None, path)
+        words, _ = align(parse_script(texts[index]), take.phonemes, take.seconds, notices=doubted)
+        align(parse_script(texts[index - 1]), take.phonemes, take.seconds, notices=caught)
+        if (times := aligned(decoder, path, texts[index].split())) is not None:
+            errors += list(spans(words) - times)
+    print(
+        f"of {len(paths)} recordings, a poor fit was told for {len(doubted)} right texts and {len(caught)} wrong ones"
+    )
+    report("aligned", errors)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("text", "captions"))
+    parser.add_argument("what", choices=("text", "captions", "aligned"))
     parser.add_argument("inputs", nargs="+")
     parser.add_argument("--encoder", type=runtime.parse_encoder)
     arguments = parser.parse_args()
     decoder = Decoder(samprate=RATE, lm=None, bestpath=False, loglevel="FATAL")
     if arguments.what == "text":
         measure_text(decoder, arguments.inputs)
+    elif arguments.what == "aligned":
+        measure_aligned(decoder, arguments.inputs)
     else:
         measure_captions(decoder, arguments.inputs, arguments.encoder)
 

@@ -35,11 +35,11 @@ def warped(image: np.ndarray, points: np.ndarray, target: np.ndarray) -> np.ndar
     return cv2.remap(image.astype(np.float32), *cv2.split(sources), cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
 
 
-def main(folder: Path) -> None:
-    images = [read_image(folder / f"{name}.jpg") for name in PORTRAITS]
+def composite(folder: Path, portraits: dict[str, float]) -> np.ndarray:
+    images = [read_image(folder / f"{name}.jpg") for name in portraits]
     images[0] = cv2.resize(images[0], (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    meshes = [prepare(image, None, name).points[:, :2].copy() for image, name in zip(images, PORTRAITS, strict=True)]
-    shares = np.array(list(PORTRAITS.values()))
+    meshes = [prepare(image, None, name).points[:, :2].copy() for image, name in zip(images, portraits, strict=True)]
+    shares = np.array(list(portraits.values()))
     shape = np.tensordot(shares, [aligned(mesh, meshes[0]) for mesh in meshes], 1)
     frame = np.array([(x, y) for x in (0, SIDE / 2, SIDE) for y in (0, SIDE / 2, SIDE) if (x, y) != (SIDE / 2,) * 2])
     base = warped(images[0], np.vstack([meshes[0], frame]), np.vstack([shape, frame]))
@@ -50,9 +50,8 @@ def main(folder: Path) -> None:
     mask = smoothstep(cv2.distanceTransform(inside, cv2.DIST_L2, 5), 8, 26)[..., None]
     # The first portrait's broad light, so that the face matches its neck.
     light = cv2.GaussianBlur((base - face) * mask, (0, 0), 25) / (cv2.GaussianBlur(mask, (0, 0), 25)[..., None] + 1e-4)
-    composite = base + mask * (face + 0.7 * light - base)
-    Image.fromarray(composite.clip(0, 255).round().astype(np.uint8)).save(Path(__file__).with_name("face.png"))
+    return (base + mask * (face + 0.7 * light - base)).clip(0, 255).round().astype(np.uint8)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    Image.fromarray(composite(Path(sys.argv[1]), PORTRAITS)).save(Path(__file__).with_name("face.png"))
