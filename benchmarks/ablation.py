@@ -15,6 +15,7 @@ from talkinghead.motion import lip_state, reflexes
 from talkinghead.motion.channels import CHANNELS, LIPS, portrait_traits
 from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.motion.generate import Animator
+from talkinghead.motion.listener import Listener
 from talkinghead.motion.passages import performed
 from talkinghead.motion.readout import URGE
 from talkinghead.motion.sampler import Actor
@@ -93,7 +94,7 @@ def main() -> None:
     parser.add_argument("--checkpoints", type=Path, default=weights.packaged())
     args = parser.parse_args()
 
-    animator, rows = Animator(args.checkpoints, None, "cpu"), dict[str, list[dict[str, float]]]()
+    animator, rows = Animator(args.checkpoints, Listener(args.checkpoints, None)), dict[str, list[dict[str, float]]]()
     for video in (read(path, animator) for path in find_videos(args.videos)):
         for seed in range(SEEDS):
             for name, channels in variants(animator, video, seed).items():

@@ -6,13 +6,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import surface
-import torch
 from helpers import ROOT
 
 from talkinghead import Motion
 from talkinghead.core.directing.cuefile import read_cues
 from talkinghead.core.directing.cues import EmotionCue, GestureCue, KeyCue
-from talkinghead.core.models.networks import CONFIG, FORMAT_VERSION
+from talkinghead.core.models.stored import CONFIG, FORMAT_VERSION
 from talkinghead.core.take.mannerisms import COLUMNS
 from talkinghead.face import landmarks as lm
 from talkinghead.face.markfile import read_marks
@@ -82,5 +81,5 @@ def test_a_stored_avatar_with_marks_and_mannerisms_opens_and_performs(model):
 def test_a_stored_network_of_each_version_computes_what_it_did(tmp_path, version):
     folder = shutil.copytree(SAMPLES / "articulator", tmp_path / "articulator")
     (folder / f"version{version}.json").rename(folder / CONFIG)
-    lips = Articulator.read(folder)(torch.arange(8 * 768.0).reshape(1, 8, 768).sin(), torch.eye(40)[None, :8])
+    lips = Articulator.read(folder)(np.sin(np.arange(8 * 768)).reshape(1, 8, 768), np.eye(40)[None, :8])
     assert lips[0].sum(-1).tolist() == pytest.approx([0.4199, 0.40516, 0.33401, 0.3513], abs=1e-4)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numpy.typing import DTypeLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,3 +71,18 @@ def _ingredients(function: Any) -> Iterator[bytes]:
                 yield from _ingredients(helper)
             elif isinstance(value, int | float | tuple | np.generic | np.ndarray):
                 yield pickle.dumps(value)
+
+
+@inline
+def copy_into(source: np.ndarray, target: np.ndarray) -> None:
+    """To the start of `target`. Assigning to a slice is several times slower, to compile and to run."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+def aligned(values: np.ndarray, kind: DTypeLike | None = None) -> np.ndarray:
+    """A copy that starts on a line of the processor's cache, so that no vector of it lies across two."""
+    spare = np.empty(values.size + 64, kind or values.dtype)
+    copy = spare[-spare.ctypes.data % 64 // spare.itemsize :][: values.size].reshape(values.shape)
+    copy[...] = values
+    return copy

@@ -1,43 +1,32 @@
-"""Reads from speech the lips that it most likely came from. Takes have them, and the denoiser is told of them."""
+"""Reads from speech the lips that it most likely came from."""
 
-from collections.abc import Sequence
+import numpy as np
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from talkinghead.core.models.layers import Linear, Standardise, TimeBlock
+from talkinghead.core.models.stored import Config, Stored, Trained
 
-from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.channels import LIPS
-from talkinghead.speech.articulation import ARTICULATION
-from talkinghead.speech.encoder import FEATURES
+DILATIONS = (1, 2, 1)  # of a file that names none
+SCALE, SHARPNESS = 0.1, 25  # of the softplus that keeps a shape above 0
 
 
-class Articulator(Network):
-    articulation: Tensor
+class Articulator(Trained):
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self._articulation, self._standardise = stored["articulation"], Standardise(stored / "standardise")
+        self._from_features = Linear.of(stored / "from_features") if config["hears_features"] else None
+        self._from_phonemes = Linear.of(stored / "from_phonemes") if config["hears_phonemes"] else None
+        self._steps, self._exit = TimeBlock(stored / "steps"), Linear.of(stored / "exit")
+        self._frames = [
+            TimeBlock(*pair) for pair in zip(stored / "frames", config.get("dilations", DILATIONS), strict=True)
+        ]
 
-    @register_to_config
-    def __init__(
-        self,
-        width: int = 96,
-        hears_features: bool = True,
-        hears_phonemes: bool = True,
-        dropout: float = 0.1,
-        dilations: Sequence[int] = (1, 2, 1),
-    ) -> None:
-        super().__init__()
-        self.register_buffer("articulation", torch.from_numpy(ARTICULATION.copy()))
-        self.standardise = Standardise(FEATURES)
-        self.from_features = nn.Linear(FEATURES, width) if hears_features else None
-        self.from_phonemes = nn.Linear(sum(ARTICULATION.shape), width) if hears_phonemes else None
-        self.steps = TimeBlock(width, dropout=dropout)
-        self.frames = nn.Sequential(*(TimeBlock(width, dilation, dropout) for dilation in dilations))
-        self.exit = nn.Linear(width, len(LIPS))
-
-    def forward(self, features: Tensor, posteriors: Tensor) -> Tensor:  # (batch, steps, FEATURES and phonemes)
+    def __call__(self, features: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
+        """(batch, frames, LIPS) from (batch, steps, FEATURES and phonemes)."""
         heard = []
-        if self.from_features:
-            heard.append(self.from_features(self.standardise(features)))
-        if self.from_phonemes:
-            heard.append(self.from_phonemes(torch.cat([posteriors, 4 * posteriors @ self.articulation], -1)))
-        x = self.steps(torch.stack(heard).sum(0))[:, ::2]  # (batch, frames, width)
-        return functional.softplus(0.1 * self.exit(self.frames(x)), beta=25)  # (batch, frames, LIPS)
+        if self._from_features:
+            heard.append(self._from_features(self._standardise(features)))
+        if self._from_phonemes:
+            heard.append(self._from_phonemes(np.concatenate([posteriors, 4 * posteriors @ self._articulation], -1)))
+        x = self._steps(np.sum(heard, 0))[:, ::2]
+        for block in self._frames:
+            x = block(x)
+        return np.logaddexp(0, SHARPNESS * SCALE * self._exit(x)) / SHARPNESS

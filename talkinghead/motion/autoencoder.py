@@ -1,52 +1,41 @@
 """Between channels and latents. Head, eyes and the rest of the face have their own, and a token spans two frames."""
 
-from collections.abc import Sequence
+import numpy as np
 
-import torch
-from torch import Tensor, nn
-
-from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
+from talkinghead.core.models.layers import Linear, Standardise, TimeBlock
+from talkinghead.core.models.stored import Config, Stored, Trained
 from talkinghead.motion.channels import GROUPS, STRIDE
 
 CHANNEL_GROUPS, LATENT_GROUPS = tuple(map(len, GROUPS)), (9, 4, 7)
 LATENTS = sum(LATENT_GROUPS)
 
 
-class Coder(nn.Module):
+class Coder:
     """A linear map and a causal correction to it."""
 
-    def __init__(self, inputs: int, outputs: int, width: int) -> None:
-        super().__init__()
-        self.linear = nn.Linear(inputs, outputs)
-        self.entry, self.block, self.exit = (
-            nn.Linear(inputs, width),
-            TimeBlock(width, causal=True),
-            nn.Linear(width, outputs),
-        )
-        nn.init.zeros_(self.exit.weight)
+    def __init__(self, stored: Stored) -> None:
+        self.linear, self._entry, self._exit = (Linear.of(stored / name) for name in ("linear", "entry", "exit"))
+        self._block = TimeBlock(stored / "block", causal=True)
 
-    def forward(self, x: Tensor) -> Tensor:  # (batch, tokens, inputs)
-        return self.linear(x) + self.exit(self.block(self.entry(x)))
+    def __call__(self, x: np.ndarray) -> np.ndarray:  # (batch, tokens, inputs)
+        return self.linear(x) + self._exit(self._block(self._entry(x)))
 
 
-class MotionAutoencoder(Network):
-    @register_to_config
-    def __init__(
-        self, width: int = 32, channels: Sequence[int] = CHANNEL_GROUPS, latents: Sequence[int] = LATENT_GROUPS
-    ) -> None:
-        super().__init__()
-        self.channel_groups, self.latent_groups = list(channels), list(latents)
-        sizes = [(STRIDE * wide, narrow) for wide, narrow in zip(channels, latents, strict=True)]
-        self.channels, self.latents = Standardise(sum(channels)), Standardise(sum(latents))
-        self.encoders = nn.ModuleList(Coder(wide, narrow, width) for wide, narrow in sizes)
-        self.decoders = nn.ModuleList(Coder(narrow, wide, width) for wide, narrow in sizes)
+class MotionAutoencoder(Trained):
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self._channels, self._latents = Standardise(stored / "channels"), Standardise(stored / "latents")
+        self._encoders, self._decoders = (list(map(Coder, stored / name)) for name in ("encoders", "decoders"))
+        sizes = [(coder.linear.inputs // STRIDE, coder.linear.outputs) for coder in self._encoders]
+        self._channel_ends, self._latent_ends = np.cumsum(sizes, 0)[:-1].T
 
-    def encode(self, channels: Tensor) -> Tensor:  # (batch, frames, CHANNELS), an even number of frames
-        groups = self.channels(channels).split(self.channel_groups, -1)
-        tokens = [group.unflatten(1, (-1, STRIDE)).flatten(2) for group in groups]
-        return self.latents(torch.cat([encoder(x) for encoder, x in zip(self.encoders, tokens, strict=True)], -1))
+    def encode(self, channels: np.ndarray) -> np.ndarray:  # (batch, frames, CHANNELS), an even number of frames
+        groups, (batch, frames, _) = np.split(self._channels(channels), self._channel_ends, -1), channels.shape
+        tokens = [
+            coder(x.reshape(batch, frames // STRIDE, -1)) for coder, x in zip(self._encoders, groups, strict=True)
+        ]
+        return self._latents(np.concatenate(tokens, -1))
 
-    def decode(self, latents: Tensor) -> Tensor:  # (batch, tokens, LATENTS)
-        groups = self.latents.undo(latents).split(self.latent_groups, -1)
-        tokens = [decoder(x) for decoder, x in zip(self.decoders, groups, strict=True)]
-        return self.channels.undo(torch.cat([x.unflatten(2, (STRIDE, -1)).flatten(1, 2) for x in tokens], -1))
+    def decode(self, latents: np.ndarray) -> np.ndarray:  # (batch, tokens, LATENTS)
+        groups, (batch, tokens, _) = np.split(self._latents.undo(latents), self._latent_ends, -1), latents.shape
+        frames = [coder(x).reshape(batch, tokens * STRIDE, -1) for coder, x in zip(self._decoders, groups, strict=True)]
+        return self._channels.undo(np.concatenate(frames, -1))

@@ -2,122 +2,93 @@
 
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
-from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
-from talkinghead.motion.autoencoder import LATENTS
-from talkinghead.motion.channels import GROUPS, STRIDE, TRAITS
-from talkinghead.motion.intonation import INTONATION
-from talkinghead.motion.style import STYLE
+from talkinghead.core.models.activations import GELU, SILU
+from talkinghead.core.models.attention import attend
+from talkinghead.core.models.layers import Linear, Norm, Standardise, TimeBlock
+from talkinghead.core.models.stored import Config, Stored, Trained
+from talkinghead.motion.channels import STRIDE
 
 TIMESTEPS = 1000
-FREQUENCIES = 16
+FREQUENCIES = np.logspace(0, 1.8, 16, dtype=np.float32)
 KNOWN, NOISY, ABSENT = 1.0, 0.0, -1.0  # the states of a token's group of latents
 FURTHEST = 2.5  # spreads from the mean. A style or a face beyond that was not trained on
+VOICE_DILATIONS = (1, 2, 4)
 
 
 class Setting(NamedTuple):
     """All that the timestep and the speaker decide. It is the same for every window of a take."""
 
-    modulations: list[Tensor]  # for each block, (batch, 1, 4 width)
-    passes: Tensor  # (batch, 1, latents)
+    norms: list[tuple[Norm, Norm]]  # for each block, before its attention and before the rest
+    passes: np.ndarray  # (latents,)
 
 
-class Block(nn.Module):
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
-        super().__init__()
-        self.heads, self.dropout = heads, nn.Dropout(dropout)
-        self.modulation = nn.Linear(width, 4 * width)
-        self.qkv, self.attended = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.mlp = nn.Sequential(nn.Linear(width, 3 * width), nn.GELU(), nn.Linear(3 * width, width))
-        nn.init.zeros_(self.modulation.weight)
+class Block:
+    def __init__(self, stored: Stored, heads: int) -> None:
+        self._slopes = 0.5 ** np.arange(heads, dtype=np.float32)  # each head's bias against attending far
+        self._modulation, self._qkv = Linear.of(stored / "modulation"), Linear.of(stored / "qkv")
+        self._attended = Linear.of(stored / "attended")
+        self._widen, self._narrow = Linear.of(stored / "mlp.0", GELU), Linear.of(stored / "mlp.2")
 
-    def forward(self, x: Tensor, modulation: Tensor, nearness: Tensor) -> Tensor:  # (batch, tokens, width)
-        shift, scale, mlp_shift, mlp_scale = modulation.chunk(4, -1)
-        normed = torch.addcmul(shift, functional.layer_norm(x, x.shape[-1:]), 1 + scale)
-        # Each is (batch, heads, tokens, width / heads).
-        q, k, v = self.qkv(normed).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        x = x + self.attended(functional.scaled_dot_product_attention(q, k, v, nearness).transpose(1, 2).flatten(2))
-        normed = torch.addcmul(mlp_shift, functional.layer_norm(x, x.shape[-1:]), 1 + mlp_scale)
-        return x + self.dropout(self.mlp(normed))
+    def norms(self, style: np.ndarray) -> tuple[Norm, Norm]:
+        shift, scale, mlp_shift, mlp_scale = self._modulation(style).reshape(4, -1)
+        return Norm(1 + scale, shift), Norm(1 + mlp_scale, mlp_shift)
+
+    def __call__(self, x: np.ndarray, first: Norm, second: Norm) -> np.ndarray:  # (batch, tokens, width)
+        x = x + self._attended(attend(self._qkv(first(x)), self._slopes))
+        return x + self._narrow(self._widen(second(x)))
 
 
-class Transformer(nn.Module):
+class Transformer(Trained):
     """`local` conditions come with each token, and `overall` ones with the whole window."""
 
-    def __init__(
-        self, width: int, depth: int, heads: int, latents: int, local: int, overall: int, dropout: float = 0
-    ) -> None:
-        super().__init__()
-        self.heads = heads
-        self.style = nn.Sequential(
-            nn.Linear(2 * FREQUENCIES + overall, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
-        )
-        self.entry = nn.Linear(latents + local, width)
-        self.order = TimeBlock(width)  # tells before from after, which attention by distance cannot
-        self.blocks = nn.ModuleList(Block(width, heads, dropout) for _ in range(depth))
-        self.exit, self.passes = nn.Linear(width, latents), nn.Linear(width, latents)
-        for layer in (self.exit, self.passes):
-            nn.init.zeros_(layer.weight)
-            nn.init.zeros_(layer.bias)
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self._style = [Linear.of(layer, SILU) for layer in stored / "style"]
+        self._entry, self._exit, self._passes = (Linear.of(stored / name) for name in ("entry", "exit", "passes"))
+        self._order, self._norm = TimeBlock(stored / "order"), Norm.plain(self._exit.inputs)
+        self._blocks = [Block(block, config["heads"]) for block in stored / "blocks"]
 
-    def setting(self, timestep: Tensor, overall: Tensor) -> Setting:
-        frequencies = torch.logspace(0, 1.8, FREQUENCIES).to(overall.device)  # Apple's GPUs may lack logspace
-        phases = timestep[:, None] / TIMESTEPS * frequencies
-        style = self.style(torch.cat([phases.sin(), phases.cos(), overall], 1))[:, None]
-        return Setting([block.get_submodule("modulation")(style) for block in self.blocks], self.passes(style))
+    def setting(self, timestep: int, overall: np.ndarray) -> Setting:
+        phases = timestep / TIMESTEPS * FREQUENCIES
+        style = np.concatenate([np.sin(phases), np.cos(phases), overall])
+        for layer in self._style:
+            style = layer(style)
+        return Setting([block.norms(style) for block in self._blocks], self._passes(style))
 
-    def nearness(self, tokens: int) -> Tensor:
-        """(1, heads, tokens, tokens): each head's bias against attending far."""
-        place, slopes = torch.arange(tokens), 0.5 ** torch.arange(self.heads)
-        return (-slopes[:, None, None] * (place[:, None] - place).abs())[None].to(self.exit.weight.device)
-
-    def forward(self, noisy: Tensor, local: Tensor, setting: Setting, nearness: Tensor) -> Tensor:
-        x = self.order(self.entry(torch.cat([noisy, local], -1)))  # (batch, tokens, width)
-        for block, modulation in zip(self.blocks, setting.modulations, strict=True):
-            x = block(x, modulation, nearness)
+    def __call__(self, noisy: np.ndarray, local: np.ndarray, setting: Setting) -> np.ndarray:
+        x = self._order(self._entry(np.concatenate([noisy, local], -1)))  # (batch, tokens, width)
+        for block, norms in zip(self._blocks, setting.norms, strict=True):
+            x = block(x, *norms)
         # The answer starts from as much of the input as its noise level warrants.
-        return setting.passes * noisy + self.exit(functional.layer_norm(x, x.shape[-1:]))
+        return setting.passes * noisy + self._exit(self._norm(x))
 
 
-class MotionDenoiser(Network):
+class MotionDenoiser(Trained):
     """NaN in a condition means that it is not given."""
 
-    usual_style: Tensor  # (STYLE,)
-    style_axes: Tensor  # (STYLE, STYLE): times unit noise, they give how a drawn style differs from the usual
-    shortfall: Tensor  # (STYLE,): by how much sampled motion misses the style that was asked for
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self.usual_style = stored["usual_style"]
+        self.style_axes = stored["style_axes"]  # times unit noise, they give how a drawn style differs from the usual
+        self.shortfall = stored["shortfall"]  # by how much sampled motion misses the style that was asked for
+        self.styles, self.traits = Standardise(stored / "styles"), Standardise(stored / "traits")
+        entry, *blocks = stored / "voice"
+        self._hear = Linear.of(entry)
+        self._voice = [TimeBlock(*pair) for pair in zip(blocks, VOICE_DILATIONS, strict=True)]
+        self.transformer = Transformer(stored / "transformer", config)
 
-    @register_to_config
-    def __init__(
-        self, width: int = 64, depth: int = 3, heads: int = 4, voice_width: int = 24, dropout: float = 0
-    ) -> None:
-        super().__init__()
-        self.register_buffer("usual_style", torch.zeros(len(STYLE)))
-        self.register_buffer("style_axes", torch.zeros(len(STYLE), len(STYLE)))
-        self.register_buffer("shortfall", torch.zeros(len(STYLE)))
-        self.styles, self.traits = Standardise(len(STYLE)), Standardise(TRAITS)
-        self.voice = nn.Sequential(
-            nn.Linear(STRIDE * (INTONATION + 1), voice_width),
-            *(TimeBlock(voice_width, dilation, dropout) for dilation in (1, 2, 4)),
+    def local(self, states: np.ndarray, heard: np.ndarray) -> np.ndarray:
+        """From (batch, tokens, GROUPS) and (batch, frames, INTONATION)."""
+        x = self._hear(_flagged(heard).reshape(len(heard), heard.shape[1] // STRIDE, -1))
+        for block in self._voice:
+            x = block(x)
+        return np.concatenate([states, x], -1, dtype=np.float32)
+
+    def overall(self, style: np.ndarray, traits: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [_flagged(x.clip(-FURTHEST, FURTHEST)) for x in (self.styles(style), self.traits(traits))]
         )
-        local, overall = len(GROUPS) + voice_width, len(STYLE) + TRAITS + 2
-        self.transformer = Transformer(width, depth, heads, LATENTS, local, overall, dropout)
-
-    def local(self, states: Tensor, heard: Tensor) -> Tensor:  # (batch, tokens, GROUPS), (batch, frames, INTONATION)
-        tokens = _flagged(heard).unflatten(1, (-1, STRIDE)).flatten(2)
-        return torch.cat([states, self.voice(tokens)], -1)
-
-    def overall(self, style: Tensor, traits: Tensor) -> Tensor:  # (batch, STYLE), (batch, TRAITS)
-        return torch.cat([_flagged(x.clamp(-FURTHEST, FURTHEST)) for x in (self.styles(style), self.traits(traits))], 1)
-
-    def forward(
-        self, noisy: Tensor, timestep: Tensor, states: Tensor, heard: Tensor, style: Tensor, traits: Tensor
-    ) -> Tensor:
-        setting = self.transformer.setting(timestep, self.overall(style, traits))
-        return self.transformer(noisy, self.local(states, heard), setting, self.transformer.nearness(noisy.shape[1]))
 
 
-def _flagged(condition: Tensor) -> Tensor:
-    return torch.cat([condition.nan_to_num(), condition[..., :1].isnan()], -1)
+def _flagged(condition: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.nan_to_num(condition), np.isnan(condition[..., :1])], -1)

@@ -9,27 +9,25 @@ from pathlib import Path
 import numpy as np
 
 from talkinghead.core.clock import FPS, FRAME, STEP
-from talkinghead.core.models.inference import inference
 from talkinghead.core.runtime import in_order
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.core.take.motion import Motion
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
-from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.channels import LIPS, portrait_traits
 from talkinghead.motion.finish_lips import finished, tongue
 from talkinghead.motion.intonation import intonation, pitch
 from talkinghead.motion.laughter import laughter
+from talkinghead.motion.listener import Listens
 from talkinghead.motion.passages import CHANGE, EARLY, performed
 from talkinghead.motion.readout import MIRTH, URGE, rig_curves
 from talkinghead.motion.sampler import Actor, Sampler
-from talkinghead.speech.encoder import SpeechEncoder, levelled
+from talkinghead.speech.encoder import levelled
 from talkinghead.speech.listen import PROSODY, Window, levels, prosody, speaking, windows
-from talkinghead.speech.phonemes import PhonemeHead, intervals, likeliest
+from talkinghead.speech.phonemes import intervals, likeliest
 
 HEARD = len(LIPS) + PROSODY + 2  # for each frame: the lips, the prosody, the pitch, and whether it is a laugh
-GPU_BATCH = 8  # windows of speech
 MAX_THREADS = 16  # each holds a window's features, and sampling, which cannot be shared, soon takes longer
 
 Sentence = tuple[float, float, int]  # its start and end in seconds, and a key that is the same for the same words
@@ -73,13 +71,9 @@ def _batched(heard: Iterable[Window], size: int) -> Iterator[list[Window]]:
 
 
 class Animator:
-    def __init__(self, checkpoints: Path, encoder: Path | None, device: str, threads: int = 1) -> None:
-        self.threads, self.batch = (min(threads, MAX_THREADS), 1) if device == "cpu" else (1, GPU_BATCH)
-        self.rig = Rig.load(checkpoints / "rig")
-        self.head = PhonemeHead.read(checkpoints / "phonemes", device)
-        self.articulator = Articulator.read(checkpoints / "articulator", device)
-        self.sampler = Sampler(checkpoints, device)
-        self.encoder = SpeechEncoder(encoder, device)
+    def __init__(self, checkpoints: Path, listener: Listens, threads: int = 1) -> None:
+        self.listener, self.threads = listener, min(threads, MAX_THREADS)
+        self.rig, self.sampler = Rig.load(checkpoints / "rig"), Sampler(checkpoints)
 
     def actor(self, avatar: Avatar | None, seed: int, mannerisms: Mannerisms | None = None) -> Actor:
         traits = portrait_traits(avatar.points, self.rig.neutral) if avatar else None
@@ -87,10 +81,7 @@ class Animator:
 
     def read(self, sounds: list[np.ndarray], skipped: int = 0) -> Iterator[Speech]:
         """The frames of levelled sounds of one length, after `skipped` that only the encoder hears."""
-        with inference(self.sampler.device):
-            features = self.encoder.batch(sounds)[:, skipped * FRAME // STEP :]
-            posteriors = self.head(features).softmax(-1)
-            outputs = self.articulator(features, posteriors).cpu().numpy(), posteriors.cpu().numpy()
+        outputs = self.listener(np.stack(sounds), skipped * FRAME // STEP)
         for sound, lips, heard in zip(sounds, *outputs, strict=True):
             semitones = pitch(sound[skipped * FRAME :])
             laughs = laughter(sound[skipped * FRAME :], semitones, heard[::2])
@@ -103,7 +94,7 @@ class Animator:
 
     def hear(self, audio: Iterable[np.ndarray]) -> Speech:
         """No window hears another, so neither threads nor batches change the result."""
-        batches = _batched(windows(audio), self.batch)
+        batches = _batched(windows(audio), self.listener.batch)
         return joined(*(part for heard in in_order(self._hear_batch, batches, self.threads) for part in heard))
 
     def _passages(self, audio: Iterable[np.ndarray], sentences: Sequence[Sentence]) -> list[tuple[Speech, int]]:

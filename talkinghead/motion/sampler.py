@@ -4,11 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from talkinghead.core.models import weights
-from talkinghead.core.models.inference import inference
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
 from talkinghead.motion.channels import FRESH, GROUPS, PLANNED, STRIDE, TAIL, TRAITS
@@ -26,22 +23,17 @@ Key = tuple[int, ...]
 
 
 class Sampler:
-    def __init__(self, checkpoints: Path, device: str) -> None:
-        self.device = device
+    def __init__(self, checkpoints: Path) -> None:
         self._given = np.full(len(STYLE), np.nan, np.float32)
         if is_earlier(checkpoints / "denoiser"):
             self._given, checkpoints = earlier_style(checkpoints), weights.packaged()
-        self.autoencoder = MotionAutoencoder.read(checkpoints / "autoencoder", device)
-        self.denoiser = MotionDenoiser.read(checkpoints / "denoiser", device)
+        self.autoencoder = MotionAutoencoder.read(checkpoints / "autoencoder")
+        self.denoiser = MotionDenoiser.read(checkpoints / "denoiser")
         self.scheduler = Scheduler(checkpoints / "scheduler", STEPS)
-
-    def batch(self, values: np.ndarray) -> Tensor:
-        return torch.tensor(values, dtype=torch.float32)[None].to(self.device)
 
     def style(self, seed: int, mannerisms: Mannerisms | None = None) -> np.ndarray:
         """The seed draws what the mannerisms do not show. Seed 0, which most takes have, gives the usual style."""
-        with inference(self.device):
-            usual, axes = self.denoiser.usual_style.cpu().numpy(), self.denoiser.style_axes.cpu().numpy()
+        usual, axes = self.denoiser.usual_style, self.denoiser.style_axes
         style = usual + bool(seed) * axes @ np.random.default_rng(seed).standard_normal(len(usual), np.float32)
         for given in (self._given, *([mannered(mannerisms)] if mannerisms else ())):
             style = np.where(np.isnan(given), style, given)
@@ -59,49 +51,44 @@ class Actor:
 
     def __init__(self, sampler: Sampler, style: np.ndarray, traits: np.ndarray | None) -> None:
         self._sampler, self._style, self._traits, denoiser = sampler, style, traits, sampler.denoiser
-        with inference(sampler.device):
-            style = style + denoiser.shortfall.cpu().numpy()
-            self._sizes = sizes(style)
-            face = sampler.batch(np.full(TRAITS, np.nan) if traits is None else traits)
-            overall, timesteps = denoiser.overall(sampler.batch(style), face), sampler.scheduler.timesteps
-            self._settings = [denoiser.transformer.setting(one[None].to(sampler.device), overall) for one in timesteps]
-            self.start = sampler.batch(np.zeros((0, LATENTS)))  # the tail of a performance that has yet to begin
+        style = style + denoiser.shortfall
+        self._sizes = sizes(style)
+        overall = denoiser.overall(style, np.full(TRAITS, np.nan) if traits is None else traits)
+        self._settings = [denoiser.transformer.setting(timestep, overall) for timestep in sampler.scheduler.timesteps]
+        self.start = np.zeros((1, 0, LATENTS), np.float32)  # the tail of a performance that has yet to begin
 
     def blinking(self, times: float) -> "Actor":
         """The same, but for blinking so many times as often."""
         return Actor(self._sampler, self._style + np.log(times) * np.eye(len(STYLE))[BLINKS], self._traits)
 
-    def _decoded(self, latents: Tensor) -> np.ndarray:
-        return self._sizes * self._sampler.autoencoder.decode(latents)[0].cpu().numpy()
+    def _decoded(self, latents: np.ndarray) -> np.ndarray:
+        return self._sizes * self._sampler.autoencoder.decode(latents)[0]
 
-    def _encoded(self, channels: np.ndarray) -> Tensor:
-        return self._sampler.autoencoder.encode(self._sampler.batch(channels / self._sizes))
+    def _encoded(self, channels: np.ndarray) -> np.ndarray:
+        return self._sampler.autoencoder.encode((channels / self._sizes)[None])
 
     def _window(
-        self, tail: Tensor, heard: np.ndarray, key: Key, guide: Callable[[Tensor], Tensor] | None = None
-    ) -> Tensor:
+        self, tail: np.ndarray, heard: np.ndarray, key: Key, guide: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> np.ndarray:
         """The tail and the latents after it. `heard` covers both."""
         sampler, known, tokens = self._sampler, tail.shape[1], len(heard) // STRIDE
         states = np.where(np.arange(tokens) < known, KNOWN, NOISY)[:, None].repeat(len(GROUPS), 1)
         # Each guess is made twice: with the voice, and without.
-        voices = sampler.batch(np.stack([heard, np.full_like(heard, np.nan)]))[0]
-        local = sampler.denoiser.local(sampler.batch(states).expand(2, -1, -1), voices)
-        transformer, nearness = sampler.denoiser.transformer, sampler.denoiser.transformer.nearness(tokens)
+        local = sampler.denoiser.local(np.stack([states] * 2), np.stack([heard, np.full_like(heard, np.nan)]))
 
-        def guess(noisy: Tensor, step: int) -> Tensor:
-            both = torch.cat([tail, noisy], 1).expand(2, -1, -1)
-            hearing, deaf = transformer(both, local, self._settings[step], nearness)[:, None, known:]
-            clean = torch.lerp(deaf, hearing, GUIDANCE)
+        def guess(noisy: np.ndarray, step: int) -> np.ndarray:
+            both = np.hstack([tail, noisy]).repeat(2, 0)
+            hearing, deaf = sampler.denoiser.transformer(both, local, self._settings[step])[:, None, known:]
+            clean = deaf + GUIDANCE * (hearing - deaf)
             return guide(clean) if guide else clean
 
-        noise = sampler.batch(np.random.default_rng(key).standard_normal((tokens - known, LATENTS)))
-        return torch.cat([tail, sampler.scheduler.solve(guess, noise)], 1)
+        noise = np.random.default_rng(key).standard_normal((1, tokens - known, LATENTS)).astype(np.float32)
+        return np.hstack([tail, sampler.scheduler.solve(guess, noise)])
 
-    def continued(self, tail: Tensor, heard: np.ndarray, key: Key, kept: int) -> tuple[np.ndarray, Tensor]:
+    def continued(self, tail: np.ndarray, heard: np.ndarray, key: Key, kept: int) -> tuple[np.ndarray, np.ndarray]:
         """Plans all of `heard`, which begins with the tail. Gives the frames of `kept` tokens, and the new tail."""
-        with inference(self._sampler.device):
-            latents = self._window(tail, heard, key)[:, : tail.shape[1] + kept]
-            return self._decoded(latents)[tail.shape[1] * STRIDE :], latents[:, -TAIL:]
+        latents = self._window(tail, heard, key)[:, : tail.shape[1] + kept]
+        return self._decoded(latents)[tail.shape[1] * STRIDE :], latents[:, -TAIL:]
 
     def perform(self, heard: np.ndarray, key: Key) -> np.ndarray:
         padded = np.pad(heard, ((0, REDRAWN * STRIDE + len(heard) % STRIDE), (0, 0)))
@@ -113,7 +100,7 @@ class Actor:
             done += len(part)
         return np.concatenate(parts)[: len(heard)]
 
-    def foreseen(self, tail: Tensor, heard: np.ndarray, key: Key, frames: int) -> tuple[np.ndarray, Tensor]:
+    def foreseen(self, tail: np.ndarray, heard: np.ndarray, key: Key, frames: int) -> tuple[np.ndarray, np.ndarray]:
         """A stream's next few frames, which are the last of `heard`."""
         heard = heard[-tail.shape[1] * STRIDE - frames :]
         unheard = np.pad(heard, ((0, PLANNED * STRIDE - frames), (0, 0)), constant_values=np.nan)
@@ -127,14 +114,13 @@ class Actor:
         """
         frames, bent = np.arange(len(plan)), plan.copy()
 
-        def guide(clean: Tensor) -> Tensor:
-            guess = self._decoded(torch.cat([tail, clean], 1))
+        def guide(clean: np.ndarray) -> np.ndarray:
+            guess = self._decoded(np.hstack([tail, clean]))
             for column in np.flatnonzero(free.any(0)):
                 bound = ~free[:, column]
                 bent[:, column] = guess[:, column] + np.interp(frames, frames[bound], (plan - guess)[bound, column])
             return self._encoded(bent)[:, TAIL:]
 
-        with inference(self._sampler.device):
-            tail = self._encoded(plan)[:, :TAIL]
-            self._window(tail, np.full((len(plan), INTONATION), np.nan), key, guide)  # a take has no sound
+        tail = self._encoded(plan)[:, :TAIL]
+        self._window(tail, np.full((len(plan), INTONATION), np.nan), key, guide)  # a take has no sound
         return bent

@@ -9,8 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from talkinghead.core.errors import InputError
 from talkinghead.motion.denoiser import TIMESTEPS
@@ -48,20 +46,19 @@ class Scheduler:
     def __init__(self, folder: Path, steps: int) -> None:
         _check_settings(folder)
         self._stride = TIMESTEPS // steps
-        self.timesteps = torch.tensor(np.arange(TIMESTEPS, 0, -TIMESTEPS / steps).round().astype(np.int64) - 1)
+        self.timesteps = (np.arange(TIMESTEPS, 0, -TIMESTEPS / steps).round().astype(int) - 1).tolist()
         times = (np.arange(TIMESTEPS + 1) / TIMESTEPS + _COSINE_OFFSET) / (1 + _COSINE_OFFSET)
         shares = np.cos(times * np.pi / 2) ** 2
-        betas = torch.tensor(np.minimum(1 - shares[1:] / shares[:-1], _MAX_BETA), dtype=torch.float32)
+        betas = np.minimum(1 - shares[1:] / shares[:-1], _MAX_BETA).astype(np.float32)
         self._shares: list[float] = (1 - betas).cumprod(0).tolist()  # of each timestep's variance, that is not noise
 
-    def step(self, clean: Tensor, timestep: Tensor | int, noisy: Tensor) -> Tensor:
+    def step(self, clean: np.ndarray, now: int, noisy: np.ndarray) -> np.ndarray:
         """The next and less noisy sample, given the denoiser's guess at the clean one."""
-        now = int(timestep)
         share, following = self._shares[now], self._shares[now - self._stride] if now >= self._stride else 1
         noise = (noisy - math.sqrt(share) * clean) / math.sqrt(1 - share)
         return math.sqrt(following) * clean + math.sqrt(1 - following) * noise
 
-    def solve(self, guess: Callable[[Tensor, int], Tensor], noise: Tensor) -> Tensor:
+    def solve(self, guess: Callable[[np.ndarray, int], np.ndarray], noise: np.ndarray) -> np.ndarray:
         """From noise to a sample. `guess` gives the clean one for a noisy one and the number of the step.
 
         Plain steps lag behind a guess that changes, which leaves motion too small. So each carries on half of the
@@ -70,6 +67,6 @@ class Scheduler:
         sample, last = noise, None
         for number, timestep in enumerate(self.timesteps):
             clean = guess(sample, number)
-            ahead = clean if last is None or number == len(self.timesteps) - 1 else torch.lerp(last, clean, 1.5)
+            ahead = clean if last is None or number == len(self.timesteps) - 1 else 1.5 * clean - 0.5 * last
             sample, last = self.step(ahead, timestep, sample), clean
         return sample

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from talkinghead.face.video.follower import Covering
     from talkinghead.media.credentials import Signer
     from talkinghead.motion.generate import Animator
+    from talkinghead.motion.listener import Listens
     from talkinghead.pipeline.live.stream import Stream
     from talkinghead.render.overlay.captions import Captions
     from talkinghead.render.renderer import Renderer
@@ -46,14 +47,14 @@ class Loader:
     def has(self, stage: str) -> bool:
         return stage in self._loaded
 
-    def _on_device(self, key: str, make: Callable[[str], Stage]) -> Stage:
+    def _on_device(self, make: Callable[[str], Stage]) -> Stage:
+        """A GPU that is not there is refused, also by a stage that has no use for one."""
+        if self._device == "cpu":
+            return make(self._device)
         from talkinghead.core.models.inference import check_device, exclusive
 
-        def made() -> Stage:
-            with exclusive(check_device(self._device)):
-                return make(self._device)
-
-        return self._once(key, made)
+        with exclusive(check_device(self._device)):
+            return make(self._device)
 
     def rig(self) -> Rig:
         return self._once("rig", lambda: Rig.load(self._checkpoints / "rig"))
@@ -61,18 +62,28 @@ class Loader:
     def animator(self) -> Animator:
         from talkinghead.motion.generate import Animator
 
-        return self._on_device("animator", lambda on: Animator(self._checkpoints, self._encoder, on, self._threads))
+        threads = self._threads if self._device == "cpu" else 1  # a GPU takes batches instead
+        return self._once("animator", lambda: Animator(self._checkpoints, self._listener(), threads))
+
+    def _listener(self) -> Listens:
+        if self._device == "cpu":
+            from talkinghead.motion.listener import Listener
+
+            return Listener(self._checkpoints, self._encoder)
+        from talkinghead.trainable.listener import GpuListener
+
+        return self._on_device(lambda on: GpuListener(self._checkpoints, self._encoder, on))
 
     def renderer(self) -> Renderer:
         from talkinghead.render.renderer import Renderer
 
-        return self._on_device("renderer", lambda on: Renderer(self._checkpoints, on, self._threads))
+        return self._once("renderer", lambda: self._on_device(lambda _: Renderer(self._checkpoints, self._threads)))
 
     def transcriber(self) -> Transcriber:
         with needing("captions", "making captions from a recording"):
             from talkinghead.speech.transcribe import Transcriber
 
-        return self._on_device("transcriber", lambda on: Transcriber(self._encoder, on))
+        return self._once("transcriber", lambda: self._on_device(lambda on: Transcriber(self._encoder, on)))
 
     def voice(self, name: str | Path | None) -> Voice:
         with needing("text", "speaking a text"):
@@ -132,10 +143,10 @@ def covering(renderer: Renderer) -> Covering:
     return cover.covering(renderer)
 
 
-def telling_of_compiling(progress: Progress) -> AbstractContextManager[None]:
+def telling_of_compiling(progress: Progress, what: str) -> AbstractContextManager[None]:
     from talkinghead.pipeline.compiling import telling
 
-    return telling(progress)
+    return telling(progress, what)
 
 
 def stream_class() -> type[Stream]:

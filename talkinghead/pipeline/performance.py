@@ -30,7 +30,7 @@ from talkinghead.motion.direct.styling import styled
 from talkinghead.motion.direct.wording.director import direction_cues
 from talkinghead.motion.transfer.merge import merge
 from talkinghead.pipeline.drive import Drive, read_drive
-from talkinghead.pipeline.loading import Loader
+from talkinghead.pipeline.loading import Loader, telling_of_compiling
 from talkinghead.pipeline.sources import Sources, with_mannerisms
 from talkinghead.pipeline.transcript import words_of
 from talkinghead.speech.spoken import Spoken
@@ -106,7 +106,8 @@ def _generated(
     sentences, retakes = sources.spoken.sentences if sources.spoken else (), options.retake or ()
     if (latest := max(retakes, default=(0, 0))[0]) >= (end := float(count / options.fps)):
         raise InputError(f"retake: {latest:g} s is past the end, at {end:.2f} s. Give an earlier time, in seconds.")
-    with closing(_heard(sound, count, progress) if sound else silence) as chunks:
+    chunks = _heard(sound, count, progress) if sound else silence
+    with closing(chunks), telling_of_compiling(progress, "the networks"):
         take = animator().animate(
             chunks, avatar, seed=options.seed, mannerisms=options.mannerisms, sentences=sentences, retakes=retakes
         )

@@ -113,7 +113,7 @@ class Writer:
             notices=notices,
         )
         notices.tell()
-        with closing(frames), telling_of_compiling(notices.progress):
+        with closing(frames), telling_of_compiling(notices.progress, "the renderer"):
             counted = _counted(frames, motion.frames, notices.progress)
             untagged = not isinstance(shot, Shot) and shot.untagged
             clip = Frames(counted, shot.size, motion.fps, alpha, made.sound, untagged)

@@ -19,7 +19,7 @@ from talkinghead.render.front.layer import Front, uncovered
 from talkinghead.render.front.network import Segmenter
 from talkinghead.render.head.swing import lags_of
 from talkinghead.render.head.turn import Head
-from talkinghead.render.mouth.look import Look
+from talkinghead.render.mouth.network import Look
 from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.plane import FacePlane
 from talkinghead.render.scene import Controls
@@ -29,13 +29,13 @@ Made = TypeVar("Made")
 
 
 class Renderer:
-    def __init__(self, checkpoints: Path, device: str, threads: int = 1) -> None:
+    def __init__(self, checkpoints: Path, threads: int = 1) -> None:
         self.threads = min(threads, MAX_THREADS)
         self.rig = Rig.load(checkpoints / "rig")
-        self.shape = Shape.read(located(checkpoints, "mouth_shape"), device)
-        self.look = Look.read(located(checkpoints, "mouth_look"))  # kernels run it, on the CPU
-        self.lids = LidPainter.read(located(checkpoints, "lids"), device)
-        self.segmenter = Segmenter.read(located(checkpoints, "segmenter"), device)
+        self.shape = Shape.read(located(checkpoints, "mouth_shape"))
+        self.look = Look.read(located(checkpoints, "mouth_look"))
+        self.lids = LidPainter.read(located(checkpoints, "lids"))
+        self.segmenter = Segmenter.read(located(checkpoints, "segmenter"))
         self._kept: dict[bytes, Any] = {}
 
     def kept(self, key: bytes, make: Callable[[], Made]) -> Made:

@@ -1,8 +1,8 @@
-"""What a frame is drawn from: a source's picture, with a layer over it for each face."""
+"""What a frame is drawn from: a still picture, with a layer over it for each face."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -34,30 +34,16 @@ class Controls(NamedTuple):
 class Picture(NamedTuple):
     colours: np.ndarray  # uint8 RGB, premultiplied
     alpha: np.ndarray
-    faces: Sequence[np.ndarray]  # the (478, 3) landmarks of each, in pixels
-
-
-class Source(Protocol):
-    def frame(self, n: int) -> Picture: ...
-
-
-@dataclass(frozen=True)
-class Still:
-    picture: Picture
-
-    def frame(self, n: int) -> Picture:
-        return self.picture
 
 
 @dataclass(frozen=True)
 class Scene:
-    source: Source
-    layers: Sequence["FaceLayer"]  # one for each of the source's faces, from back to front
+    behind: Picture
+    layers: Sequence["FaceLayer"]  # from back to front
 
-    def frame(self, n: int, controls: Sequence[Controls]) -> Picture:
+    def frame(self, controls: Sequence[Controls]) -> Picture:
         """A new picture, with each face under its own controls. Threads may share a scene."""
-        colours, alpha, faces = self.source.frame(n)
-        picture = Picture(colours.copy(), alpha.copy(), faces)
-        for layer, points, values in zip(self.layers, faces, controls, strict=True):
-            layer.draw(picture, points, values)
+        picture = Picture(self.behind.colours.copy(), self.behind.alpha.copy())
+        for layer, values in zip(self.layers, controls, strict=True):
+            layer.draw(picture, values)
         return picture

@@ -1,38 +1,39 @@
-"""A plain U-Net, for the networks that look at a portrait once."""
+"""A plain U-Net, for the networks that look at a portrait once. Pictures have their channels last."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+import cv2
+import numpy as np
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-
-
-def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.SiLU())
+from talkinghead.core.models.activations import SILU
+from talkinghead.core.models.convolution import Convolution
+from talkinghead.core.models.layers import EPSILON, Linear
+from talkinghead.core.models.stored import Stored
 
 
-class UNet(nn.Module):
-    """Each of `widths` is a level of half the size. The picture's sides must divide that often."""
+def _convolution(stored: Stored, stride: int = 1) -> Convolution:
+    """With the norm that follows it in training folded in."""
+    gain = stored["1.weight"] / np.sqrt(stored["1.running_var"] + EPSILON)
+    bias = stored["1.bias"] - gain * stored["1.running_mean"]
+    return Convolution(gain[:, None, None, None] * stored["0.weight"], bias, stride, SILU)
 
-    def __init__(self, inputs: int, outputs: int, widths: Sequence[int]) -> None:
-        super().__init__()
-        self.entry = _conv(inputs + 2, widths[0])
-        self.downs = nn.ModuleList(nn.Sequential(_conv(a, b, 2), _conv(b, b)) for a, b in pairwise(widths))
-        self.whole = nn.Linear(widths[-1], widths[-1])
-        self.narrows = nn.ModuleList(_conv(b, a) for a, b in pairwise(widths))
-        self.ups = nn.ModuleList(_conv(a, a) for a in widths[:-1])
-        self.exit = nn.Conv2d(widths[0], outputs, 3, 1, 1)
 
-    def forward(self, x: Tensor) -> Tensor:  # (batch, channels, rows, columns)
-        # The pictures are aligned, so a place says much about what to expect there.
-        places = torch.meshgrid(*(torch.linspace(-1, 1, n, device=x.device) for n in x.shape[2:]), indexing="ij")
-        x = torch.cat([x, torch.stack(places).expand(len(x), -1, -1, -1)], 1)
-        levels = [self.entry(x.contiguous(memory_format=torch.channels_last))]
-        for down in self.downs:
-            levels.append(down(levels[-1]))
+def doubled(x: np.ndarray) -> np.ndarray:
+    return cv2.resize(x, None, fx=2, fy=2)
+
+
+class UNet:
+    def __init__(self, stored: Stored) -> None:
+        self._entry, self._whole = _convolution(stored / "entry"), Linear.of(stored / "whole")
+        self._downs = [(_convolution(halve, 2), _convolution(refine)) for halve, refine in stored / "downs"]
+        self._ups = list(zip(*(map(_convolution, stored / name) for name in ("narrows", "ups")), strict=True))
+        self._exit = Convolution(stored["exit.weight"], stored["exit.bias"])
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        places = np.meshgrid(*(np.linspace(-1, 1, n) for n in x.shape[:2]), indexing="ij")
+        levels = [self._entry(np.dstack([x, *places]))]
+        for halve, refine in self._downs:
+            levels.append(refine(halve(levels[-1])))
         x = levels.pop()
-        x = x + self.whole(x.mean((2, 3)))[..., None, None]
-        for narrow, up in reversed(list(zip(self.narrows, self.ups, strict=True))):
-            x = up(levels.pop() + functional.interpolate(narrow(x), scale_factor=2, mode="bilinear"))
-        return self.exit(x).float()
+        x += self._whole(x.mean((0, 1)))
+        for narrow, up in reversed(self._ups):
+            x = up(levels.pop() + doubled(narrow(x)))
+        return self._exit(x)

@@ -3,17 +3,21 @@
 transformers' class pads every input to 30 s and takes seconds to import; a test holds this one to its output.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
-from torch.nn import functional
 
 from talkinghead.core.clock import MEL_HOP, RATE, STEP
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import hub
+from talkinghead.core.models.activations import GELU
+from talkinghead.core.models.attention import attend
+from talkinghead.core.models.layers import Linear, Norm, neighbours
+from talkinghead.core.models.stored import Stored
 
 REPOSITORY, WEIGHTS = "openai/whisper-tiny", "model.safetensors"
 WIDTH, HEADS, MELS, FFT, POSITIONS = 384, 6, 80, 400, 1500
@@ -47,68 +51,56 @@ def levelled(sound: np.ndarray) -> np.ndarray:
     return (steps.ravel() * (TARGET_LEVEL / max(loud, TARGET_LEVEL / MAX_GAIN))).astype(np.float32)
 
 
-class Attention(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.q_proj, self.v_proj, self.out_proj = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
-        self.k_proj = nn.Linear(WIDTH, WIDTH, bias=False)
-
-    def forward(self, x: Tensor) -> Tensor:  # (batch, steps, WIDTH)
-        q, k, v = (p(x).unflatten(-1, (HEADS, -1)).transpose(1, 2) for p in (self.q_proj, self.k_proj, self.v_proj))
-        return self.out_proj(functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
-
-
-class Block(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.self_attn_layer_norm, self.final_layer_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
-        self.self_attn = Attention()
-        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x + self.self_attn(self.self_attn_layer_norm(x))
-        return x + self.fc2(functional.gelu(self.fc1(self.final_layer_norm(x))))
+@contextmanager
+def published(folder: Path | None) -> Iterator[Stored]:
+    """The weights that we use of Whisper's. Those of any other model are refused."""
+    path = find_weights(folder)
+    parts = ("conv", "embed_positions.", *(f"layers.{n}." for n in range(BLOCKS)))
+    used = tuple(f"model.encoder.{part}" for part in parts)
+    try:
+        with safe_open(path, "np") as file:
+            names = [name for name in file.keys() if name.startswith(used)]  # noqa: SIM118
+            stored = Stored({name: file.get_tensor(name) for name in names}) / "model.encoder"
+        if stored["conv1.weight"].shape != (WIDTH, MELS, 3):
+            raise ValueError("another size")
+        yield stored
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"{path}: missing, or not the weights of {REPOSITORY}. Give --encoder a folder with its {WEIGHTS}."
+        ) from error
 
 
-class SpeechEncoder(nn.Module):
-    """The attributes bear the names of the published weights."""
+class Block:
+    def __init__(self, stored: Stored) -> None:
+        own, self._first = stored / "self_attn", Norm.of(stored / "self_attn_layer_norm")
+        bias = np.concatenate([own["q_proj.bias"], np.zeros(WIDTH), own["v_proj.bias"]])
+        self._qkv = Linear(np.concatenate([own[f"{part}_proj.weight"] for part in "qkv"]), bias)
+        self._attended, self._second = Linear.of(own / "out_proj"), Norm.of(stored / "final_layer_norm")
+        self._widen, self._narrow = Linear.of(stored / "fc1", GELU), Linear.of(stored / "fc2")
 
-    def __init__(self, folder: Path | None = None, device: str = "cpu") -> None:
-        super().__init__()
-        path = find_weights(folder)
-        with torch.device("meta"):
-            self.conv1 = nn.Conv1d(MELS, WIDTH, 3, padding=1)
-            self.conv2 = nn.Conv1d(WIDTH, WIDTH, 3, stride=2, padding=1)
-            self.embed_positions = nn.ParameterDict({"weight": torch.empty(POSITIONS, WIDTH)})
-            self.layers = nn.ModuleList(Block() for _ in range(BLOCKS))
-        try:
-            with safe_open(path, "pt") as file:
-                weights = {name: file.get_tensor(f"model.encoder.{name}").float() for name in self.state_dict()}
-            self.load_state_dict(weights, assign=True)
-        except (OSError, RuntimeError, SafetensorError) as error:
-            raise InputError(
-                f"{path}: missing, or not the weights of {REPOSITORY}. Give --encoder a folder with its {WEIGHTS}."
-            ) from error
-        self.filters = torch.from_numpy(mel_filters())  # no buffer: the spectrum is taken where the sound is
-        self.requires_grad_(False).to(device)
+    def __call__(self, x: np.ndarray) -> np.ndarray:  # (batch, steps, WIDTH)
+        x = x + self._attended(attend(self._qkv(self._first(x)), np.zeros(HEADS, np.float32)))
+        return x + self._narrow(self._widen(self._second(x)))
 
-    def forward(self, sounds: Tensor) -> Tensor:
+
+class SpeechEncoder:
+    def __init__(self, folder: Path | None = None) -> None:
+        with published(folder) as stored:
+            self._first, self._second = (
+                Linear(stored[f"{name}.weight"].swapaxes(1, 2).reshape(WIDTH, -1), stored[f"{name}.bias"], GELU)
+                for name in ("conv1", "conv2")
+            )
+            self._positions = stored["embed_positions.weight"]
+            self._blocks = [Block(stored / f"layers.{n}") for n in range(BLOCKS)]
+        self._filters, self._norm = Linear(mel_filters(), np.zeros(MELS)), Norm.plain(WIDTH)
+
+    def __call__(self, sounds: np.ndarray) -> np.ndarray:
         """(sounds, steps, FEATURES) for at most 30 s of whole steps; step n is centred on sample n * STEP."""
-        window = torch.hann_window(FFT, device=sounds.device)
-        with torch.autocast(
-            "cuda" if sounds.is_cuda else "cpu", enabled=False
-        ):  # 16 bits cannot hold a spectrum's range
-            power = torch.stft(sounds, FFT, MEL_HOP, window=window, return_complex=True)[..., :-1].abs().square()
-            mel = (self.filters.to(sounds.device) @ power).clamp(min=1e-10).log10()
-        mel = (mel.clamp(min=mel.amax((1, 2), keepdim=True) - 8).to(self.conv1.weight.device) + 4) / 4
-        x = functional.gelu(self.conv2(functional.gelu(self.conv1(mel)))).transpose(1, 2)
-        x = x + self.embed_positions["weight"][: x.shape[1]]  # (batch, steps, WIDTH)
-        outputs = []
-        for layer in self.layers:
-            x = layer(x)
-            outputs.append(functional.layer_norm(x, (WIDTH,)))
-        return torch.cat(outputs[1:], -1)
-
-    def batch(self, sounds: list[np.ndarray]) -> Tensor:
-        """The features of sounds of one length."""
-        return self(torch.from_numpy(np.pad(sounds, ((0, 0), (0, -len(sounds[0]) % STEP)))))
+        pieces = sliding_window_view(np.pad(sounds, ((0, 0), (FFT // 2, FFT // 2)), "reflect"), FFT, 1)[:, :-1:MEL_HOP]
+        spectrum = np.fft.rfft(pieces * np.hanning(FFT + 1)[:-1].astype(np.float32))
+        mel = np.log10(self._filters(spectrum.real**2 + spectrum.imag**2).clip(1e-10))
+        mel = (np.maximum(mel, mel.max((1, 2), keepdims=True) - 8) + 4) / 4
+        x = self._second(neighbours(self._first(neighbours(mel, (-1, 0, 1))), (-1, 0, 1))[:, ::2])
+        x += self._positions[: x.shape[1]]
+        outputs = [x := block(x) for block in self._blocks]
+        return np.concatenate([self._norm(output) for output in outputs[1:]], -1)

@@ -4,25 +4,28 @@ from itertools import groupby
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from torch import Tensor, nn
+from scipy.special import softmax
 
 from talkinghead.core.clock import STEPS_PER_SECOND
-from talkinghead.core.models.networks import Network, Standardise, TimeBlock, register_to_config
+from talkinghead.core.models.layers import Linear, Norm, Standardise, TimeBlock
+from talkinghead.core.models.stored import Config, Stored, Trained
 from talkinghead.speech.alphabet import PHONEMES, SILENCE
-from talkinghead.speech.encoder import FEATURES
+
+DILATIONS = (1, 2, 1)
 
 
-class PhonemeHead(Network):
-    @register_to_config
-    def __init__(self, width: int = 192) -> None:
-        super().__init__()
-        self.standardise = Standardise(FEATURES)
-        self.entry = nn.Linear(FEATURES, width)
-        self.blocks = nn.Sequential(*(TimeBlock(width, dilation, dropout=0.1) for dilation in (1, 2, 1)))
-        self.exit = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(PHONEMES)))
+class PhonemeHead(Trained):
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self._standardise, self._entry = Standardise(stored / "standardise"), Linear.of(stored / "entry")
+        self._blocks = [TimeBlock(*pair) for pair in zip(stored / "blocks", DILATIONS, strict=True)]
+        self._norm, self._exit = Norm.of(stored / "exit.0"), Linear.of(stored / "exit.1")
 
-    def forward(self, features: Tensor) -> Tensor:  # (batch, steps, FEATURES)
-        return self.exit(self.blocks(self.entry(self.standardise(features))))  # (batch, steps, phonemes) logits
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """(batch, steps, phonemes) posteriors, from (batch, steps, FEATURES)."""
+        x = self._entry(self._standardise(features))
+        for block in self._blocks:
+            x = block(x)
+        return softmax(self._exit(self._norm(x)), -1)
 
 
 def likeliest(posteriors: np.ndarray) -> np.ndarray:

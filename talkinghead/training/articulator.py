@@ -20,8 +20,9 @@ from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.motion.finish_lips import lip_shapes
 from talkinghead.speech.alphabet import SILENCE
-from talkinghead.speech.encoder import TARGET_LEVEL, SpeechEncoder, find_weights, levelled
+from talkinghead.speech.encoder import TARGET_LEVEL, find_weights, levelled
 from talkinghead.speech.listen import levels, windows
+from talkinghead.trainable.encoder import SpeechEncoder
 from talkinghead.training.diction import Lifelike, enunciated
 from talkinghead.training.footage import video_tracks
 from talkinghead.training.lip_footage import filmed_lips, synchronised

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from talkinghead.core.take.curves import POSE
-from talkinghead.motion.autoencoder import CHANNEL_GROUPS, LATENT_GROUPS, MotionAutoencoder
+from talkinghead.motion.autoencoder import CHANNEL_GROUPS, LATENT_GROUPS
 from talkinghead.motion.channels import BROWS, CHANNELS, FRESH, KEPT, PLANNED, SIDED, STRIDE, TAIL, TRAITS, columns
-from talkinghead.motion.denoiser import ABSENT, KNOWN, NOISY, TIMESTEPS, MotionDenoiser
+from talkinghead.motion.denoiser import ABSENT, KNOWN, NOISY, TIMESTEPS
 from talkinghead.motion.style import BLINKS, BROW, SKEW, STYLE, TEMPO, sizes, style_of
+from talkinghead.trainable.autoencoder import MotionAutoencoder
+from talkinghead.trainable.denoiser import MotionDenoiser
 from talkinghead.training.workspace import Workspace
 
 AUTOENCODER_STEPS, BATCH = 1000, 32

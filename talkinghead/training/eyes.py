@@ -7,7 +7,8 @@ from torch.nn import functional
 
 from talkinghead.core.errors import InputError
 from talkinghead.face.rig import Rig
-from talkinghead.render.eyes.network import BLACK, COLUMNS, ROWS, Closed, LidPainter, inside, rows_below
+from talkinghead.render.eyes.network import BLACK, COLUMNS, ROWS
+from talkinghead.trainable.lids import Closed, LidPainter, inside, rows_below
 from talkinghead.training.dice import Dice, blurred, regraded
 from talkinghead.training.eyes_footage import eye_pairs
 from talkinghead.training.workspace import Arrays, Workspace

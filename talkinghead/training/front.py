@@ -6,7 +6,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from talkinghead.face.rig import Rig
-from talkinghead.render.front.network import SIDE, STEP, Segmenter
+from talkinghead.render.front.network import SIDE, STEP
+from talkinghead.trainable.segmenter import Segmenter
 from talkinghead.training.dice import Dice, blurred, regraded
 from talkinghead.training.front_faces import bare_faces
 from talkinghead.training.front_props import Props, laid, places_on

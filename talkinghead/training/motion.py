@@ -10,12 +10,13 @@ from talkinghead.core.clock import FPS
 from talkinghead.core.errors import InputError
 from talkinghead.core.models import weights
 from talkinghead.media.footage import find_videos
-from talkinghead.motion.autoencoder import MotionAutoencoder
-from talkinghead.motion.denoiser import MotionDenoiser
 from talkinghead.motion.generate import Animator
+from talkinghead.motion.listener import Listener
 from talkinghead.motion.passages import performed
 from talkinghead.motion.sampler import Actor, Sampler
 from talkinghead.motion.style import BLINKS, LEAST, SKEW, STYLE, style_of
+from talkinghead.trainable.autoencoder import MotionAutoencoder
+from talkinghead.trainable.denoiser import MotionDenoiser
 from talkinghead.training.denoising import Exercise, Take, Windows, fit_autoencoder, new_denoiser
 from talkinghead.training.footage import track_video
 from talkinghead.training.performances import captured, filmed
@@ -30,7 +31,7 @@ TRIALS, TRIAL_FRAMES, MOST_SHORTFALL = 60, 10 * FPS, 0.4
 
 
 def _takes(work: Workspace, tracks: dict[Path, np.ndarray]) -> list[Take]:
-    (takes, cheeks), animator = captured(work.data), Animator(work.out, work.encoder, work.device)
+    (takes, cheeks), animator = captured(work.data), Animator(work.out, Listener(work.out, work.encoder))
     for path, points in progress(tracks.items(), "reading performances"):
         takes += filmed(path, points, animator, cheeks)
     if not any(take.filmed for take in takes):
@@ -66,15 +67,16 @@ def _drawn_styles(styles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _settle(work: Workspace, takes: list[Take], usual: np.ndarray, axes: np.ndarray) -> None:
     """Stores the styles that seeds draw, and how far the written denoiser misses the usual one."""
-    sampler = Sampler(work.out, work.device)
-    sampler.denoiser.shortfall.zero_()
+    sampler = Sampler(work.out)
+    sampler.denoiser.shortfall = np.zeros(len(STYLE))
     actor, heard = Actor(sampler, usual, None), np.nan_to_num(np.vstack([take.heard for take in takes if take.filmed]))
     starts = np.linspace(0, max(len(heard) - TRIAL_FRAMES, 0), work.steps(TRIALS), dtype=int)
     made = [style_of(performed(actor, [(heard[at : at + TRIAL_FRAMES], 0)], seed)) for seed, at in enumerate(starts)]
     shortfall = (usual - np.log(np.exp(made).mean(0))).clip(-MOST_SHORTFALL, MOST_SHORTFALL)
+    network = MotionDenoiser.read(work.out / "denoiser")
     for name, values in {"usual_style": usual, "style_axes": axes, "shortfall": shortfall}.items():
-        sampler.denoiser.get_buffer(name).copy_(torch.tensor(values, dtype=torch.float32))
-    sampler.denoiser.write(work.out / "denoiser")
+        network.get_buffer(name).copy_(torch.tensor(values, dtype=torch.float32))
+    network.write(work.out / "denoiser")
 
 
 def train_motion(work: Workspace) -> dict[str, float]:

@@ -14,7 +14,8 @@ from talkinghead.core.files.paths import replacing
 from talkinghead.core.models import weights
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import find_videos
-from talkinghead.speech.encoder import SpeechEncoder, find_weights
+from talkinghead.speech.encoder import find_weights
+from talkinghead.trainable.encoder import SpeechEncoder
 from talkinghead.training.articulator import train_lips
 from talkinghead.training.eyes import train_lids
 from talkinghead.training.finetune import finetune

@@ -10,11 +10,12 @@ from torch.nn import functional
 
 from talkinghead.core.clock import FRAME
 from talkinghead.face.rig import Rig
-from talkinghead.motion.articulator import Articulator
 from talkinghead.motion.live.ear import AHEAD, PAST
-from talkinghead.speech.encoder import SpeechEncoder, levelled
+from talkinghead.speech.encoder import levelled
 from talkinghead.speech.listen import OVERLAP, WINDOW, windows
-from talkinghead.speech.phonemes import PhonemeHead
+from talkinghead.trainable.articulator import Articulator
+from talkinghead.trainable.encoder import SpeechEncoder
+from talkinghead.trainable.phonemes import PhonemeHead
 from talkinghead.training.augment import drawn
 from talkinghead.training.lip_loss import LipLoss
 from talkinghead.training.precision import quickly

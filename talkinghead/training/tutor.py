@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 from torch.nn import functional
 
-from talkinghead.core.models.networks import Standardise, TimeBlock
 from talkinghead.motion.channels import LIPS
+from talkinghead.trainable.layers import Standardise, TimeBlock
 from talkinghead.training.lip_footage import played
 from talkinghead.training.lip_loss import LipLoss
 from talkinghead.training.workspace import Workspace

@@ -11,6 +11,7 @@ from talkinghead.core import runtime
 from talkinghead.core.models import weights
 from talkinghead.core.models.inference import inference
 from talkinghead.motion.generate import Animator
+from talkinghead.motion.listener import Listener
 
 
 def test_the_affinity_and_the_quota_limit_the_threads(monkeypatch):
@@ -57,13 +58,15 @@ def test_work_runs_side_by_side_comes_back_in_order_and_is_read_only_as_needed()
 @pytest.mark.weights
 def test_the_batches_of_a_gpu_hear_the_same():
     sound = [np.resize(decode_sound(LINE), 45 * 16_000)]
-    animator = Animator(weights.packaged(), None, "cpu")
-    single, animator.batch = animator.hear(sound), 2
+    animator = Animator(weights.packaged(), Listener(weights.packaged(), None))
+    single, animator.listener.batch = animator.hear(sound), 2
     assert np.allclose(animator.hear(sound).frames, single.frames, atol=1e-4)
 
 
 @pytest.mark.weights
 def test_threads_do_not_change_what_is_heard():
     sound = [np.resize(decode_sound(LINE), 23 * 16_000)]
-    alone, shared = (Animator(weights.packaged(), None, "cpu", threads).hear(sound) for threads in (1, 3))
+    alone, shared = (
+        Animator(weights.packaged(), Listener(weights.packaged(), None), threads).hear(sound) for threads in (1, 3)
+    )
     assert np.array_equal(alone.frames, shared.frames) and np.array_equal(alone.phonemes, shared.phonemes)

@@ -1,12 +1,15 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+import torch
 
 import talkinghead
 from talkinghead import InputError
 from talkinghead.core.models import weights
-from talkinghead.motion.articulator import Articulator
+from talkinghead.motion import articulator
+from talkinghead.trainable.articulator import Articulator
 
 pytestmark = pytest.mark.weights
 
@@ -24,10 +27,13 @@ def test_a_cut_off_file_is_refused_in_words(folder, name, portrait, speech, tmp_
 
 
 def test_an_articulator_of_version_1_keeps_its_own_dilations(tmp_path):
-    Articulator(dilations=(1, 2, 1)).write(tmp_path)
+    (written := Articulator(dilations=(1, 2, 1))).write(tmp_path)
     config = {"_format_version": 1, "dropout": 0.1, "hears_features": True, "hears_phonemes": True, "width": 96}
     (tmp_path / "config.json").write_text(json.dumps(config), "utf-8")
-    assert [block.dilation for block in Articulator.read(tmp_path).frames] == [1, 2, 1]
+    given = np.sin(np.arange(16 * 768, dtype=np.float32)).reshape(1, 16, 768), np.eye(40, dtype=np.float32)[None, :16]
+    wanted = written.eval()(*map(torch.from_numpy, given)).detach()
+    assert np.allclose(articulator.Articulator.read(tmp_path)(*given), wanted, atol=1e-4)
+    assert torch.allclose(Articulator.read(tmp_path)(*map(torch.from_numpy, given)), wanted)
 
 
 def test_weights_of_a_newer_format_say_so(folder, speech):

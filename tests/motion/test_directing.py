@@ -23,7 +23,7 @@ from talkinghead.motion.direct.loop import looped
 from talkinghead.motion.direct.styling import scale_head, styled
 from talkinghead.motion.reflexes import FULL_LOOK_DEG, relaxation
 from talkinghead.motion.sampler import Sampler
-from talkinghead.render.plane import FacePlane, Grid
+from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.skin.creases import Creases
 
 STILL = Motion(25, {"jawOpen": np.zeros(200)})
@@ -39,7 +39,7 @@ def take(model):
 
 @pytest.fixture(scope="module")
 def direct():
-    sampler = cache(lambda: Sampler(weights.packaged(), "cpu"))
+    sampler = cache(lambda: Sampler(weights.packaged()))
     return lambda motion, *cues, seed=0: apply_cues(motion, cues, sampler=sampler, seed=seed, notices=[])
 
 
@@ -231,7 +231,7 @@ def test_a_frown_furrows_the_skin_between_the_brows_and_a_slight_one_does_not(av
 
     def darkening(strength):
         pixels = avatar.image.copy()
-        creases.shade(pixels, sources, strength * np.isin(SHAPES, sided("browDown")))
+        creases.shade(pixels, transform(sources, plane.from_pixels), strength * np.isin(SHAPES, sided("browDown")))
         return avatar.image.mean(2) - pixels.mean(2)
 
     assert not darkening(0.25).any()

@@ -14,9 +14,11 @@ from scipy.signal import find_peaks
 from talkinghead import InputError
 from talkinghead.core.models import weights
 from talkinghead.motion import reflexes
-from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
+from talkinghead.motion.autoencoder import LATENTS
 from talkinghead.motion.generate import Animator
 from talkinghead.motion.scheduler import Scheduler
+from talkinghead.trainable.autoencoder import MotionAutoencoder
+from talkinghead.trainable.listener import GpuListener
 
 SETTINGS = json.loads((weights.packaged() / "scheduler" / "scheduler_config.json").read_text())
 
@@ -31,11 +33,11 @@ def saved(folder, settings):
 def test_the_scheduler_steps_as_diffusers_does(settings, steps, tmp_path):
     ours, theirs = Scheduler(saved(tmp_path, settings), steps), DDIMScheduler.from_config(settings)
     theirs.set_timesteps(steps)
-    assert ours.timesteps.tolist() == theirs.timesteps.tolist()
+    assert ours.timesteps == theirs.timesteps.tolist()
     clean, noisy = torch.randn(2, 1, 9, LATENTS, generator=torch.Generator().manual_seed(0))
     for timestep in ours.timesteps:
         expected = theirs.step(clean, timestep, noisy).prev_sample
-        assert torch.allclose(ours.step(clean, timestep, noisy), expected, atol=1e-5)
+        assert np.allclose(ours.step(clean.numpy(), timestep, noisy.numpy()), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_a_network_comes_back_as_it_was_written_and_draws_no_random_number(tmp_p
 def test_few_steps_keep_the_size_of_what_is_sampled(tmp_path):
     """For data of unit variance, the best guess is known. Plain steps would give 0.85."""
     scheduler, signal = Scheduler(saved(tmp_path, SETTINGS), 8), DDIMScheduler.from_config(SETTINGS).alphas_cumprod
-    made = scheduler.solve(lambda noisy, step: signal[scheduler.timesteps[step]].sqrt() * noisy, torch.ones(1))
+    made = scheduler.solve(lambda noisy, step: signal[scheduler.timesteps[step]].item() ** 0.5 * noisy, np.ones(1))
     assert made.item() == pytest.approx(1, abs=0.05)
 
 
@@ -95,11 +97,11 @@ class OnAnotherDevice(torch.overrides.TorchFunctionMode):
 
 
 @pytest.mark.weights
-def test_speech_and_motion_keep_to_their_device_and_to_32_bits():
-    animator = Animator(weights.packaged(), None, "meta", threads=2)
+def test_a_gpus_listener_keeps_to_its_device_and_to_32_bits():
+    animator = Animator(weights.packaged(), GpuListener(weights.packaged(), None, "meta"))
     with OnAnotherDevice() as device:
         motion = animator.animate([np.zeros(8000, np.float32)], None, seed=0)
-    assert motion.frames == 13 and device.layers > 100
+    assert motion.frames == 13 and device.layers > 25
 
 
 @given(st.integers(0, 2**32), st.integers(1, 400))

@@ -13,13 +13,11 @@ from safetensors.torch import save_file
 
 import talkinghead
 from talkinghead.core.models import weights
-from talkinghead.core.models.networks import CONFIG, WEIGHTS
+from talkinghead.core.models.stored import CONFIG, WEIGHTS
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.core.take.parts import part_of
 from talkinghead.motion import earlier
-from talkinghead.motion.autoencoder import MotionAutoencoder
 from talkinghead.motion.channels import CHANNELS, FRESH, STRIDE, TAIL
-from talkinghead.motion.denoiser import Transformer
 from talkinghead.motion.direct.idle import listener
 from talkinghead.motion.intonation import intonation, pitch, vigour
 from talkinghead.motion.lip_state import gap
@@ -27,6 +25,8 @@ from talkinghead.motion.passages import performed
 from talkinghead.motion.pauses import at_clause_ends, wandering
 from talkinghead.motion.sampler import REDRAWN, Sampler
 from talkinghead.speech.listen import levels
+from talkinghead.trainable.autoencoder import MotionAutoencoder
+from talkinghead.trainable.denoiser import Transformer
 from talkinghead.training.scores import follows_voice
 
 SOUND = decode_sound(LINE)
@@ -62,8 +62,8 @@ def test_the_heads_speed_follows_its_own_voice_and_no_other(long_take):
 
 
 def test_a_turned_portrait_tends_back_toward_the_camera(model):
-    sampler, heard = Sampler(weights.packaged(), "cpu"), np.tile([1, 0.5, 1, 0], (500, 1))
-    traits = sampler.denoiser.traits.mean.numpy() + np.outer([20, -20], np.eye(7)[1])
+    sampler, heard = Sampler(weights.packaged()), np.tile([1, 0.5, 1, 0], (500, 1))
+    traits = sampler.denoiser.traits.mean + np.outer([20, -20], np.eye(7)[1])
     right, left = (sampler.actor(0, traits=one).perform(heard, (0,))[:, CHANNELS.index("headYaw")] for one in traits)
     assert (left - right).mean() > 1
 

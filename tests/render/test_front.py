@@ -21,7 +21,7 @@ pytestmark = pytest.mark.weights
 
 @pytest.fixture(scope="module")
 def renderer():
-    return Renderer(weights.packaged(), "cpu")
+    return Renderer(weights.packaged())
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def wearing(face, mask, colour):
 
 def poser(avatar, renderer):
     scene, output = Shot(avatar, Options()).scene(renderer, False)
-    return lambda **values: output.frame(scene.frame(0, [controls(**values)])).astype(int)
+    return lambda **values: output.frame(scene.frame([controls(**values)])).astype(int)
 
 
 def core(mask):

@@ -34,7 +34,7 @@ pytestmark = pytest.mark.weights
 
 @pytest.fixture(scope="module")
 def build():
-    renderer = Renderer(weights.packaged(), "cpu")
+    renderer = Renderer(weights.packaged())
 
     def build(avatar, alpha=False, **options):
         scene, output = Shot(avatar, Options.parse(**options)).scene(renderer, alpha)
@@ -54,7 +54,7 @@ def built(build, face):
 
 
 def posed(built, breath=0, **values):
-    return built.output.frame(built.scene.frame(0, [controls(breath, **values)]))
+    return built.output.frame(built.scene.frame([controls(breath, **values)]))
 
 
 def tracked(frame):
@@ -68,7 +68,7 @@ def angles(frame):
 def moves(built, places, breath=0, lag=None, **values):
     """In eye spans, the flow at those places of the face plane."""
     x, y = transform(np.array(places), built.plane.to_pixels).round().astype(int).T
-    sources = built.head.sources(controls(breath, **values)._replace(lag=lag))
+    sources = built.head.warp(controls(breath, **values)._replace(lag=lag)).places()
     return (sources[y, x] - np.column_stack([x, y])) / built.plane.span
 
 
@@ -104,9 +104,9 @@ def test_the_head_turns_as_the_take_says(built, face, axis, degrees):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_turn_folds_the_picture(built, seed):
     turn = np.random.default_rng(seed).normal(size=3)
-    sources = built.head.sources(
+    sources = built.head.warp(
         controls(1)._replace(pose=np.r_[turn * (12, 90)[seed % 2] / np.linalg.norm(turn), 0, 0, 0])
-    )
+    ).places()
     (xy, xx), (yy, yx) = np.gradient(sources[..., 0]), np.gradient(sources[..., 1])
     assert (xx * yy - xy * yx).min() > 0.2
 
@@ -146,7 +146,7 @@ def test_a_head_that_the_picture_cuts_through_travels_less_and_does_not_stretch(
 
 
 def test_no_second_head_stays_behind_in_a_tight_crop(tight):
-    plate = tight.scene.source.frame(0).colours
+    plate = tight.scene.behind.colours
     assert (grey(plate) < 50).mean() < 0.05 < (grey(posed(tight)) < 50).mean()  # her hair is dark, and the wall is not
 
 
@@ -177,11 +177,10 @@ def test_the_background_stays_still_and_the_face_stays_sharp(built, face):
 @pytest.mark.parametrize("seed", range(6))
 def test_sampling_only_the_spans_loses_nothing_of_the_person(built, seed):
     pose = np.random.default_rng(seed).normal(size=6) * (12, 12, 12, 0.3, 0.3, 0.3)
-    sources = built.head.sources(controls(1)._replace(pose=pose))
-    spans, everywhere = built.head.texture.spans(sources), np.tile([0, sources.shape[1]], (len(sources), 1))
-    some, whole = np.zeros((2, *sources.shape[:2]), np.uint8)
-    for alpha, each in ((some, spans), (whole, everywhere)):
-        built.head.texture.lay(np.zeros((*alpha.shape, 3), np.uint8), alpha, (0, 0), sources, each)
+    warp = built.head.warp(controls(1)._replace(pose=pose))
+    spans, (some, whole) = built.head.texture.spans(warp), np.zeros((2, *warp.shape), np.uint8)
+    for alpha, each in ((some, spans), (whole, None)):
+        built.head.texture.lay(np.zeros((*alpha.shape, 3), np.uint8), alpha, (0, 0), warp, each)
     assert (whole - some).max() <= 1
     assert np.diff(spans).sum() < (whole > 0).sum() + 0.15 * some.size
 

@@ -5,18 +5,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-import torch
 from posing import LOOK, RIG, SHAPE, controls, drawer, layer_of, opaque, shapes_of
 
-from talkinghead.core.models import weights
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import eye_span, lip_gap, mouth_width
 from talkinghead.render.masks import grey
 from talkinghead.render.mouth import shape
 from talkinghead.render.mouth.finish import Finish
-from talkinghead.render.mouth.look import Look
 from talkinghead.render.mouth.opening import Mouth
-from talkinghead.render.mouth.quick import QuickLook
 from talkinghead.render.mouth.teeth import modelled_row
 from talkinghead.render.plane import FacePlane
 
@@ -38,8 +34,7 @@ def test_the_learnt_shape_moves_the_face_but_leaves_the_gap_and_the_width_to_the
     rng, face = np.random.default_rng(seed), shape.traits(RIG.neutral)
     shapes = shapes_of(**{name: 0.4 * rng.random() for name in shape.CURVES})
     weights = SHAPE.for_face(face)(shapes)
-    assert weights == pytest.approx(SHAPE(*map(torch.from_numpy, (shapes @ shape.FROM_SHAPES, face))).numpy(), abs=1e-4)
-    added = np.tensordot(weights, SHAPE.modes.numpy(), 1)
+    added = np.tensordot(weights, SHAPE.modes, 1)
     assert np.abs(added).max() > 0.005
     assert abs(lip_gap(added)) < 0.002 and abs(mouth_width(added)) < 0.002
 
@@ -80,22 +75,8 @@ def test_teeth_can_come_from_another_picture_of_the_person(model, avatar):
     donor = model.prepare(smile)
     (x, y), span = donor.points[lm.UPPER_LIP_EDGE, :2], eye_span(donor.points)
     cv2.circle(smile, (round(x), round(y + 0.05 * span)), round(0.014 * span), (90, 230, 120), -1)
-    picture = opaque(avatar.image.copy(), avatar.points)
+    picture = opaque(avatar.image.copy())
     layer = replace(layer_of(avatar), mouth=mouth_of(avatar, mouth_of(replace(donor, image=smile))))
-    layer.draw(picture, avatar.points, controls(jawOpen=0.2, mouthUpperUp=0.7))
+    layer.draw(picture, controls(jawOpen=0.2, mouthUpperUp=0.7))
     red, green, _ = inside(avatar, picture.colours, -0.08, 0.05).astype(int).T
     assert (green - red).max() > 40
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_kernels_give_the_look_that_pytorch_gives(seed):
-    network, rng = Look.read(weights.packaged() / "mouth_look"), np.random.default_rng(seed)
-    light, style = rng.uniform(0.05, 0.9, (5, 3)).astype(np.float32), tuple(rng.normal(0, 0.3, 3))
-    coarse = rng.uniform(
-        [0] * 3 + [-0.2] * 3 + [0] * 2 + [-0.05] * 2, [1] * 3 + [0.2] * 3 + [1] * 2 + [0.05] * 2, (6, 7, 10)
-    )
-    given = cv2.resize(coarse.astype(np.float32), (56, 48))
-    picture, guide = torch.from_numpy(given).permute(2, 0, 1)[None].split([3, 7], 1)
-    wanted = network(picture, guide, torch.tensor([style]).float(), network.tones(torch.from_numpy(light)[None]))
-    made = QuickLook(network, light, style)(given[..., :3].copy(), given[..., 3:].copy())
-    np.testing.assert_allclose(made, wanted[0].permute(1, 2, 0), rtol=2e-3, atol=2e-4)

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 import pytest
 from helpers import ffmpeg
+from scipy.ndimage import map_coordinates
 
 from talkinghead import Motion
 from talkinghead.core.models import weights
 from talkinghead.core.options import Options
 from talkinghead.core.take.curves import POSE, SHAPES
 from talkinghead.media.yuv import yuv420p
-from talkinghead.render.head.flow import backward, enlarged
+from talkinghead.render.head.flow import backward
 from talkinghead.render.head.overhang import continued
 from talkinghead.render.kernels.sampling import Texture
 from talkinghead.render.plane import Grid
@@ -21,6 +22,7 @@ from talkinghead.render.renderer import Renderer
 from talkinghead.render.scene import Controls
 from talkinghead.render.shot.background import planes
 from talkinghead.render.shot.shot import Shot
+from talkinghead.render.warp import Warp, lattice, resampled
 
 
 def pixels(width, height):
@@ -32,7 +34,7 @@ def sampled(image, places, behind=None, margin=6):
     behind = np.zeros((rows, columns, 4), np.uint8) if behind is None else behind
     colours, alpha = planes(behind)
     texture = Texture(continued(image, margin, 100), margin, 100)
-    texture.lay(colours, alpha, (0, 0), np.float32(places), np.tile([0, columns], (rows, 1)))
+    texture.lay(colours, alpha, (0, 0), Warp(np.float32(places), 1, (rows, columns)))
     return np.dstack([colours, alpha])
 
 
@@ -76,9 +78,32 @@ def test_no_mirror_image_of_a_head_hangs_over_the_top_edge():
 @pytest.mark.parametrize("step", [2, 5, 8])
 def test_each_pixel_finds_the_source_that_moves_onto_it(step):
     size, linear = (20 * step - 1, 16 * step), np.array([[0.08, -0.1], [0.05, -0.04]], np.float32)
-    points = Grid((step - 1) / 2, (step - 1) / 2, step, 20, 16).points()
-    sources = enlarged(backward(points @ linear, step), step, np.s_[0 : size[1], 0 : size[0]])
+    grid = Grid((step - 1) / 2, (step - 1) / 2, step, 20, 16)
+    sources = pixels(*size) + resampled(grid.layer(backward(grid.points() @ linear, step)), *map(np.arange, size))
     assert np.abs(sources + sources @ linear - pixels(*size))[3 * step : -3 * step, 3 * step : -3 * step].max() < 0.03
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_warp_shows_what_its_nodes_and_its_patch_say_of_each_pixel(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.integers(3, 60, 2).tolist()
+    grid, image = lattice((rows, columns), 30 * seed), cv2.GaussianBlur(noise(seed, 64, 64, 4), (0, 0), 2)
+    image[:40, :, 3] = 255
+    nodes = grid.points() + rng.normal(0, 1, (grid.rows, grid.columns, 2)).astype(np.float32)
+    patch = rng.uniform(0, 60, (rows // 2, columns // 2, 2)).astype(np.float32)
+    warp = Warp(nodes, grid.step, (rows, columns), patch, (1, 1))
+    places = np.dstack(
+        [map_coordinates(axis, np.indices(warp.shape) / grid.step, order=1) for axis in cv2.split(nodes)]
+    )
+    assert np.allclose(warp.places(), places, atol=0.02)
+    assert np.allclose(
+        warp.places(np.s_[1:, 2:], np.array([[0, 2, 5], [1, 0, 0]])), places[1:, 2:, ::-1] * (2, 1) + (5, 0), atol=0.04
+    )
+    places[1 : 1 + rows // 2, 1 : 1 + columns // 2] = patch
+    colours, alpha = planes(np.zeros((rows + 2, columns + 5, 4), np.uint8))
+    Texture(continued(image, 6, 100), 6, 100).lay(colours, alpha, (1, 2), warp)
+    wanted = np.pad(sampled(image, places), ((1, 1), (2, 3), (0, 0))).astype(int)
+    assert np.abs(np.dstack([colours, alpha]) - wanted).max() <= 3
 
 
 def test_yuv_is_what_ffmpeg_makes_by_bt709(tmp_path):
@@ -102,7 +127,7 @@ def lively(seed, frames):
 
 def test_eight_threads_on_one_shot_give_the_frames_that_one_gives(model, avatar):
     options = Options.parse(size="200x128", fit="pad", watermark="AI")
-    draw = Shot(avatar, options).finisher(Renderer(weights.packaged(), "cpu", 2), True, options.fps, 2)
+    draw = Shot(avatar, options).finisher(Renderer(weights.packaged(), 2), True, options.fps, 2)
     values = np.column_stack([*lively(0, 48), np.linspace(0, 1, 48), np.linspace(1, 0, 48)])
     curves = [dict(zip((*SHAPES, *POSE, "breath", "relax"), row, strict=True)) for row in values]
     controls = [[Controls.of(frame)] for frame in curves]
@@ -123,7 +148,7 @@ def test_four_threads_on_one_model_give_the_frames_that_each_gives_alone(model, 
 
 
 def test_a_renderer_works_a_portrait_out_once_and_never_takes_it_for_another(avatar):
-    renderer = Renderer(weights.packaged(), "cpu", 2)
+    renderer = Renderer(weights.packaged(), 2)
 
     def cast(image=avatar.image, **options):
         return Shot(replace(avatar, image=image.copy()), Options.parse(**{"size": 128} | options)).cast(renderer)

@@ -4,6 +4,7 @@ import torch
 from helpers import LINE, decode_sound
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import save
 from transformers import WhisperFeatureExtractor, WhisperModel
 
 from talkinghead import InputError
@@ -14,6 +15,8 @@ from talkinghead.speech.encoder import REPOSITORY, SpeechEncoder, find_weights, 
 from talkinghead.speech.listen import OVERLAP, WINDOW, speaking, windows
 from talkinghead.speech.phonemes import intervals
 
+LARGER = save({"model.encoder.conv1.weight": np.zeros((512, 80, 3), np.float16)})
+
 
 @pytest.mark.weights
 def test_the_encoder_gives_what_transformers_does():
@@ -23,17 +26,17 @@ def test_the_encoder_gives_what_transformers_does():
     with torch.no_grad():
         states = encoder(mel, output_hidden_states=True).hidden_states
     expected = torch.cat([torch.nn.functional.layer_norm(state[0], (384,)) for state in states[2:4]], -1)
-    assert (SpeechEncoder().batch([sound])[0] - expected).abs().max() < 0.01
+    assert np.abs(SpeechEncoder()(sound[None])[0] - expected.numpy()).max() < 0.01
 
 
 @pytest.mark.weights
 def test_the_encoder_loads_from_a_folder(tmp_path):
     (tmp_path / "model.safetensors").symlink_to(find_weights(None))
     sound = decode_sound(LINE)[:RATE]
-    assert torch.equal(SpeechEncoder(tmp_path).batch([sound]), SpeechEncoder().batch([sound]))
+    assert np.array_equal(SpeechEncoder(tmp_path)(sound[None]), SpeechEncoder()(sound[None]))
 
 
-@pytest.mark.parametrize("content", [None, b"", b"not weights at all"])
+@pytest.mark.parametrize("content", [None, b"", b"not weights at all", LARGER], ids=range(4))
 def test_a_folder_without_whisper_is_refused(tmp_path, content):
     if content is not None:
         (tmp_path / "model.safetensors").write_bytes(content)

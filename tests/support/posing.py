@@ -1,5 +1,7 @@
 """Poses a face alone, without its head or background, and draws faces to pose."""
 
+from dataclasses import replace
+
 import numpy as np
 from helpers import ROOT
 from PIL import Image, ImageDraw
@@ -9,9 +11,10 @@ from talkinghead.face.markfile import POINTS
 from talkinghead.face.rig import Rig, sides
 from talkinghead.render.eyes.network import LidPainter
 from talkinghead.render.face import face_of
-from talkinghead.render.mouth.look import Look
+from talkinghead.render.head.steady import Steady
+from talkinghead.render.mouth.network import Look
 from talkinghead.render.mouth.shape import Shape
-from talkinghead.render.scene import Controls, Picture, Scene, Still
+from talkinghead.render.scene import Controls, Picture, Scene
 
 RIG = Rig.load(ROOT / "checkpoints" / "rig")
 SHAPE, LOOK = Shape.read(ROOT / "checkpoints" / "mouth_shape"), Look.read(ROOT / "checkpoints" / "mouth_look")
@@ -33,16 +36,17 @@ def controls(breath=0, **values):
 
 
 def layer_of(avatar):
-    return face_of(avatar, RIG, SHAPE, LOOK, LIDS)
+    layer = face_of(avatar, RIG, SHAPE, LOOK, LIDS)
+    return replace(layer, head=Steady(avatar.image, layer.plane.span))
 
 
-def opaque(image, *faces):
-    return Picture(image, np.full(image.shape[:2], 255, np.uint8), faces)
+def opaque(image):
+    return Picture(image, np.full(image.shape[:2], 255, np.uint8))
 
 
 def drawer(avatar):
-    scene = Scene(Still(opaque(avatar.image, avatar.points)), [layer_of(avatar)])
-    return lambda **values: scene.frame(0, [controls(**values)]).colours
+    scene = Scene(opaque(avatar.image), [layer_of(avatar)])
+    return lambda **values: scene.frame([controls(**values)]).colours
 
 
 def cartoon(eyes="round", mouth="line", skin=SKIN, ink=INK, fringe=False):

@@ -6,7 +6,7 @@ import torch
 from posing import RIG, drawer
 
 from talkinghead.face.tracker import track
-from talkinghead.render.mouth.look import Look
+from talkinghead.trainable.look import Look
 from talkinghead.training.mouth.canvas import laid_out
 from talkinghead.training.mouth.crops import clip_crops
 from talkinghead.training.mouth.look import Lesson

@@ -7,7 +7,7 @@ from transformers import SeamlessM4TFeatureExtractor, Wav2Vec2BertConfig, Wav2Ve
 
 from talkinghead.core.clock import STEP
 from talkinghead.core.models import hub
-from talkinghead.speech.encoder import SpeechEncoder
+from talkinghead.trainable.encoder import SpeechEncoder
 from talkinghead.training.tutor_encoder import TutorEncoder
 
 WIDTH = 32

@@ -1,6 +1,5 @@
 """An eye as layers: an eyeball that turns, and a lid that slides over it with the lashes on its edge."""
 
-import math
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from talkinghead.core.compile import inline, kernel
+from talkinghead.core.models.activations import exp
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
@@ -17,7 +17,7 @@ from talkinghead.render.eyes.eyeball import Eyeball
 from talkinghead.render.eyes.lashes import lashes
 from talkinghead.render.eyes.lid import lid_skin, shut
 from talkinghead.render.eyes.network import EYES, LidPainter
-from talkinghead.render.kernels.grid import cell_at, ease, premultiplied, value
+from talkinghead.render.kernels.grid import cell_at, ease, four, premultiplied, three
 from talkinghead.render.masks import blurred, distance_to, grey, joined_to, opened, remap, rim_of
 from talkinghead.render.mouth.edges import smooth_run
 from talkinghead.render.plane import FacePlane, Grid, Layer, transform
@@ -135,17 +135,17 @@ def _draw_lid(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid,
             edge = upper + drop
             rolled = cell_at(lid.skin, x, y + (travel - drop) * free * min(max((y - top) / (edge - top), 0.0), 1.0))
             alpha = ease(y - edge - 0.004 * (1 - made), soft, -soft)
-            shadow = 0.35 * math.exp(min(edge - y, 0.0) / 0.012) * ease(drop, 0.0, 0.03) * free * (1 - meeting)
+            shadow = 0.35 * exp(min(edge - y, 0.0) / 0.012) * ease(drop, 0.0, 0.03) * free * (1 - meeting)
             # The lower lid rises the last of the way.
             here, risen = cell_at(lid.skin, x, y), meeting * allowed * ease(y - upper - travel, -soft - soft, -soft)
             # Lashes point at the viewer on the way down, and look shorter.
             hang = 1.0 if y < edge else 2 - closed
             lashes = premultiplied(lid.lashes, x, upper + travel + (y - edge) * hang)
-            inked = made * allowed
+            inked, made_skin, lower_skin = made * allowed, three(lid.skin, rolled, 0), three(lid.skin, here, 0)
             for channel in range(3):
                 skin, under = float(own[row, column, channel]), pixels[row, column, channel] * (1 - shadow)
-                skin += (255 * value(lid.skin, rolled, channel) - skin) * inked
-                under += (255 * value(lid.skin, here, channel) - under) * risen
+                skin += (255 * made_skin[channel] - skin) * inked
+                under += (255 * lower_skin[channel] - under) * risen
                 colour = under + (skin - under) * alpha * max(inked, ease(free, 0.0, 0.1))
                 colour = min(max(colour, 0.0), 255.0) * (1 - inked * lashes[3]) + 255 * inked * lashes[channel]
                 pixels[row, column, channel] = min(colour + 0.5, 255.0)
@@ -153,5 +153,4 @@ def _draw_lid(pixels: np.ndarray, places: np.ndarray, own: np.ndarray, lid: Lid,
 
 @inline
 def _course(lid: Lid, x: float, y: float) -> tuple[float, float, float, float]:
-    course, cell = lid.course, cell_at(lid.course, x, y)
-    return value(course, cell, 0), value(course, cell, 1), value(course, cell, 2), value(course, cell, 3)
+    return four(lid.course, cell_at(lid.course, x, y), 0)

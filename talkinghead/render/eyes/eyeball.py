@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from talkinghead.core.compile import kernel
 from talkinghead.face.geometry import smoothstep
 from talkinghead.render.drawn import ink
-from talkinghead.render.kernels.grid import cell_at, value
+from talkinghead.render.kernels.grid import cell_at, three
 from talkinghead.render.masks import blurred, disc, distance_to, grey, joined_to
 from talkinghead.render.plane import FacePlane, Grid, Layer
 
@@ -86,11 +86,12 @@ def _turn(
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
-            cell = cell_at(give, x, y)
-            alpha = strength * value(give, cell, 0)
+            covers, follows, rises = three(give, cell_at(give, x, y), 0)
+            alpha = strength * covers
             if alpha > 0:
-                turned = cell_at(ball, x - across * value(give, cell, 1), y - down * value(give, cell, 2))
-                glint = cell_at(ball, x - across * CATCHLIGHT_FOLLOWS, y - down * CATCHLIGHT_FOLLOWS)
+                turned = three(ball, cell_at(ball, x - across * follows, y - down * rises), 0)
+                cell = cell_at(catchlight, x - across * CATCHLIGHT_FOLLOWS, y - down * CATCHLIGHT_FOLLOWS)
+                glint = three(catchlight, cell, 0)
                 for channel in range(3):
-                    colour = 255 * min(value(ball, turned, channel) + value(catchlight, glint, channel), 1.0)
+                    colour = 255 * min(turned[channel] + glint[channel], 1.0)
                     pixels[row, column, channel] = pixels[row, column, channel] * (1 - alpha) + colour * alpha + 0.5

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.eyes.lid import Shut, band, without_lashes
+from talkinghead.render.eyes.lid import Closed, band, without_lashes
 from talkinghead.render.masks import blurred, grey, with_alpha
 from talkinghead.render.plane import Grid
 
@@ -46,7 +46,7 @@ def _strands(grid: Grid, edge: np.ndarray, eye: np.ndarray, outward: int, longes
 
 
 def lashes(
-    crop: np.ndarray, grid: Grid, made: Shut, upper: np.ndarray, eye: np.ndarray, outward: int, blur: float
+    crop: np.ndarray, grid: Grid, made: Closed, upper: np.ndarray, eye: np.ndarray, outward: int, blur: float
 ) -> np.ndarray:
     """A premultiplied layer. `eye` is 1 in the middle column of the eye, and 0 from its corners on."""
     below, middle = grid.ys[:, None] - made.edge, eye > 0.4

@@ -1,32 +1,17 @@
 """Makes what a portrait with open eyes does not show: the network's closed lid, under the portrait's own grain."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
-import torch
 from scipy.ndimage import gaussian_filter1d
 
-from talkinghead.core.models.inference import inference
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.eyes.network import EYES, STEP, LidPainter, inside, lids_in, view_of
+from talkinghead.render.eyes.network import EYES, STEP, Closed, LidPainter, inside, lids_in, view_of
 from talkinghead.render.masks import blurred, grey, remap
 from talkinghead.render.plane import FacePlane, Grid, transform
 
 CHEEK = (0.055, 0.13)  # eye spans below the lower lid at which skin is borrowed from, and the height of that band
 STRIP = (-0.04, -0.012)  # eye spans below the open upper lid
 CREASE_STAYS = 0.6  # the share of its contrast that a closed lid keeps
-
-
-class Shut(NamedTuple):
-    """The fields of `network.Closed`, on a grid of the face plane. The `edge` is a y for each column."""
-
-    edge: np.ndarray
-    skin: np.ndarray
-    share: np.ndarray
-    gain: np.ndarray
-    lashes: np.ndarray
-    ink: np.ndarray
 
 
 def _among(colours: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -38,21 +23,17 @@ def _among(colours: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return ((colours @ axes).clip(low, high) @ axes.T).clip(0).astype(np.float32)
 
 
-def shut(painter: LidPainter, plane: FacePlane, image: np.ndarray, side: str, grid: Grid) -> Shut:
+def shut(painter: LidPainter, plane: FacePlane, image: np.ndarray, side: str, grid: Grid) -> Closed:
     view, outward = view_of(plane, side), EYES[side][2]
     crop = plane.crop(image, view)
-    given = crop[:, ::outward].transpose(2, 0, 1).copy(), lids_in(view, plane.points, side)
-    with inference(painter.device):
-        picture, lids = (torch.from_numpy(one)[None].to(painter.device) for one in given)
-        # No iris in the footage is a strong blue or green, and one that is would tint the lid.
-        picture[:, 1:] = picture[:, 1:].lerp(picture[:, 1:].minimum(picture[:, :1]), inside(lids, 1))
-        edge, *pictures, ink = (part[0].cpu().numpy() for part in painter(picture, lids))
+    picture, lids = crop[:, ::outward].copy(), lids_in(view, plane.points, side)
+    # No iris in the footage is a strong blue or green, and one that is would tint the lid.
+    picture -= inside(lids, 1)[..., None] * (picture - picture[..., :1]).clip(0)
+    edge, *pictures, ink = painter(picture, lids)
     edge = np.interp(grid.xs, view.xs, view.top + STEP * gaussian_filter1d(edge[::outward], 1.5))
     places = view.index(grid.points())
-    skin, share, gain, lashes = (
-        remap(cv2.merge(list(one[..., ::outward])), places, cv2.INTER_CUBIC).clip(0) for one in pictures
-    )
-    return Shut(edge, _among(skin, crop), share, gain, lashes, _among(ink.ravel(), crop))
+    skin, share, gain, lashes = (remap(one[:, ::outward].copy(), places, cv2.INTER_CUBIC).clip(0) for one in pictures)
+    return Closed(edge, _among(skin, crop), share, gain, lashes, _among(ink, crop))
 
 
 def band(grid: Grid, values: np.ndarray, run: np.ndarray, start: float, end: float) -> np.ndarray:
@@ -81,7 +62,7 @@ def _grain(plane: FacePlane, image: np.ndarray, grid: Grid, edge: np.ndarray, lo
 
 
 def lid_skin(
-    plane: FacePlane, image: np.ndarray, grid: Grid, made: Shut, lids: np.ndarray, eye: np.ndarray
+    plane: FacePlane, image: np.ndarray, grid: Grid, made: Closed, lids: np.ndarray, eye: np.ndarray
 ) -> np.ndarray:
     """The closed eye on the grid, without its upper lashes. `lids` are the y of both open lids in each column."""
     crop, (upper, lower), y = plane.crop(image, grid).clip(0, 1), lids, grid.ys[:, None]

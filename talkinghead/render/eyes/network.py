@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
-import torch
-from torch import Tensor
+from scipy.special import expit
 
-from talkinghead.core.models.networks import Network, register_to_config
+from talkinghead.core.models.stored import Config, Stored, Trained
 from talkinghead.face import landmarks as lm
 from talkinghead.render.plane import FacePlane, Grid
 from talkinghead.render.unet import UNet
@@ -23,17 +23,14 @@ EYES = {
 
 
 class Closed(NamedTuple):
-    """A closed eye in the view. Pictures are (batch, channels, ROWS, COLUMNS)."""
+    """A closed eye, in the view or on a grid of the face plane."""
 
-    edge: Tensor  # (batch, COLUMNS): the row at which the lids meet
-    skin: Tensor  # without lashes
-    share: Tensor  # how much of a pixel is that skin, and not the portrait's own
-    gain: Tensor  # on the portrait's own
-    lashes: Tensor  # their opacity
-    ink: Tensor  # (batch, 3, 1, 1): their colour
-
-    def over(self, picture: Tensor) -> Tensor:
-        return torch.lerp(torch.lerp(picture * self.gain, self.skin, self.share), self.ink, self.lashes)
+    edge: np.ndarray  # for each column, where the lids meet: a row of the view, or a y of the plane
+    skin: np.ndarray  # without lashes
+    share: np.ndarray  # how much of a pixel is that skin, and not the portrait's own
+    gain: np.ndarray  # on the portrait's own
+    lashes: np.ndarray  # their opacity
+    ink: np.ndarray  # their one colour
 
 
 def view_of(plane: FacePlane, side: str) -> Grid:
@@ -52,46 +49,41 @@ def lids_in(view: Grid, points: np.ndarray, side: str) -> np.ndarray:
     return np.array([*rows, along], np.float32)[:, ::outward].copy()
 
 
-def rows_below(run: Tensor) -> Tensor:
-    """(batch, 1, ROWS, COLUMNS): how far each pixel lies below a (batch, COLUMNS) run."""
-    return torch.arange(ROWS, device=run.device)[:, None] - run[:, None, None]
+def _rows_below(run: np.ndarray) -> np.ndarray:
+    """(ROWS, COLUMNS): how far each pixel lies below a run."""
+    return np.arange(ROWS, dtype=np.float32)[:, None] - run
 
 
-def inside(lids: Tensor, margin: float) -> Tensor:
+def inside(lids: np.ndarray, margin: float) -> np.ndarray:
     """The eye's opening, widened by `margin` pixels."""
-    upper, lower, along = lids.unbind(1)
-    depth = torch.minimum(rows_below(upper), -rows_below(lower))
-    return (depth.minimum(18 * (1 - along.abs())[:, None, None]) + margin + 0.5).clamp(0, 1)
+    upper, lower, along = lids
+    depth = np.minimum(_rows_below(upper), -_rows_below(lower))
+    return (np.minimum(depth, 18 * (1 - np.abs(along))) + margin + 0.5).clip(0, 1)
 
 
-class LidPainter(Network):
-    @register_to_config
-    def __init__(self, widths: tuple[int, ...] = (12, 24, 40, 48)) -> None:
-        super().__init__()
-        self.unet = UNet(7, 13, widths)
+class LidPainter(Trained):
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self._unet = UNet(stored / "unet")
 
-    def forward(self, picture: Tensor, lids: Tensor) -> Closed:
+    def __call__(self, picture: np.ndarray, lids: np.ndarray) -> Closed:
         """`picture` is the view from the nose outward, from 0 to 1, and `lids` are from `lids_in`."""
-        upper, lower, along = lids.unbind(1)
-        opening, light = inside(lids, 1), (picture + BLACK).log()
+        (upper, lower, along), light = lids, np.log(picture + BLACK)
         ring = inside(lids, 9) - inside(lids, 3)
         # All colours are relative to the skin's, so that any tint or exposure carries over.
-        tone = (light * ring).sum((2, 3), keepdim=True) / ring.sum((2, 3), keepdim=True).clamp(min=1)
-        guides = [(rows_below(lid) / 8).tanh() for lid in (upper, lower)] + [along[:, None, None].expand_as(ring)]
-        x = self.unet(torch.cat([2 * (light - tone), opening, *guides], 1))
-        skin, share, gain, lashes, ink, bend = x.split((3, 1, 1, 1, 3, 4), 1)
+        tone = (light * ring[..., None]).sum((0, 1)) / max(ring.sum(), 1)
+        guides = [np.tanh(_rows_below(lid) / 8) for lid in (upper, lower)] + [np.broadcast_to(along, ring.shape)]
+        x = self._unet(np.dstack([2 * (light - tone), inside(lids, 1), *guides]))
+        (share, gain, lashes), (ink, bend) = cv2.split(x)[3:6], np.split(x[..., 6:].mean((0, 1)), [3])
 
-        powers = torch.stack([along.clamp(-1, 1) ** n for n in range(4)], 1)
-        edge = lower + 4 * (bend.mean((2, 3))[..., None] * powers).sum(1)
-        below = rows_below(edge.detach())
-        fringe = ((below - LASH_ROWS[0]) / 3).clamp(0, 1) * ((LASH_ROWS[1] - below) / 3).clamp(0, 1)
-        fringe = fringe * (4 * (1.4 - along.abs())).clamp(0, 1)[:, None, None]
-        near = (inside(lids, 8) + inside(lids, 10) + inside(lids, 12) + inside(lids, 14)) / 4
+        edge = lower + 4 * np.polyval(bend[::-1], along.clip(-1, 1))
+        below = _rows_below(edge)
+        fringe = ((below - LASH_ROWS[0]) / 3).clip(0, 1) * ((LASH_ROWS[1] - below) / 3).clip(0, 1)
+        near, core = (np.mean([inside(lids, n) for n in margins], 0) for margins in ((8, 10, 12, 14), (1, 2)))
         return Closed(
             edge=edge,
-            skin=(tone + skin / 2).exp() - BLACK,
-            share=torch.lerp(share.sigmoid() * near, near, (inside(lids, 1) + inside(lids, 2)) / 2),
-            gain=(gain / 4 * near).exp(),
-            lashes=(lashes - 1).sigmoid() * fringe,
-            ink=(tone - 0.9 - ink.mean((2, 3), keepdim=True).sigmoid()).exp() - BLACK / 2,
+            skin=np.exp(tone + x[..., :3] / 2) - BLACK,
+            share=near * (core + (1 - core) * expit(share)),
+            gain=np.exp(gain / 4 * near),
+            lashes=expit(lashes - 1) * fringe * (4 * (1.4 - np.abs(along))).clip(0, 1),
+            ink=np.exp(tone - 0.9 - expit(ink)) - BLACK / 2,
         )

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
 
-from talkinghead.core.models.inference import inference
 from talkinghead.face import landmarks as lm
 from talkinghead.render.front.network import STEP, VIEW, Segmenter
 from talkinghead.render.masks import distance_to
@@ -25,15 +23,12 @@ class Cover(NamedTuple):
 
 
 def find_cover(segmenter: Segmenter, plane: FacePlane, image: np.ndarray) -> Cover:
-    picture = torch.from_numpy(plane.crop(image, VIEW)).permute(2, 0, 1)[None]
-    with inference(segmenter.device):
-        logits, bare = segmenter(picture.to(segmenter.device))
-        chance, behind = logits[0, 0].sigmoid().cpu().numpy(), bare[0].permute(1, 2, 0).cpu().numpy()
+    chance, behind = segmenter(plane.crop(image, VIEW))
     count, things = cv2.connectedComponents((chance > 0.5).view(np.uint8))
     moves = VIEW.mask(plane.points[lm.OVAL]) & (VIEW.ys[:, None] > plane.points[lm.LEFT_BROW_MIDDLE, 1])
     areas = np.bincount(things[moves & (chance > SURE)], minlength=count) * STEP**2
-    things *= (areas > LEAST_AREA)[things]
-    return Cover(things, chance * (distance_to(things > 0) < 3), np.ascontiguousarray(behind))
+    things *= np.take(areas > LEAST_AREA, things.astype(np.intp))
+    return Cover(things, chance * (distance_to(things > 0) < 3), behind)
 
 
 def covered(segmenter: Segmenter, plane: FacePlane, image: np.ndarray) -> Layer:

@@ -21,6 +21,7 @@ from talkinghead.render.matte.fill import painted_out
 from talkinghead.render.matte.split import lifted_off
 from talkinghead.render.plane import FacePlane, pixel_places, transform
 from talkinghead.render.scene import Picture
+from talkinghead.render.warp import Warp
 
 DOUBT = 0.04  # eye spans by which the network's outline may be wrong
 FRINGE = 0.012  # around a thing, in which the face has some of its colour
@@ -50,8 +51,7 @@ class Front:
     def draw(self, picture: Picture, corner: tuple[int, int], places: np.ndarray) -> None:
         """Into the picture from a row and column on, where it shows `places` of the cut-out."""
         if places.size:
-            spans = np.tile([0, places.shape[1]], (len(places), 1))
-            self.texture.lay(picture.colours, picture.alpha, corner, places, spans)
+            self.texture.lay(picture.colours, picture.alpha, corner, Warp(places, 1, (len(places), places.shape[1])))
 
 
 def _carrier(thing: np.ndarray, plane: FacePlane, image: np.ndarray) -> Carrier:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from talkinghead.render.kernels.sampling import Texture
-from talkinghead.render.plane import pixel_places
 from talkinghead.render.scene import Controls, Picture
+from talkinghead.render.warp import Warp, lattice
 
 
 class Steady:
@@ -15,10 +15,11 @@ class Steady:
 
     def __init__(self, image: np.ndarray, span: float) -> None:
         self._texture = Texture(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), 0, span)
-        self._places, self._spans = pixel_places(image.shape), np.tile([0, image.shape[1]], (len(image), 1))
+        self._shape, self._lattice = (len(image), image.shape[1]), lattice(image.shape, span)
+        self._nodes = self._lattice.points()
 
-    def sources(self, controls: Controls) -> np.ndarray:
-        return self._places.copy()
+    def warp(self, controls: Controls) -> Warp:
+        return Warp(self._nodes.copy(), int(self._lattice.step), self._shape)
 
-    def draw(self, picture: Picture, sources: np.ndarray) -> None:
-        self._texture.lay(picture.colours, picture.alpha, (0, 0), sources, self._spans)
+    def draw(self, picture: Picture, warp: Warp) -> None:
+        self._texture.lay(picture.colours, picture.alpha, (0, 0), warp)

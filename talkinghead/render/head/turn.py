@@ -10,7 +10,7 @@ from talkinghead.face.avatar import Avatar
 from talkinghead.face.geometry import FLIP, NECK, attitude_deg, smoothstep
 from talkinghead.render.head import body, trunk
 from talkinghead.render.head.depth import depth_map
-from talkinghead.render.head.flow import backward, enlarged
+from talkinghead.render.head.flow import backward
 from talkinghead.render.head.glasses import find_frame
 from talkinghead.render.head.overhang import continued
 from talkinghead.render.head.reach import reach
@@ -19,6 +19,7 @@ from talkinghead.render.kernels.sampling import Texture
 from talkinghead.render.masks import blurred, distance_to, polygon_mask, remap
 from talkinghead.render.plane import FacePlane, Grid, transform
 from talkinghead.render.scene import Controls, Picture
+from talkinghead.render.warp import Warp, lattice, resampled
 
 FREE_DEG, LIMIT_DEG = 12.0, 16.0  # a single picture does not hold what larger turns would show
 SNUG_DEG = 4.0  # the neck alone takes up a turn this small; a larger one also draws on the collar
@@ -30,6 +31,7 @@ HAND_RADIUS = 0.55  # eye spans
 # The eye spans of made-up hair or shoulder that may move in over the portrait's left and right, top and bottom edges.
 OVERHANG = ((0.14, 0.14), (0.12, 0.06))
 EDGE_STRETCH = 1.2  # eye spans that stretch to make up the rest
+FLIPS, UNTURNED = np.outer(FLIP, FLIP), np.eye(3)
 
 
 def _limited(values: np.ndarray, free: float, limit: float) -> np.ndarray:
@@ -45,17 +47,18 @@ def _turned(rest: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
 
     SciPy's rotations would take as long as a third of a small frame.
     """
-    pitch, yaw, roll = np.radians(angles_deg).tolist()
-    turn = _about(2, roll) @ _about(0, pitch) @ _about(1, yaw)
-    x, y, z = math.atan2(turn[2, 1], turn[2, 2]), -math.asin(turn[2, 0]), math.atan2(turn[1, 0], turn[0, 0])
-    return _about(2, rest[2] + z) @ _about(1, rest[1] + y) @ _about(0, rest[0] + x)
-
-
-def _about(axis: int, radians: float) -> np.ndarray:
-    turn, one, other = np.eye(3), (axis + 1) % 3, (axis + 2) % 3
-    turn[one, one] = turn[other, other] = math.cos(radians)
-    turn[other, one], turn[one, other] = math.sin(radians), -math.sin(radians)
-    return turn
+    (sin_p, cos_p), (sin_y, cos_y), (sin_r, cos_r) = ((math.sin(a), math.cos(a)) for a in map(math.radians, angles_deg))
+    # Roll after pitch after yaw, as angles about x, then y, then z.
+    x, y = math.atan2(sin_p, cos_p * cos_y), math.asin(cos_p * sin_y)
+    z = math.atan2(sin_r * cos_y + cos_r * sin_p * sin_y, cos_r * cos_y - sin_r * sin_p * sin_y)
+    (sin_x, cos_x), (sin_y, cos_y), (sin_z, cos_z) = ((math.sin(a), math.cos(a)) for a in (rest + (x, y, z)).tolist())
+    return np.array(
+        [
+            [cos_z * cos_y, cos_z * sin_y * sin_x - sin_z * cos_x, cos_z * sin_y * cos_x + sin_z * sin_x],
+            [sin_z * cos_y, sin_z * sin_y * sin_x + cos_z * cos_x, sin_z * sin_y * cos_x - cos_z * sin_x],
+            [-sin_y, cos_y * sin_x, cos_y * cos_x],
+        ]
+    )
 
 
 def _build(
@@ -94,6 +97,9 @@ class Head:
         self.window = np.s_[start[1] : end[1], start[0] : end[0]]  # in the scene
         (left, top), (right, bottom) = start - corner, end - corner
         self.seen = np.s_[top:bottom, left:right]  # the same in the avatar
+        self.shape = int(bottom - top), int(right - left)
+        nodes = lattice(self.shape, plane.span)
+        self.nodes, self.node_step = nodes.points() + np.array([left, top], np.float32), int(nodes.step)  # at rest
         # For x and then y, how far before and beyond the scene there is something to show.
         self.spare = np.array([(left, width - right), (top, height - bottom)]) + plane.span * np.array(OVERHANG)
         margin = round(1.3 * np.max(OVERHANG) * plane.span) + 2
@@ -135,22 +141,15 @@ class Head:
         # For x and then y, the fields where the picture's first and its last edge cut through the head.
         head = person & solid
         self.cuts = [[basis[edge][head[edge]] for edge in pair] for pair in ((np.s_[:, 0], np.s_[:, -1]), (0, -1))]
+        self.cut_through = any(len(fields) for pair in self.cuts for fields in pair)
 
-    def _mix(self, angles_deg: np.ndarray, shift: np.ndarray) -> np.ndarray:
-        """(10, 2): what each of the ten fields adds to the displacement."""
-        turn = _turned(self.rest, angles_deg) @ self.axes.T * np.outer(FLIP, FLIP)
-        turn = turn * (1 + shift[2] / CAMERA_DISTANCE) - np.eye(3)
+    def _mix(self, angles_deg: np.ndarray, nearer: float) -> np.ndarray:
+        """(10, 2): what each of the ten fields adds to the displacement, but for a shift across the picture."""
+        turn = _turned(self.rest, angles_deg) @ self.axes.T * (FLIPS * (1 + nearer / CAMERA_DISTANCE)) - UNTURNED
         mix = np.zeros((10, 2), np.float32)
-        mix[0], mix[1:4] = (shift * FLIP)[:2] * self.span, turn[:2].T
+        mix[1:4] = turn[:2].T
         mix[4:7, 0] = mix[7:, 1] = -turn[2] / LENS_DISTANCE  # what comes closer to the camera spreads out from its axis
         return mix
-
-    def _weights(self, angles: np.ndarray, shift: np.ndarray, breath: float, swing: np.ndarray) -> np.ndarray:
-        """What each field of the basis adds to the displacement."""
-        whole, snug = self._mix(angles, shift), self._mix(_limited(angles, 0, SNUG_DEG), np.zeros(3))
-        carried = trunk.carriage(angles, shift, shift[2] / CAMERA_DISTANCE, breath) * self.span
-        whole[0, 1] -= 0.6 * trunk.BREATH_LIFT * breath * self.span
-        return np.concatenate([snug, whole - snug, carried, [swing * self.span]], dtype=np.float32)
 
     def _overshoot(self, weights: np.ndarray) -> np.ndarray:
         """The shift by which a head that the picture cuts through would move in further than there is of it."""
@@ -162,15 +161,22 @@ class Head:
         return shift * FLIP / self.span
 
     def _motion(self, controls: Controls) -> np.ndarray:
-        pose, swing = controls.pose, np.zeros(2)
+        pose, breath, swing = controls.pose, controls.breath, np.zeros(2)
         angles = np.concatenate([_limited(part, FREE_DEG, LIMIT_DEG) for part in (pose[:2], pose[2:3])])
         shift = MAX_SHIFT * np.tanh(pose[3:] / MAX_SHIFT)
         if controls.lag is not None:
             swing = _limited(body.EARS @ controls.lag, 0, MAX_SWING)
-        weights = self._weights(angles, shift, controls.breath, swing)
+        snug = self._mix(_limited(angles, 0, SNUG_DEG), 0)
+        weights = np.concatenate([snug, self._mix(angles, shift[2]) - snug, np.zeros((3, 2)), [swing * self.span]])
+
+        def shifted(shift: np.ndarray) -> np.ndarray:
+            """What each field of the basis adds to the displacement."""
+            weights[len(snug)] = shift[0] * self.span, -(shift[1] + 0.6 * trunk.BREATH_LIFT * breath) * self.span
+            weights[-4:-1] = trunk.carriage(angles, shift, shift[2] / CAMERA_DISTANCE, breath) * self.span
+            return weights.astype(np.float32)
+
         # In a tight crop the head turns in full but travels less, as if the camera followed it.
-        overshoot = self._overshoot(weights)
-        return self._weights(angles, shift - overshoot, controls.breath, swing) if overshoot.any() else weights
+        return shifted(shift - self._overshoot(shifted(shift))) if self.cut_through else shifted(shift)
 
     def _hold_to_edges(self, flow: np.ndarray) -> None:
         """Where the picture cuts through the person, little lies beyond to move in: they stretch instead."""
@@ -179,21 +185,23 @@ class Head:
         ):
             fade = self.edge_fade[: len(values)]
             for edge, sign, weight in ((0, -1, fade), (-1, 1, fade[::-1])):
-                beyond = np.maximum(4 * sign * values[edge] / spare[edge] - 3, 0)  # in its last quarter
-                if beyond.any():
+                beyond = 4 * sign / spare[edge] * values[edge]
+                if beyond.max() > 3:  # in its last quarter
+                    beyond = np.maximum(beyond - 3, 0)
                     values -= weight * (sign * spare[edge] / 4 * (beyond - np.tanh(beyond)) * cut[edge])
 
-    def sources(self, controls: Controls) -> np.ndarray:
-        """For each pixel of the scene's `window`, the place in the avatar that it comes from."""
+    def warp(self, controls: Controls) -> Warp:
+        """From the scene's `window` to the avatar."""
         displacement = cv2.merge([weights @ self.basis for weights in self._motion(controls).T.copy()])
         flow = backward(displacement.reshape(self.points.shape), self.step)
         self._hold_to_edges(flow)
-        return enlarged(flow, self.step, self.seen)
+        nodes = resampled(self.grid.layer(flow), self.nodes[0, :, 0], self.nodes[:, 0, 1])
+        return Warp(np.add(nodes, self.nodes, nodes), self.node_step, self.shape)
 
     def shoulders(self, controls: Controls) -> np.ndarray:
         """The pixels by which they have moved."""
         return self._motion(controls)[-4]
 
-    def draw(self, picture: Picture, sources: np.ndarray) -> None:
-        corner = self.window[0].start, self.window[1].start
-        self.texture.lay(picture.colours, picture.alpha, corner, sources, self.texture.spans(sources))
+    def draw(self, picture: Picture, warp: Warp) -> None:
+        corner = int(self.window[0].start), int(self.window[1].start)
+        self.texture.lay(picture.colours, picture.alpha, corner, warp, self.texture.spans(warp))

@@ -10,19 +10,21 @@ import cv2
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import float32, int32, uint8, uint16, uint32
 
-from talkinghead.core.compile import inline, kernel
+from talkinghead.core.compile import aligned, copy_into, inline, kernel
 from talkinghead.render.kernels.grid import cell_of, within
+from talkinghead.render.warp import Warp
 
 POLE = (np.sqrt(105) - 13) / 8  # of the filter that turns pixels into coefficients
 BLACK, LEVEL_BITS = 30_720, 4  # a coefficient has 16 bits, and swings far beyond black and white around fine detail
 PHASE_BITS = 6  # places are rounded to 64ths of a pixel
 PHASES = 1 << PHASE_BITS
-EVEN = 0x00FF00FF  # two bytes of an RGBA word, which have the room to be multiplied together
+GROUP = 4  # pixels, whose RGBA fills a vector
 CELL = 0.025  # eye spans: how finely it is known where the texture is clear
-MIN_CELL = 4  # pixels. Two cells around the person also count, which must hold the spline's ripple.
+MIN_CELL = 4  # pixels. Over two cells around the person also count, which must hold the spline's ripple.
 
 
 def _weights() -> np.ndarray:
@@ -37,7 +39,7 @@ class Texture:
     def __init__(self, image: np.ndarray, margin: int, span: float) -> None:
         """`image` is premultiplied RGBA. Places count from `margin` pixels inside its edges."""
         self.cell = cell = max(MIN_CELL, round(CELL * span))
-        near = cv2.dilate((image[..., 3] > 0).view(uint8), np.ones((5 * cell, 5 * cell), uint8))[margin:, margin:]
+        near = cv2.dilate((image[..., 3] > 0).view(uint8), np.ones((6 * cell + 1,) * 2, uint8))[margin:, margin:]
         self.cells = np.pad(near, (0, cell), "edge")[cell // 2 :: cell, cell // 2 :: cell].copy()
         # The spline cannot be read at its very border.
         image = cv2.copyMakeBorder(image, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
@@ -47,137 +49,181 @@ class Texture:
         self.spline = cv2.sepFilter2D(
             image, cv2.CV_16U, taps * (1 << LEVEL_BITS), taps, delta=BLACK, borderType=cv2.BORDER_REPLICATE
         )
-        self.weights = _weights()
+        self.weights = aligned(_weights())
 
-    def spans(self, places: np.ndarray) -> np.ndarray:
-        """For each row of `places`, the two columns beyond which the texture is clear."""
-        spans = np.empty((len(places), 2), np.int64)
-        _find_spans(places, self.cells, self.cell, spans)
+    def spans(self, warp: Warp) -> np.ndarray:
+        """For each row of its window, the two columns beyond which the texture is clear."""
+        spans = np.empty((warp.shape[0], 2), np.int64)
+        _find_spans(warp.nodes, warp.step, warp.shape[1], self.cells, self.cell, spans)
         return spans
 
     def lay(
-        self, colours: np.ndarray, alpha: np.ndarray, corner: tuple[int, int], places: np.ndarray, spans: np.ndarray
+        self,
+        colours: np.ndarray,
+        alpha: np.ndarray,
+        corner: tuple[int, int],
+        warp: Warp,
+        spans: np.ndarray | None = None,
     ) -> None:
-        """Lays the texture, read at (rows, columns, 2) `places`, over premultiplied RGB `colours` and their `alpha`.
+        """Lays the texture, read through a warp, over premultiplied RGB `colours` and their `alpha`.
 
-        The places start at the row and column `corner`. Only those between the two `spans` of each row are read.
+        The warp's window starts at the row and column `corner`. Given `spans`, only what lies between them is read.
         """
-        rows, columns, _ = places.shape
+        (rows, columns), (high, broad, _) = warp.shape, warp.patch.shape
         _lay(
-            self.spline, self.weights, self.margin, places.reshape(rows, -1), spans, colours.reshape(len(alpha), -1),
-            alpha, corner, np.empty((4, columns), uint32),
+            self.spline, self.weights, self.margin, warp.nodes, warp.step, warp.patch.reshape(high, 2 * broad),
+            warp.patch_corner, np.tile([0, columns], (rows, 1)) if spans is None else spans,
+            colours.reshape(len(alpha), -1), alpha, corner,
+            np.empty((2, 2 * warp.step * warp.nodes.shape[1]), float32), np.zeros((3, columns + GROUP), uint32),
+            np.empty((2, 3 * (columns + GROUP)), uint8),
         )  # fmt: skip
 
 
 @kernel
-def _find_spans(places: np.ndarray, cells: np.ndarray, cell: int, spans: np.ndarray) -> None:
-    height, width, _ = places.shape
-    for top in range(0, height, cell):
-        row, left, right = min(top + cell // 2, height - 1), 0, width
-        while left < right and not _holds(cells, cell, places, row, min(left + cell // 2, width - 1)):
+def _find_spans(nodes: np.ndarray, step: int, width: int, cells: np.ndarray, cell: int, spans: np.ndarray) -> None:
+    for top in range(0, len(spans), cell):
+        line, left, right = nodes[min((top + (cell + step) // 2) // step, len(nodes) - 1)], 0, width
+        while left < right and not _holds(cells, cell, line, (left + cell / 2) / step):
             left += cell
-        while left < right and not _holds(cells, cell, places, row, max(right - cell // 2, 0)):
+        while left < right and not _holds(cells, cell, line, (right - cell / 2) / step):
             right -= cell
-        for row in range(top, min(top + cell, height)):
+        for row in range(top, min(top + cell, len(spans))):
             spans[row, 0], spans[row, 1] = (left, right) if left < right else (0, 0)
 
 
 @inline
-def _holds(cells: np.ndarray, cell: int, places: np.ndarray, row: int, column: int) -> bool:
-    x = cell_of(places[row, column, 0] / float32(cell), cells.shape[1] + 1)[0]
-    y = cell_of(places[row, column, 1] / float32(cell), cells.shape[0] + 1)[0]
+def _holds(cells: np.ndarray, cell: int, line: np.ndarray, place: float) -> bool:
+    nearest = cell_of(float32(place + 0.5), len(line) + 1)[0]
+    x = cell_of(line[nearest, 0] / float32(cell), cells.shape[1] + 1)[0]
+    y = cell_of(line[nearest, 1] / float32(cell), cells.shape[0] + 1)[0]
     return cells[y, x] > 0
 
 
 @kernel
 def _lay(
-    spline: np.ndarray, weights: np.ndarray, margin: int, places: np.ndarray, spans: np.ndarray, colours: np.ndarray,
-    alpha: np.ndarray, corner: tuple[int, int], scratch: np.ndarray,
+    spline: np.ndarray, weights: np.ndarray, margin: int, nodes: np.ndarray, step: int, patch: np.ndarray,
+    patch_corner: tuple[int, int], spans: np.ndarray, colours: np.ndarray, alpha: np.ndarray, corner: tuple[int, int],
+    wide: np.ndarray, scratch: np.ndarray, line: np.ndarray,
 ) -> None:  # fmt: skip
-    corners, across, down, line = scratch[0], scratch[1], scratch[2], scratch[3]
-    for row in range(len(places)):
-        _locate(places[row, 2 * spans[row, 0] : 2 * spans[row, 1]], margin, spline.shape, corners, across, down)
-        y, left, right = corner[0] + row, corner[1] + spans[row, 0], corner[1] + spans[row, 1]
-        rgb, opacity = colours[y, 3 * left : 3 * right], alpha[y, left:right]
-        for i in range(len(opacity)):
-            word: Any = _read(spline, weights, corners[i], across[i], down[i])  # type: ignore[call-arg]
-            if word >> 24 < 255:
-                word = _over(word, rgb[3 * i] | rgb[3 * i + 1] << 8 | rgb[3 * i + 2] << 16 | opacity[i] << 24)
-            line[i] = word
-        for i in range(len(opacity)):
-            word = line[i]
-            rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], opacity[i] = word, word >> 8, word >> 16, word >> 24
+    """The places of a whole frame would not stay in the cache, so each row's are worked out as they are needed."""
+    _widen(nodes[0], step, wide[0])
+    for row in range(len(spans)):
+        above, left, right = row // step, spans[row, 0], spans[row, 1]
+        if row % step == 0:
+            _widen(nodes[min(above + 1, len(nodes) - 1)], step, wide[1 - above % 2])
+        upper, lower = wide[above % 2, 2 * left : 2 * right], wide[1 - above % 2, 2 * left :]
+        _locate(upper, lower, float32(row % step / step), margin, spline.shape, scratch, left)
+        if 0 <= row - patch_corner[0] < len(patch):
+            own = patch[row - patch_corner[0]]
+            _locate(own, own, float32(0), margin, spline.shape, scratch, patch_corner[1])
+        y, start, end = corner[0] + row, corner[1] + left, corner[1] + right
+        rgb, opacity = colours[y, 3 * start : 3 * end], alpha[y, start:end]
+        # The last group may reach beyond the span, so they are laid over a copy of it.
+        copy_into(rgb, line[0])
+        copy_into(opacity, line[1])
+        _read(spline, weights, scratch[0, left:], scratch[1, left:], scratch[2, left:], len(opacity), line[0], line[1])  # type: ignore[call-arg]
+        copy_into(line[0, : len(rgb)], rgb)
+        copy_into(line[1, : len(opacity)], opacity)
+
+
+@inline
+def _widen(nodes: np.ndarray, step: int, line: np.ndarray) -> None:
+    at, share = uint32(0), float32(1 / step)
+    for node in range(len(nodes)):
+        x, y, following = nodes[node, 0], nodes[node, 1], min(node + 1, len(nodes) - 1)
+        across, down = share * (nodes[following, 0] - x), share * (nodes[following, 1] - y)
+        for _ in range(step):
+            line[at], line[uint32(at + 1)] = x, y
+            at, x, y = uint32(at + 2), x + across, y + down
 
 
 @inline
 def _locate(
-    places: np.ndarray, margin: int, shape: tuple[int, ...], corners: np.ndarray, across: np.ndarray, down: np.ndarray
-) -> None:
-    """For each place, where its coefficients and its two sets of weights start. Even a NaN ends up in the spline."""
-    offset = float32(PHASES * (margin - 1) + 0.5)
-    for i in range(len(places) // 2):
-        x = int32(within(places[2 * i] * float32(PHASES) + offset, float32(PHASES * (shape[1] - 4))))
-        y = int32(within(places[2 * i + 1] * float32(PHASES) + offset, float32(PHASES * (shape[0] - 4))))
+    upper: np.ndarray, lower: np.ndarray, share: float32, margin: int, shape: tuple[int, ...], scratch: np.ndarray,
+    first: int,
+) -> None:  # fmt: skip
+    """For places between two lines, where the coefficients and the two sets of weights start. Even NaN is in bounds."""
+    offset, corners, across, down = (
+        float32(PHASES * (margin - 1) + 0.5),
+        scratch[0, first:],
+        scratch[1, first:],
+        scratch[2, first:],
+    )
+    for i in range(len(upper) // 2):
+        left = upper[2 * i] + share * (lower[2 * i] - upper[2 * i])
+        top = upper[2 * i + 1] + share * (lower[2 * i + 1] - upper[2 * i + 1])
+        x = int32(within(left * float32(PHASES) + offset, float32(PHASES * (shape[1] - 4))))
+        y = int32(within(top * float32(PHASES) + offset, float32(PHASES * (shape[0] - 4))))
         corners[i] = 4 * ((y >> PHASE_BITS) * uint32(shape[1]) + (x >> PHASE_BITS))
         across[i], down[i] = 5 * 16 * (x & PHASES - 1), 5 * 16 * (y & PHASES - 1)
 
 
-@inline
-def _over(front: Any, back: Any) -> Any:
-    clear = 255 - (front >> 24)
-    return _add_share(front, back, clear) | _add_share(front >> 8, back >> 8, clear) << 8
-
-
-@inline
-def _add_share(front: Any, back: Any, share: Any) -> Any:
-    """front + back * share / 255 in the even bytes, rounded, and at most 255."""
-    seen = (back & EVEN) * share + 0x00800080
-    total = (front & EVEN) + ((seen + (seen >> 8 & EVEN)) >> 8 & EVEN)
-    return (total | (total >> 8 & EVEN) * 255) & EVEN
-
-
 @intrinsic
-def _read(_: Any, spline: Any, weights: Any, corner: Any, across: Any, down: Any) -> Any:
-    """The RGBA word at a place from `_locate`. Kernels call it without its first parameter.
+def _read(
+    _: Any, spline: Any, weights: Any, corners: Any, across: Any, down: Any, count: Any, rgb: Any, opacity: Any
+) -> Any:
+    """Lays so many pixels, in whole groups, from places of `_locate`. Kernels call it without its first parameter.
 
     Numba makes vectors only across a loop's turns, so this is written in LLVM's own terms, for any processor: a row of
-    four coefficients is one vector of 16 numbers.
+    four coefficients is one vector of 16 numbers, and so is a group's RGBA.
     """
 
-    def build(context: Any, code: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-        spline, weights = (context.make_array(signature.args[n])(context, code, arguments[n]) for n in (0, 1))
+    def build(context: Any, code: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        spline, weights, *located, rgb, opacity = (
+            context.make_array(signature.args[n])(context, code, arguments[n]) for n in (0, 1, 2, 3, 4, 6, 7)
+        )
         i8, i16, i32, i64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-        corner, across, down = (code.zext(index, i64) for index in arguments[2:])
-        row, wide, texel = ir.VectorType(i16, 16), ir.VectorType(i32, 16), ir.VectorType(i16, 4)
+        row, wide, lanes = ir.VectorType(i16, 16), ir.VectorType(i32, 16), np.arange(16).reshape(GROUP, 4)
+        stride = code.mul(code.extract_value(spline.shape, 1), i64(4))
 
-        def address(array: Any, start: ir.Value, steps: int, stride: ir.Value) -> ir.Value:
-            return code.gep(array.data, [code.add(start, code.mul(i64(steps), stride))])
+        def address(array: Any, start: ir.Value, steps: int, stride: ir.Value, kind: ir.Type) -> ir.Value:
+            place = code.gep(array.data, [code.add(start, code.mul(i64(steps), stride))])
+            return code.bitcast(place, kind.as_pointer())
 
-        def load(start: ir.Value) -> ir.Value:
-            return code.load(code.bitcast(start, row.as_pointer()), align=2)
-
-        def weighted(values: ir.Value, phase: ir.Value, which: int) -> ir.Value:
-            shares = load(address(weights, phase, which, i64(16)))
+        def scaled(values: ir.Value, shares: ir.Value) -> ir.Value:
             product = code.mul(code.zext(values, wide), code.zext(shares, wide))
             return code.trunc(code.lshr(product, wide([16] * 16)), row)
 
-        def folded(values: ir.Value) -> ir.Value:
-            half = values.type.count // 2
-            lanes = (ir.VectorType(i32, half)(list(range(start, start + half))) for start in (0, half))
-            return code.add(*(code.shuffle_vector(values, values, each) for each in lanes))
+        def weighted(values: ir.Value, phase: ir.Value, which: int) -> ir.Value:
+            return scaled(values, code.load(address(weights, phase, which, i64(16), row), align=2))
 
-        stride, total = code.mul(code.extract_value(spline.shape, 1), i64(4)), row(None)
-        # A turned head is read aslant, which the processor does not foresee: ask now for a row that comes later.
-        later = code.bitcast(address(spline, corner, 5, stride), i8.as_pointer())
-        asking = ir.FunctionType(ir.VoidType(), [later.type, i32, i32, i32])
-        code.call(code.module.declare_intrinsic("llvm.prefetch", [later.type], asking), [later, i32(0), i32(3), i32(1)])
-        for line in range(4):
-            total = code.add(total, weighted(load(address(spline, corner, line, stride)), down, line))
-        rounding = 4 + (1 << LEVEL_BITS) // 2  # each of the eight products lost half a unit
-        levels = code.sub(folded(folded(weighted(total, across, 4))), texel([BLACK - rounding] * 4))
-        levels = code.ashr(levels, texel([LEVEL_BITS] * 4))
-        for beyond, limit in (("<", texel([0] * 4)), (">", texel([255] * 4))):
-            levels = code.select(code.icmp_signed(beyond, levels, limit), limit, levels)
-        return code.bitcast(code.trunc(levels, ir.VectorType(i8, 4)), i32)
+        def taps(first: ir.Value, pixel: int) -> ir.Value:
+            places = (address(each, first, pixel, i64(1), i32) for each in located)
+            (corner, across, down), total = (code.zext(code.load(place), i64) for place in places), row(None)
+            if pixel == 0:  # a turned head is read aslant, which the processor does not foresee: ask for a later row
+                later = address(spline, corner, 5, stride, i8)
+                asking = ir.FunctionType(ir.VoidType(), [later.type, i32, i32, i32])
+                prefetch = code.module.declare_intrinsic("llvm.prefetch", [later.type], asking)
+                code.call(prefetch, [later, i32(0), i32(3), i32(1)])
+            for line in range(4):
+                values = code.load(address(spline, corner, line, stride, row), align=2)
+                total = code.add(total, weighted(values, down, line))
+            return weighted(total, across, 4)
 
-    return types.uint32(spline, weights, corner, across, down), build
+        def picked(one: ir.Value, lanes: np.ndarray, other: ir.Value | None = None) -> ir.Value:
+            return code.shuffle_vector(one, other or one, ir.VectorType(i32, lanes.size)(lanes.ravel().tolist()))
+
+        def folded(one: ir.Value, other: ir.Value, texels: list[int], apart: int) -> ir.Value:
+            starts = 4 * np.array(texels)[:, None] + np.arange(4)
+            return code.add(picked(one, starts, other), picked(one, starts + 4 * apart, other))
+
+        def held(levels: ir.Value, beyond: str, limit: int) -> ir.Value:
+            return code.select(code.icmp_signed(beyond, levels, row([limit] * 16)), row([limit] * 16), levels)
+
+        with cgutils.for_range_slice(code, i64(0), arguments[5], i64(GROUP)) as (first, _):
+            pairs = (folded(taps(first, pixel), taps(first, pixel + 2), [0, 1, 4, 5], 2) for pixel in range(2))
+            rounding = 4 + (1 << LEVEL_BITS) // 2  # each of the eight products lost half a unit
+            levels = code.sub(folded(next(pairs), next(pairs), [0, 4, 2, 6], 1), row([BLACK - rounding] * 16))
+            front = held(held(code.ashr(levels, row([LEVEL_BITS] * 16)), "<", 0), ">", 255)
+
+            colours = address(rgb, i64(0), 3, first, ir.VectorType(i8, 12))
+            alphas = address(opacity, first, 0, first, ir.VectorType(i8, 4))
+            back = picked(code.load(alphas, align=1), np.arange(12) % 4)
+            back = picked(code.load(colours, align=1), np.insert(np.arange(12), [3, 6, 9, 12], range(12, 16)), back)
+            clear = code.sub(row([255] * 16), picked(front, lanes[:, 3].repeat(4)))
+            seen = code.add(code.mul(code.zext(back, row), clear), row([128] * 16))  # with `scaled`, a 255th, rounded
+            rgba = code.trunc(held(code.add(front, scaled(seen, row([257] * 16))), ">", 255), back.type)
+            code.store(picked(rgba, lanes[:, :3]), colours, align=1)
+            code.store(picked(rgba, lanes[:, 3]), alphas, align=1)
+
+    return types.void(spline, weights, corners, across, down, count, rgb, opacity), build

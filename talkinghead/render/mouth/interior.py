@@ -9,24 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from talkinghead.core.compile import inline, kernel
-from talkinghead.render.kernels.grid import cell_at, ease, premultiplied, value
+from talkinghead.core.models.activations import exp, sigmoid
+from talkinghead.render.kernels.grid import cell_at, ease, four, premultiplied, three, two, value
 from talkinghead.render.mouth.look import (
     CORNER,
     FLESH,
     FLOW,
-    LOWER,
     NEAR,
     OVERBITE,
     OVERBITE_SHADE,
     RIM,
     RIM_REACH,
-    SHADOW,
     SHADOW_REACH,
     SWELL,
     SWELL_REACH,
     TEETH,
     THROAT,
-    WET,
     WET_REACH,
 )
 from talkinghead.render.plane import Layer
@@ -67,10 +65,12 @@ def follow(flow: Layer, edges: Layer, look: Layer, places: np.ndarray, steps: np
                 steps[row, column, 0], steps[row, column, 1] = step_at(flow, x, y, side)
                 continue
             cell, (upper, lower) = cell_at(look, x, y), heights_at(edges, x)
-            to_x, to_y = x + value(look, cell, FLOW), y + value(look, cell, FLOW + 1)
-            away = math.sqrt(max(upper - y, y - lower, 0.0) ** 2 + max(beside, 0.0) ** 2)
+            across, down, swell, _ = four(look, cell, FLOW)  # and SWELL
+            to_x, to_y = x + across, y + down
+            away = max(upper - y, y - lower, 0.0)
+            away = math.sqrt(away**2 + beside**2) if beside > 0 else away
             if away < 5 * SWELL_REACH:
-                to_y += (2 * side - 1) * value(look, cell, SWELL) * math.exp(-away / SWELL_REACH)
+                to_y += (2 * side - 1) * swell * exp(-away / SWELL_REACH)
                 # Beyond a lip's edge, the portrait has its other lip, or its teeth.
                 upper, lower = heights_at(edges, to_x)
                 kept = (1 - side) * min(to_y, upper) + side * max(to_y, lower)
@@ -105,28 +105,31 @@ def paint(pixels: np.ndarray, places: np.ndarray, mouth: Interior, now: Moment) 
             cell = cell_at(look, x, y)
             swell = value(look, cell, SWELL)
             outside = math.sqrt(min(inward - swell, 0.0) ** 2 + max(beside, 0.0) ** 2)
-            rim = math.exp(value(look, cell, RIM) * math.exp(-outside / (RIM_REACH + soft / 3)))
-            wet = value(look, cell, WET) * max(1 - outside / WET_REACH, 0.0) ** 2
+            (rim, wet), flesh = two(look, cell, RIM), three(look, cell, FLESH)  # and WET
+            rim = exp(rim * exp(-outside / (RIM_REACH + soft / 3)))
+            wet *= max(1 - outside / WET_REACH, 0.0) ** 2
             opening = max(ease(y - upper - swell, -soft, soft) - ease(y - lower + swell, -soft, soft), 0.0)
             opening *= min(max(-beside / CORNER, 0.0), 1.0)
             tongue = teeth = (0.0, 0.0, 0.0, 0.0)
+            throat = enamel = (0.0, 0.0, 0.0)
             near = shadow = under = 0.0
             if opening > 0:
+                throat, enamel = three(look, cell, THROAT), three(look, cell, TEETH)
+                near, dimmer, shadow = three(look, cell, NEAR)  # and LOWER and SHADOW
                 tongue = premultiplied(mouth.tongue, x - now.jaw[0], y - now.tongue_drop)
-                teeth = _teeth(mouth, now, x, y, value(look, cell, LOWER), now.tongue_out * tongue[3])
-                shadow = math.exp(value(look, cell, SHADOW) * math.exp(min(swell - inward, 0.0) / SHADOW_REACH))
+                teeth = _teeth(mouth, now, x, y, dimmer, now.tongue_out * tongue[3])
+                shadow = exp(shadow * exp(min(swell - inward, 0.0) / SHADOW_REACH))
                 above = (
                     premultiplied(mouth.upper_row, x, y - 0.008)[3] + premultiplied(mouth.upper_row, x, y - 0.018)[3]
                 )
                 under = (0.9 - 0.2 * above) * shadow  # the light on the tongue
-                near = 1 / (1 + math.exp(OFF_TONGUE - value(look, cell, NEAR) - now.tongue_odds * tongue[3]))
+                near = sigmoid(near + now.tongue_odds * tongue[3] - OFF_TONGUE)
             for channel in range(3):
-                flesh = value(look, cell, FLESH + channel)
                 colour = pixels[row, column, channel] / 255 * rim
-                colour += wet * (flesh - colour)
+                colour += wet * (flesh[channel] - colour)
                 if opening > 0:
-                    behind = near * flesh * (1 - tongue[3] + tongue[channel] * under)
-                    behind += (1 - near) * value(look, cell, THROAT + channel)
-                    lit = teeth[channel] * value(look, cell, TEETH + channel) * shadow
+                    behind = near * flesh[channel] * (1 - tongue[3] + tongue[channel] * under)
+                    behind += (1 - near) * throat[channel]
+                    lit = teeth[channel] * enamel[channel] * shadow
                     colour += opening * (behind + now.teeth_shown * (lit - behind * teeth[3]) - colour)
                 pixels[row, column, channel] = min(255 * colour + 0.5, 255.0)

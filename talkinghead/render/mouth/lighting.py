@@ -3,14 +3,14 @@
 import numpy as np
 
 from talkinghead.core.compile import kernel
+from talkinghead.core.models.activations import sigmoid
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.kernels.convolution import sigmoid
-from talkinghead.render.kernels.grid import cell_at, value
+from talkinghead.render.kernels.grid import cell_at, four, value
 from talkinghead.render.masks import blurred
 from talkinghead.render.mouth import look
-from talkinghead.render.mouth.look import FLESH, FLOW, GAIN, TEETH, THROAT, WET, Look
-from talkinghead.render.mouth.quick import QuickLook
+from talkinghead.render.mouth.look import FLESH, FLOW, GAIN, TEETH, THROAT, WET
+from talkinghead.render.mouth.network import Look
 from talkinghead.render.plane import FacePlane, Grid, Layer
 from talkinghead.render.skin.backward import beside_lips, heights_at
 
@@ -25,13 +25,13 @@ SIDE_EXPOSURE, FRONT_EXPOSURE, FRONT, BRIGHTEST = 0.8, 1.6, 0.15, 0.85
 class Lighting:
     def __init__(self, network: Look, plane: FacePlane, image: np.ndarray) -> None:
         self.light, self.grid = look.light_of(plane, image), look.canvas(plane.points)
-        self.network, self.points = QuickLook(network, self.light, STYLE), self.grid.points()
+        self.network, self.tones, self.points = network, network.tones(self.light, STYLE), self.grid.points()
         around = Grid.around(self.grid.corners(), 0.25, look.STEP / 2)
         on_face = smoothstep(blurred(around.mask(plane.points[lm.OVAL]).astype(np.float32), 4), 0.1, 0.7)
         self.picture = around.layer(np.dstack([blurred(plane.crop(image, around).clip(0, 1), 0.4), on_face]))
         front = np.exp(-np.square((self.grid.xs - self.grid.xs.mean()) / FRONT))
         self.exposure = SIDE_EXPOSURE + (FRONT_EXPOSURE - SIDE_EXPOSURE) * front
-        usual = np.exp(self.network.mixing[3, :, -1]) + self.network.black[:3]
+        usual = np.exp(self.tones.usual[3]) + self.tones.black
         self.brightest = min(1.15 * float(usual.max()), BRIGHTEST)
         blackest = np.quantile(image[::4, ::4], 0.002, (0, 1)) / 255
         self.least_throat = np.minimum(blackest, self.light[look.BLACK]).astype(np.float32)
@@ -40,7 +40,7 @@ class Lighting:
         """The look, from the lips, the alpha of each row of teeth, and the skin's backward flow on the canvas."""
         picture, guide = np.empty((*flow.shape[:2], 4), np.float32), np.empty((*flow.shape[:2], 7), np.float32)
         _lay_out(self.points, self.picture, edges, *rows, jaw, flow, picture, guide)
-        values = self.network(picture, guide)
+        values = self.network(picture, guide, self.tones)
         _expose(values, picture, self.exposure, self.brightest, self.least_throat)
         return self.grid.layer(values)
 
@@ -58,9 +58,9 @@ def _lay_out(
             told[3] = value(upper_row, cell_at(upper_row, x, y), 0)
             told[4] = value(lower_row, cell_at(lower_row, x - jaw[0], y - jaw[1]), 0)
             told[5], told[6] = flow[row, column, 0], flow[row, column, 1]
-            cell = cell_at(portrait, x + told[5], y + told[6])
+            seen = four(portrait, cell_at(portrait, x + told[5], y + told[6]), 0)
             for channel in range(4):
-                picture[row, column, channel] = value(portrait, cell, channel)
+                picture[row, column, channel] = seen[channel]
 
 
 @kernel

@@ -14,7 +14,7 @@ from talkinghead.render.mouth.edges import COLUMNS, Lips, darkest_inside, find_l
 from talkinghead.render.mouth.finish import Finish
 from talkinghead.render.mouth.interior import Interior
 from talkinghead.render.mouth.lighting import Lighting
-from talkinghead.render.mouth.look import Look
+from talkinghead.render.mouth.network import Look
 from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.mouth.teeth import biting_edge, modelled_row, modelled_tongue, own_row
 from talkinghead.render.plane import FacePlane, Grid, Layer, pixel_places

@@ -6,11 +6,9 @@ It changes neither the gap between the lips nor the mouth's width, so a take's c
 from collections.abc import Callable
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from talkinghead.core.models.inference import inference
-from talkinghead.core.models.networks import Network, Standardise, register_to_config
+from talkinghead.core.models.layers import Standardise
+from talkinghead.core.models.stored import Config, Stored, Trained
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import lip_thickness, mouth_width
@@ -38,41 +36,22 @@ def jaw_moves(moves: np.ndarray) -> np.ndarray:
     return is_jaw * (0.3 * moves[:, lm.CHIN] + 0.7 * moves[:, lm.LOWER_LIP_EDGE])
 
 
-class Shape(Network):
-    modes: Tensor  # (modes, 478, 3) in head space
-
-    @register_to_config
-    def __init__(self, modes: int = 16, width: int = 64) -> None:
-        super().__init__()
-        self.standardise = Standardise(TRAITS)
-        self.layers = nn.Sequential(
-            nn.Linear(len(CURVES) + TRAITS, width),
-            nn.Tanh(),
-            nn.Linear(width, width),
-            nn.Tanh(),
-            nn.Linear(width, modes),
-        )
-        self.register_buffer("modes", torch.zeros(modes, lm.COUNT, 3))
+class Shape(Trained):
+    def __init__(self, stored: Stored, config: Config) -> None:
+        self.modes = stored["modes"]  # (modes, 478, 3) in head space
         # Eye spans from the seam of closed lips down to the biting edges of the upper and the lower teeth.
-        self.edges = nn.Parameter(torch.full((2,), UNIT))
-
-    def forward(self, curves: Tensor, face: Tensor) -> Tensor:
-        """(..., modes) weights, from (..., CURVES) and (..., TRAITS). At rest they are 0."""
-        face = (self.standardise(face) / 2).tanh()
-        now, rest = self.layers(torch.stack([torch.cat([x, face], -1) for x in (4 * curves, 0 * curves)]))
-        return now - rest
+        self.edges = stored["edges"].tolist()
+        self._standardise = Standardise(stored / "standardise")
+        self._first, self._second, (self._last, _) = ((one["weight"], one["bias"]) for one in stored / "layers")
 
     def for_face(self, face: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """`forward` from 52 values, in NumPy: for so few numbers, calling PyTorch takes ten times as long."""
-        with inference(self.device):
-            seen = (self.standardise(torch.from_numpy(face).to(self.device)) / 2).tanh().cpu().numpy()
-            first, first_bias, second, second_bias, last, _ = (
-                x.detach().cpu().numpy() for x in self.layers.parameters()
-            )
+        """From 52 values to the weights of the modes, for a face of those `traits`. At rest they are 0."""
+        (first, first_bias), (second, second_bias) = self._first, self._second
+        of_shapes = 4 * first[:, : len(CURVES)] @ FROM_SHAPES.T
+        of_face = first[:, len(CURVES) :] @ np.tanh(self._standardise(face) / 2) + first_bias
 
         def weights(shapes: np.ndarray) -> np.ndarray:
-            x = np.tanh(first @ np.append(4 * shapes @ FROM_SHAPES, seen) + first_bias)
-            return last @ np.tanh(second @ x + second_bias)
+            return self._last @ np.tanh(second @ np.tanh(of_shapes @ shapes + of_face) + second_bias)
 
         rest = weights(np.zeros(len(SHAPES), np.float32))
         return lambda shapes: weights(shapes) - rest

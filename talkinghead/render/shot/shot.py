@@ -24,7 +24,7 @@ from talkinghead.render.matte.split import split
 from talkinghead.render.overlay.layout import Layout, face_box
 from talkinghead.render.overlay.marks import Marks
 from talkinghead.render.plane import FacePlane
-from talkinghead.render.scene import Controls, Picture, Scene, Still, Window
+from talkinghead.render.scene import Controls, Picture, Scene, Window
 from talkinghead.render.shot.backdrop import Backdrop
 from talkinghead.render.shot.background import Output, covering, joined, on_white, over, planes, premultiplied
 from talkinghead.render.shot.camera import STREAM_SECONDS, Camera
@@ -46,13 +46,12 @@ class Cast(NamedTuple):
     plate: np.ndarray | None  # the portrait's own background, as RGB, if that is kept
     mask: np.ndarray | None  # the alpha of the portrait's own frame, if it has one
     layers: Sequence["FaceLayer"]
-    faces: Sequence[np.ndarray]  # the landmarks of each layer
     moving: Window  # in which the layers draw the people anew
 
     def scene(self, behind: np.ndarray) -> Scene:
         scenery = over(self.people, behind)  # far from the head, a person stays still too
         scenery[self.moving] = behind[self.moving]
-        return Scene(Still(Picture(*planes(scenery), self.faces)), self.layers)
+        return Scene(Picture(*planes(scenery)), self.layers)
 
 
 class Shot:
@@ -125,8 +124,8 @@ class Shot:
             person, plate = self._split(bare, neutral)
             head = renderer.head(near, person[moving], np.array([left - x, top - y]), (width, height))
         mask = None if plate is None or avatar.alpha is None else avatar.alpha[view]
-        layers, faces = [replace(face.result(), head=head, fronts=fronts)], [avatar.points - (x, y, 0)]
-        return Cast(person[view], None if plate is None else plate[view], mask, layers, faces, head.window)
+        layers = [replace(face.result(), head=head, fronts=fronts)]
+        return Cast(person[view], None if plate is None else plate[view], mask, layers, head.window)
 
     def scene(self, renderer: "Renderer", alpha: bool) -> tuple[Scene, Output]:
         """The person as a layer over a still of their background, and what makes frames of its pictures."""
@@ -146,7 +145,7 @@ class Shot:
         """Over a background that stays as it is, the people are drawn straight onto it."""
         scene, output = self.scene(renderer, alpha)
         padded = self._padding.setter(output.still) if self._padding else np.asarray
-        return lambda n, controls: padded(output.frame(scene.frame(n, controls)))
+        return lambda n, controls: padded(output.frame(scene.frame(controls)))
 
     def _in_layers(self, renderer: "Renderer", alpha: bool, fps: Fraction, seconds: float) -> Finisher:
         """Over one that moves, they are drawn apart, and the camera puts the two together."""
@@ -162,12 +161,11 @@ class Shot:
         padded = padding.setter(output.still) if padding else np.asarray
 
         def finished(n: int, controls: Sequence[Controls]) -> np.ndarray:
-            colours, opacity, faces = scene.frame(n, controls)
-            people = joined(colours, opacity)
+            people = joined(*scene.frame(controls))
             for strip, weight in fades:
                 people[strip] = people[strip] * weight[..., None] + 0.5
             seen = camera.seen(people, corner, backdrop.frame(n) if backdrop else behind, float(n / fps), seconds)
-            return padded(output.frame(Picture(*planes(seen), faces)))
+            return padded(output.frame(Picture(*planes(seen))))
 
         return finished
 

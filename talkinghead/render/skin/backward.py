@@ -3,7 +3,7 @@
 import numpy as np
 
 from talkinghead.core.compile import inline, kernel
-from talkinghead.render.kernels.grid import Affine, Box, cell_at, ease, mapped, value
+from talkinghead.render.kernels.grid import cell_at, ease, four, two, value
 from talkinghead.render.mouth.edges import Lips
 from talkinghead.render.plane import Layer
 
@@ -23,8 +23,9 @@ def edges_of(lips: Lips) -> Layer:
 @inline
 def heights_at(edges: Layer, x: float) -> tuple[float, float]:
     _, column, _, across = cell_at(edges, x, 0.0)
-    upper = edges.values[0, column, 0] * (1 - across) + edges.values[0, column + 1, 0] * across
-    return upper, edges.values[0, column, 1] * (1 - across) + edges.values[0, column + 1, 1] * across
+    heights, right = edges.values, np.uint32(column + 1)
+    upper = heights[0, column, 0] * (1 - across) + heights[0, right, 0] * across
+    return upper, heights[0, column, 1] * (1 - across) + heights[0, right, 1] * across
 
 
 @inline
@@ -43,60 +44,66 @@ def _blend(beside: float) -> float:
 def below(edges: Layer, x: float, y: float) -> float:
     """The lower flow's share of a place. The two part sharply between the lips and blend beside them."""
     upper, lower = heights_at(edges, x)
-    blend = _blend(beside_lips(edges, x))
-    return ease(y - (upper + lower) / 2, -blend, blend)
-
-
-@inline
-def _source(
-    forward: Layer, on_face: Layer, channel: int, x: float, y: float, across: float, down: float, rounds: int
-) -> tuple[float, float]:
-    """The step from a place to the skin that lands on it, by fixed-point iteration from that place's own move."""
-    if abs(across) + abs(down) < 10 * SETTLED:  # so small a move is the same where it lands
-        return -across, -down
-    for _ in range(rounds):
-        cell = cell_at(forward, x - across, y - down)
-        miss_across, miss_down = value(forward, cell, channel) - across, value(forward, cell, channel + 1) - down
-        # Short of a full step, so that it also settles where the skin is stretched to twice its length.
-        across, down = across + 0.7 * miss_across, down + 0.7 * miss_down
-        if abs(miss_across) + abs(miss_down) < SETTLED:
-            break
-    if down > 0:  # a chin that drops slides over the neck, and does not push a collar or a hand down
-        down *= value(on_face, cell_at(on_face, x - across, y - down), 0)
-    return -across, -down
+    under, blend = y - (upper + lower) / 2, _blend(beside_lips(edges, x))
+    return ease(under, -blend, blend) if abs(under) < blend else 1.0 * (under > 0)
 
 
 @kernel
 def invert(forward: Layer, on_face: Layer, edges: Layer, rounds: int, flow: np.ndarray) -> None:
-    """Fills `flow` with the upper and the lower backward flow. Far from the cut, the one that shows stands for both."""
-    near = 3 / forward.density
-    for column in range(flow.shape[1]):
-        x = forward.left + column / forward.density
+    """Fills `flow` with the upper and the lower backward flow. Far from the cut, the one that shows stands for both.
+
+    The step from a place to the skin that lands on it is found by fixed-point iteration from that place's own move. A
+    row's places take each round together, since the processor can overlap what does not depend on each other.
+    """
+    (rows, columns, _), near, spacing = flow.shape, 3 / forward.density, 1 / forward.density
+    cuts, pending = np.empty((columns, 2)), np.empty((2 * columns + 1, 2), np.uint32)
+    for column in range(columns):
+        x = forward.left + column * spacing
         (upper, lower), beside = heights_at(edges, x), beside_lips(edges, x)
         cut, reach = (upper + lower) / 2, _blend(beside) + (near if beside < -2 * near else 2 * near)
-        for row in range(flow.shape[0]):
-            y = forward.top + row / forward.density
-            first, last = 2 if y >= cut + reach else 0, 0 if y <= cut - reach else 2
-            for channel in range(first, last + 1, 2):
-                across, down = (
-                    float(forward.values[row, column, channel]),
-                    float(forward.values[row, column, channel + 1]),
+        cuts[column, 0], cuts[column, 1] = cut - reach, cut + reach
+    for row in range(rows):
+        y, moves, steps, count = forward.top + row * spacing, forward.values[row], flow[row], 0
+        for column in range(columns):
+            for side in range(2):
+                across, down = moves[column, 2 * side], moves[column, 2 * side + 1]
+                steps[column, 2 * side], steps[column, 2 * side + 1] = -across, -down
+                shows = y > cuts[column, 0] if side else y < cuts[column, 1]
+                pending[count, 0], pending[count, 1] = column, 2 * side
+                count += shows and abs(across) + abs(down) >= 10 * SETTLED  # a smaller move is the same where it lands
+        moved, unsettled = pending[:count].copy(), count
+        for _ in range(rounds):
+            count, unsettled = unsettled, 0
+            for n in range(count):
+                column, first = pending[n, 0], pending[n, 1]
+                across, down = steps[column, first], steps[column, np.uint32(first + 1)]
+                move = two(forward, cell_at(forward, forward.left + column * spacing + across, y + down), first)
+                miss_across, miss_down = move[0] + across, move[1] + down
+                # Short of a full step, so that it also settles where the skin is stretched to twice its length.
+                steps[column, first], steps[column, np.uint32(first + 1)] = (
+                    across - 0.7 * miss_across,
+                    down - 0.7 * miss_down,
                 )
-                across, down = _source(forward, on_face, channel, x, y, across, down, rounds)
-                flow[row, column, 2], flow[row, column, 3] = across, down
-                if channel == first:
-                    flow[row, column, 0], flow[row, column, 1] = across, down
+                pending[np.uint32(unsettled), 0], pending[np.uint32(unsettled), 1] = column, first
+                unsettled += abs(miss_across) + abs(miss_down) >= SETTLED
+        for n in range(len(moved)):
+            column, first = moved[n, 0], moved[n, 1]
+            across, down = steps[column, first], steps[column, np.uint32(first + 1)]
+            if down < 0:  # a chin that drops slides over the neck, and does not push a collar or a hand down
+                cell = cell_at(on_face, forward.left + column * spacing + across, y + down)
+                steps[column, np.uint32(first + 1)] *= value(on_face, cell, 0)
+        for column in range(columns):
+            if y >= cuts[column, 1]:
+                steps[column, 0], steps[column, 1] = steps[column, 2], steps[column, 3]
+            elif y <= cuts[column, 0]:
+                steps[column, 2], steps[column, 3] = steps[column, 0], steps[column, 1]
 
 
 @inline
 def step_at(flow: Layer, x: float, y: float, lower: float) -> tuple[float, float]:
     """The two flows at a place, mixed by the lower one's share."""
-    cell, across, down = cell_at(flow, x, y), 0.0, 0.0
-    if lower < 1:
-        across, down = (1 - lower) * value(flow, cell, 0), (1 - lower) * value(flow, cell, 1)
-    if lower > 0:
-        across, down = across + lower * value(flow, cell, 2), down + lower * value(flow, cell, 3)
-    return across, down
+    both = four(flow, cell_at(flow, x, y), 0)
+    return both[0] + lower * (both[2] - both[0]), both[1] + lower * (both[3] - both[1])
 
 
 @kernel
@@ -106,29 +113,3 @@ def join(flow: Layer, edges: Layer, places: np.ndarray, joined: np.ndarray) -> N
         for column in range(places.shape[1]):
             x, y = float(places[row, column, 0]), float(places[row, column, 1])
             joined[row, column, 0], joined[row, column, 1] = step_at(flow, x, y, below(edges, x, y))
-
-
-@kernel
-def displace(sources: np.ndarray, box: Box, to_plane: Affine, steps: Layer, stride: int) -> None:
-    """Adds `steps`, in pixels, to the `sources` in `box`. They are smooth, so they are read every `stride` columns."""
-    top, bottom, left, right = box
-    for row in range(top, bottom):
-        line = sources[row]
-        column, (across, down) = left, _step(steps, to_plane, line, left)
-        while column < right - 1:
-            end = min(column + stride, right - 1)
-            next_across, next_down = _step(steps, to_plane, line, end)
-            for between in range(np.uint32(column), np.uint32(end)):
-                share = (between - column) / (end - column)
-                line[between, 0] += across + share * (next_across - across)
-                line[between, 1] += down + share * (next_down - down)
-            column, across, down = end, next_across, next_down
-        line[column, 0] += across
-        line[column, 1] += down
-
-
-@inline
-def _step(steps: Layer, to_plane: Affine, line: np.ndarray, column: int) -> tuple[float, float]:
-    x, y = mapped(to_plane, line[column, 0], line[column, 1])
-    cell = cell_at(steps, x, y)
-    return value(steps, cell, 0), value(steps, cell, 1)

@@ -9,7 +9,7 @@ from talkinghead.core.compile import kernel
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import smoothstep
-from talkinghead.render.kernels.grid import Affine, Blend, cell_at, flat, mapped, value
+from talkinghead.render.kernels.grid import Blend, cell_at, value
 from talkinghead.render.masks import blurred, grey
 from talkinghead.render.plane import FacePlane, Grid, Layer
 
@@ -92,22 +92,19 @@ class Creases:
         shade = 0.75 * np.roll(banks, round(width / STEP), 0) - groove
         return depth * shade / max(-shade.min(), 1e-6)
 
-    def shade(self, pixels: np.ndarray, sources: np.ndarray, shapes: np.ndarray) -> None:
-        """Shades the RGB `pixels`, which were sampled at `sources` in the portrait, so folds move with the skin."""
-        if shapes[_COLUMNS].max() <= ONSET:
-            return
-        weights = ((shapes[_COLUMNS] - ONSET) / (1 - ONSET)).clip(0, 1)
-        window = np.ascontiguousarray(pixels)
-        _shade(window, np.ascontiguousarray(sources), flat(self.plane.from_pixels), self._shades.of(weights))
-        pixels[:] = window
+    def show(self, shapes: np.ndarray) -> bool:
+        return bool(shapes[_COLUMNS].max() > ONSET)
+
+    def shade(self, pixels: np.ndarray, places: np.ndarray, shapes: np.ndarray) -> None:
+        """Shades the RGB `pixels`, which show `places` of the portrait's face plane, so folds move with the skin."""
+        _shade(pixels, places, self._shades.of(((shapes[_COLUMNS] - ONSET) / (1 - ONSET)).clip(0, 1)))
 
 
 @kernel
-def _shade(pixels: np.ndarray, sources: np.ndarray, to_plane: Affine, changes: Layer) -> None:
+def _shade(pixels: np.ndarray, places: np.ndarray, changes: Layer) -> None:
     for row in range(pixels.shape[0]):
         for column in range(pixels.shape[1]):
-            x, y = mapped(to_plane, sources[row, column, 0], sources[row, column, 1])
-            change = value(changes, cell_at(changes, x, y), 0)
+            change = value(changes, cell_at(changes, places[row, column, 0], places[row, column, 1]), 0)
             if abs(change) > UNSEEN:
                 for channel in range(3):
                     shaded = pixels[row, column, channel] * (1 + WARMTH[channel] * change)

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from talkinghead.core.models.inference import inference
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import mouth_width, smoothstep
@@ -129,8 +128,7 @@ class Skin:
         jaw_share = 0.4 + 0.35 * smoothstep(np.array(lips.gap), 0.15, 0.4)  # a smile parts the lips more than the jaws
         closing = -moves[JAW_OPEN] * lips.gap * jaw_share / moves[JAW_OPEN, lm.LOWER_LIP_EDGE, 1]
         self.smile = _smile(plane, rig)
-        with inference(network.device):
-            modes, self.teeth_edges = network.modes.cpu().numpy() @ plane.projection, network.edges.tolist()
+        modes, self.teeth_edges = network.modes @ plane.projection, network.edges
         moves = np.concatenate([moves, [closing, -self.smile * smile, 0 * smile], modes])
 
         edges = np.stack([self._along(moves, plane, run) for run in (lm.UPPER_INNER, lm.LOWER_INNER)])

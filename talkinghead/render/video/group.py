@@ -21,10 +21,11 @@ from talkinghead.render.head.turn import Head
 from talkinghead.render.masks import distance_to, remap
 from talkinghead.render.matte.people import territory
 from talkinghead.render.matte.split import split
-from talkinghead.render.plane import FacePlane, pixel_places
+from talkinghead.render.plane import FacePlane
 from talkinghead.render.scene import Controls
 from talkinghead.render.shot.background import over
 from talkinghead.render.shot.shot import Cast, Shot
+from talkinghead.render.warp import Warp
 
 if TYPE_CHECKING:
     from talkinghead.render.renderer import Renderer
@@ -69,8 +70,8 @@ class GroupShot(Shot):
             )
             layers.append(replace(renderer.face(near), head=head, fronts=things))
         mask = None if plate is None or first.alpha is None else first.alpha[view]
-        together, faces = reduce(over, people[::-1])[view], [avatar.points - (x, y, 0) for avatar in avatars]
-        return Cast(together, None if plate is None else plate[view], mask, layers, faces, head.window)
+        together = reduce(over, people[::-1])[view]
+        return Cast(together, None if plate is None else plate[view], mask, layers, head.window)
 
     def _moved(self, avatar: Avatar) -> Avatar:
         """In the first speaker's crop."""
@@ -116,13 +117,10 @@ class _HeldHead(Head):
         super().__init__(avatar, FacePlane(avatar.points, neutral), cut_out, corner, size)
         free = float(remap(room, avatar.points[None, lm.OVAL, :2].astype(np.float32)).min())
         self._share = float(np.clip(free / GIVE, LEAST_MOTION, 1))
-        held = smoothstep(room[self.seen], GIVE, 0).astype(np.float32)
-        left, top, width, height = cv2.boundingRect((held > 0).view(np.uint8))
-        self._box = np.s_[top : top + height, left : left + width]
-        self._held, self._rest = cv2.merge([held] * 2)[self._box], pixel_places(room.shape)[self.seen][self._box]
+        self._held = cv2.merge([smoothstep(remap(room, self.nodes), GIVE, 0).astype(np.float32)] * 2)
 
-    def sources(self, controls: Controls) -> np.ndarray:
+    def warp(self, controls: Controls) -> Warp:
         lag = None if controls.lag is None else self._share * controls.lag
-        sources = super().sources(controls._replace(pose=self._share * controls.pose, lag=lag))
-        sources[self._box] += self._held * (self._rest - sources[self._box])
-        return sources
+        warp = super().warp(controls._replace(pose=self._share * controls.pose, lag=lag))
+        warp.nodes += self._held * (self.nodes - warp.nodes)
+        return warp

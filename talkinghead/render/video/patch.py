@@ -167,8 +167,8 @@ class Patch:
 
     def _drawn(self, controls: Controls, span: float) -> np.ndarray:
         """The reference's lower face with the new mouth, for a frame in which the face has that eye span."""
-        image, points = self._lower.image, self._lower.points
-        self._layer.draw(drawn := Picture(image.copy(), np.full_like(image[..., 0], 255), [points]), points, controls)
+        image = self._lower.image
+        self._layer.draw(drawn := Picture(image.copy(), np.full_like(image[..., 0], 255)), controls)
         return matching.sharp_enough(drawn.colours, self._plane.span / span)
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from talkinghead.render.mouth import look
-from talkinghead.render.mouth.look import Look
+from talkinghead.trainable.look import Look
 from talkinghead.training.mouth.canvas import Laid, blurred
 from talkinghead.training.mouth.pairs import Pair, eased
 from talkinghead.training.mouth.reader import Read

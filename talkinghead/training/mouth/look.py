@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate
 
 from talkinghead.render.mouth import look
-from talkinghead.render.mouth.look import Look
+from talkinghead.trainable.look import Look, clues
 from talkinghead.training.mouth.canvas import laid_out
 from talkinghead.training.mouth.film import filmed, fleshy
 from talkinghead.training.mouth.pairs import Pair
@@ -65,4 +65,4 @@ class Lesson(nn.Module):
         weights = torch.cat([parts[:, :2], middles], 1)
         means = torch.einsum("bpyx,bcyx->bpc", weights, colours.log()) / (weights.sum((2, 3))[..., None] + 1e-6)
         skin = (laid.light[:, look.SKIN, None] + 0.03).log()
-        return look.clues(laid.light)[0].mT, means - skin, (parts.sum((2, 3)) / 150).clamp(max=1) ** 2
+        return clues(laid.light)[0].mT, means - skin, (parts.sum((2, 3)) / 150).clamp(max=1) ** 2

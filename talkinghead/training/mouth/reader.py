@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from talkinghead.render.mouth import look
+from talkinghead.trainable.look import clues
 from talkinghead.training.mouth.canvas import Laid
 from talkinghead.training.mouth.pairs import HALF_ROW, Pair, eased
 
@@ -71,5 +72,5 @@ class Reader(nn.Module):
         areas = parts.sum((2, 3))
         gap, half_width = laid.lips[:, :2].sum(1).amax((1, 2)), -laid.lips[:, 2].amin((1, 2))
         sizes = torch.stack([10 * gap, 2 - 10 * half_width, (areas[:, 0] / 100).tanh()], 1)
-        usual = self.usual(torch.cat([look.clues(laid.light)[0][:, : look.LIGHTS, 0], sizes], 1))
+        usual = self.usual(torch.cat([clues(laid.light)[0][:, : look.LIGHTS, 0], sizes], 1))
         return ((parts * levels).sum((2, 3)) / (areas + 1e-3) - usual) * (areas / 10).tanh()

@@ -13,9 +13,9 @@ from talkinghead.face.finding import MAX_YAW_DEG, yaw_deg
 from talkinghead.face.rig import Rig
 from talkinghead.media.footage import read_frames
 from talkinghead.media.image import read_image
-from talkinghead.render.mouth.look import Look
-from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.plane import FacePlane
+from talkinghead.trainable.look import Look
+from talkinghead.trainable.shape import Shape
 from talkinghead.training.footage import bridged, still_meshes, video_tracks
 from talkinghead.training.mouth.crops import SMILING, clip_crops, other_pose, still_crops
 from talkinghead.training.mouth.look import Lesson

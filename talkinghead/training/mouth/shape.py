@@ -13,7 +13,7 @@ from talkinghead.face.rig import Rig
 from talkinghead.motion.transfer.mouth import mouth_curves
 from talkinghead.motion.transfer.trace import KEPT, SKIN, Trace
 from talkinghead.render.mouth import shape
-from talkinghead.render.mouth.shape import Shape
+from talkinghead.trainable.shape import Shape
 from talkinghead.training.mouth.crops import CLOSED, OPEN
 from talkinghead.training.mouth.pairs import STEP
 from talkinghead.training.workspace import Arrays, Workspace

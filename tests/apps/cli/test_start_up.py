@@ -29,6 +29,14 @@ print(json.dumps({"before": before, "after": state(), "loaded": list(sys.modules
 """
 
 
+def test_the_command_makes_a_video_without_pytorch(model, portrait, speech, tmp_path):
+    model.animate(None, speech)
+    flags = ["--image", portrait, "--audio", speech, "--size", "64", "--output", tmp_path / "out.mp4"]
+    command = [sys.executable, "-X", "importtime", "-m", "talkinghead", *flags]
+    lines = subprocess.run(command, stderr=subprocess.PIPE, check=True, encoding="utf-8").stderr.splitlines()
+    assert {"numba", "torch"} & {line.rpartition("|")[2].strip() for line in lines} == {"numba"}
+
+
 def test_a_plain_run_leaves_its_host_as_it_was_and_loads_only_what_it_needs(model, portrait, speech, tmp_path):
     model.animate(None, speech)  # so that the encoder is in the cache
     command = [sys.executable, "-c", HOST, portrait, speech, tmp_path / "out.mp4"]

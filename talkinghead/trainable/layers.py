@@ -11,15 +11,11 @@ from pathlib import Path
 from typing import Any, ParamSpec, Self
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from talkinghead.core.errors import InputError
-
-FORMAT_VERSION = 3  # 2 adds the articulator's dilations. 3 has another denoiser (see motion/earlier.py)
-CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
+from talkinghead.core.models.stored import CONFIG, FORMAT_VERSION, WEIGHTS, reading
 
 Arguments = ParamSpec("Arguments")
 
@@ -53,19 +49,12 @@ class Network(nn.Module):
 
     @classmethod
     def read(cls, folder: Path, device: str = "cpu") -> Self:
-        try:
-            config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-            if config["_format_version"] > FORMAT_VERSION:
-                raise InputError(f"{folder}: these weights are from a newer talkinghead. Upgrade it to use them.")
+        with reading(folder) as (stored, config):
             with torch.device("meta"):  # draws no first weights, which takes time and moves the caller's generator
                 network = cls(**{name: value for name, value in config.items() if not name.startswith("_")})
-            # Copies, because what is loaded is a map of a file that training may replace.
-            empty, stored = network.state_dict(), load_file(folder / WEIGHTS)
-            network.load_state_dict({n: w.to(empty[n].dtype, copy=True) for n, w in stored.items()}, assign=True)
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"{folder}: these weights are damaged. Reinstall them, or train them again.") from error
+            empty = network.state_dict()
+            weights = {name: torch.tensor(one, dtype=empty[name].dtype) for name, one in stored.weights.items()}
+            network.load_state_dict(weights, assign=True)
         return network.requires_grad_(False).eval().to(device)
 
 
