@@ -1,5 +1,6 @@
 """A portrait and the face that was found in it, and how it is written: docs/avatar-format.md describes the file."""
 
+import hashlib
 import io
 import json
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,8 +23,18 @@ from talkinghead.face import landmarks as lm
 
 FORMAT, VERSION = "talkinghead.avatar", 1
 MANIFEST, PORTRAIT, ALPHA = "avatar.json", "portrait.png", "alpha.png"
+PERSON, PLATE = "person.png", "plate.png"
 MAX_MEGABYTES = 1000
 MAX_YAW_DEG = 42  # as the mesh sees it: it gives about 32 for a three-quarter view and 47 for a full profile
+
+
+class Split(NamedTuple):
+    """The person apart from their background, which is the slowest thing that the renderer works out."""
+
+    source: str  # the fingerprint of the avatar that it was made from
+    key: str  # of that avatar as it was framed, and of all else that went into it
+    person: np.ndarray  # premultiplied RGBA
+    plate: np.ndarray | None  # RGB, if the portrait's own background is kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +47,15 @@ class Avatar:
     defaults: Mapping[str, object] = field(default_factory=dict)  # options for the jobs that do not give them
     # The outline of each other face in the picture: (36, 2) pixels, clockwise from the top, as `landmarks.OVAL` runs.
     others: tuple[np.ndarray, ...] = ()
+    split: Split | None = None
+
+    def fingerprint(self, *settings: object) -> str:
+        """The same only for the same picture, faces and `settings`."""
+        parts = (self.image, self.points, self.alpha, self.head_outline, *self.others)
+        digest = hashlib.sha256(repr((settings, [getattr(part, "shape", None) for part in parts])).encode())
+        for part in parts:
+            digest.update(b"" if part is None else np.ascontiguousarray(part).data)
+        return digest.hexdigest()
 
     def save(self, path: StrPath) -> None:
         """Writes an .avatar file, which `model.prepare` opens. An older file is replaced whole or not at all."""
@@ -48,6 +69,10 @@ class Avatar:
             "head_outline": None if self.head_outline is None else self.head_outline.tolist(),
             "points": self.points.tolist(),
         }
+        # A split of another picture would keep in the file what was taken out of this one.
+        if (split := self.split) and split.source == self.fingerprint():
+            manifest["split"] = {"source": split.source, "key": split.key, "plate": split.plate is not None}
+            members |= _pictures({PERSON: split.person, PLATE: split.plate})
         members = {MANIFEST: json.dumps(manifest).encode(), **members}
         sizes = (data.stat().st_size if isinstance(data, Path) else len(data) for data in members.values())
         if sum(sizes) > MAX_MEGABYTES * 1_000_000:
@@ -63,7 +88,7 @@ class Avatar:
 
     def members(self) -> dict[str, bytes | Path]:
         """What its file holds besides the manifest and the defaults."""
-        return {name: _png(part) for name, part in ((PORTRAIT, self.image), (ALPHA, self.alpha)) if part is not None}
+        return _pictures({PORTRAIT: self.image, ALPHA: self.alpha})
 
     def cropped(self, left: int, top: int, right: int, bottom: int) -> "Avatar":
         box, corner = np.s_[top:bottom, left:right], np.array([left, top, 0], np.float32)
@@ -107,6 +132,10 @@ def _stored(name: str, value: object, members: dict[str, bytes | Path]) -> objec
     if name == "lexicon":
         return {"words": value}
     return str(value) if isinstance(value, Fraction) else value
+
+
+def _pictures(named: Mapping[str, np.ndarray | None]) -> dict[str, bytes | Path]:
+    return {name: _png(pixels) for name, pixels in named.items() if pixels is not None}
 
 
 def _png(pixels: np.ndarray) -> bytes:

@@ -16,7 +16,18 @@ from talkinghead.core.files.text import as_text
 from talkinghead.core.options import FLAGS, Options
 from talkinghead.core.take.mannerisms import Mannerisms
 from talkinghead.face import landmarks as lm
-from talkinghead.face.avatar import ALPHA, FORMAT, MANIFEST, MAX_MEGABYTES, PORTRAIT, VERSION, Avatar
+from talkinghead.face.avatar import (
+    ALPHA,
+    FORMAT,
+    MANIFEST,
+    MAX_MEGABYTES,
+    PERSON,
+    PLATE,
+    PORTRAIT,
+    VERSION,
+    Avatar,
+    Split,
+)
 from talkinghead.face.geometry import eye_span
 from talkinghead.face.video.avatar import VIDEO, with_video
 from talkinghead.media.image import check_size, too_large
@@ -124,11 +135,22 @@ def _parse(members: _Members, name: str) -> Avatar:
         defaults = Options.parse(**known).remembered()
     except InputError as error:
         raise _damaged(str(error).rstrip(".")[:200]) from None
-    avatar = Avatar(image, points, notices, alpha, outline, defaults)
+    avatar = Avatar(image, points, notices, alpha, outline, defaults, split=_split(manifest, members))
     if VIDEO not in members.names:
         return avatar
     with members.open(VIDEO, _MAX_MANIFEST_BYTES + 2 * members.size) as video:
         return with_video(avatar, video, members.read, name)
+
+
+def _split(manifest: dict[str, Any], members: _Members) -> Split | None:
+    match manifest.get("split"):
+        case None:
+            return None
+        case {"source": str(source), "key": str(key), "plate": bool(kept)}:
+            person, plate = members.picture(PERSON, "RGBA"), members.picture(PLATE, "RGB") if kept else None
+            if plate is None or plate.shape[:2] == person.shape[:2]:
+                return Split(source, key, person, plate)
+    raise _damaged("its split is not whole")
 
 
 def holds_video(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -44,22 +44,22 @@ def _run(model: Model, job: Job, progress: Progress) -> Result:
         notices += losses(video.format, options, options.fps, plan.speaks or music is not None)
 
     shot: Shot | VideoShot | None
-    with ThreadPoolExecutor(1) as pool:  # PyTorch's import leaves a core idle
-        staged = pool.submit(_staged, plan, job, load)
-        if plan.speaks:
+    with ThreadPoolExecutor(1) as pool:  # importing the stages and sampling motion each leave a core idle
+        staged, first_video = pool.submit(_staged, plan, job, load), not load.has("renderer")
+        if plan.speaks:  # without speech, a bad --drive is refused before any network is loaded
             load.animator()
         avatars, shot = staged.result()
-    notices += shot.notices if shot else dict.fromkeys(notice for avatar in avatars for notice in avatar.notices)
-    notices.tell()
-
-    # Motion is sampled on one core. Without speech, a bad --drive is refused before PyTorch is imported.
-    with ThreadPoolExecutor(1) as pool:
-        cast = None
-        if shot and plan.speaks and (renderer := load.renderer()).threads > 1:
-            cast = pool.submit(shot.cast, renderer)
+        notices += shot.notices if shot else dict.fromkeys(notice for avatar in avatars for notice in avatar.notices)
+        notices.tell()
+        ahead: list[Future] = []
+        if shot and plan.speaks:
+            if first_video and not plan.conversation:  # else the renderer may have kept this portrait
+                ahead.append(pool.submit(shot.lift, load.rig().neutral))
+            if (renderer := load.renderer()).threads > 1:
+                ahead.append(pool.submit(shot.cast, renderer))
         made = _performed(model, plan, avatars, notices)
-        if cast:
-            cast.result()
+        for work in ahead:
+            work.result()
     if clips := [avatar for avatar in avatars if isinstance(avatar, VideoAvatar)]:
         shot, made = dubbed(clips, made, options, load.renderer(), progress, notices)
     if targets.hold_sound:
@@ -77,10 +77,7 @@ def _staged(plan: Plan, job: Job, load: Loader) -> tuple[list[Avatar], Shot | No
         return avatars, None
     if plan.conversation:
         return avatars, group_shot_class()(avatars, options)
-    shot = Shot(avatars[0], options)
-    if not load.has("renderer"):  # else it may have kept this portrait
-        shot.lift(load.rig().neutral)
-    return avatars, shot
+    return avatars, Shot(avatars[0], options)
 
 
 def _performed(model: Model, plan: Plan, avatars: list[Avatar], notices: Notices) -> Performance:

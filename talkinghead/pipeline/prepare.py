@@ -12,9 +12,12 @@ from talkinghead.core.files.paths import StrPath, check_avatar_output, check_out
 from talkinghead.core.job import Files
 from talkinghead.core.options import Options
 from talkinghead.core.progress import Progress
+from talkinghead.face.avatar import Avatar
 from talkinghead.face.preview import preview as draw
 from talkinghead.face.video.avatar import VideoAvatar
 from talkinghead.pipeline.model import Model
+from talkinghead.render.matte.people import without_others
+from talkinghead.render.shot.shot import Shot
 
 _PREVIEW_FORMATS = (".png", ".jpg", ".jpeg")
 
@@ -46,10 +49,17 @@ def run_prepare(
         if picture:
             Image.fromarray(draw(avatar)).save(outputs.add(picture), quality=92)
         if not only_looking:
-            avatar.save(outputs.add(path, named=output is not None))
+            _stored(model, avatar).save(outputs.add(path, named=output is not None))
     notices = list(avatar.notices)
     if isinstance(avatar, VideoAvatar) and not only_looking:
         notices.append(f"{image}: the avatar holds this whole video, with its sound and anyone else in it.")
     elif avatar.others and not only_looking:
         notices.append(f"{image}: the other people were painted out of the avatar. Another --face needs the photo.")
     return Prepared(None if only_looking else outputs.renamed.get(path, path), picture, notices)
+
+
+def _stored(model: Model, avatar: Avatar) -> Avatar:
+    """A portrait is split from its background now, as its defaults frame it, so that no video has to wait for that."""
+    if isinstance(avatar, VideoAvatar):
+        return avatar
+    return Shot(without_others(avatar), Options().settled(avatar.defaults)).with_split(model._load.renderer())

@@ -36,9 +36,9 @@ class Renderer:
         self.look = Look.read(located(checkpoints, "mouth_look"))
         self.lids = LidPainter.read(located(checkpoints, "lids"))
         self.segmenter = Segmenter.read(located(checkpoints, "segmenter"))
-        self._kept: dict[bytes, Any] = {}
+        self._kept: dict[str, Any] = {}
 
-    def kept(self, key: bytes, make: Callable[[], Made]) -> Made:
+    def kept(self, key: str, make: Callable[[], Made]) -> Made:
         """What was last worked out from a portrait, if it had this key. One character often speaks many lines."""
         if (made := self._kept.get(key)) is None:
             self._kept = {}  # so that two are never held

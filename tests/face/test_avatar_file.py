@@ -3,6 +3,7 @@ import json
 import zipfile
 from dataclasses import replace
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,10 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import talkinghead
 from talkinghead import InputError, Motion
+from talkinghead.core.job import Files
+from talkinghead.core.options import Options
+from talkinghead.core.progress import Progress
 from talkinghead.face import landmarks as lm
 from talkinghead.face.preview import preview
 from talkinghead.media import image
+from talkinghead.pipeline import run_prepare
+from talkinghead.render.shot import shot
 
 SAMPLE = ROOT / "tests" / "samples" / "version1.avatar"
 TAKE = Motion(25, {"jawOpen": [0.4], "headYaw": [5]})
@@ -133,3 +140,39 @@ def test_the_preview_enlarges_a_small_face_and_follows_its_points(avatar):
     assert min(drawn.any(axis=0).sum(), drawn.any(axis=1).sum()) > 400
     chin = preview(wide)[np.flatnonzero(drawn.any(axis=1))[-6]]
     assert [255, 80, 220] in chin.tolist()
+
+
+def prepared_file(model, portrait, path, **options):
+    run_prepare(model, Files(portrait), Options.parse(**options), path, None, Progress())
+    return path
+
+
+@pytest.mark.weights
+@pytest.mark.parametrize("options", [{}, {"size": 128, "aspect": "9:16"}, {"camera": "push"}, {"background": "green"}])
+def test_a_prepared_file_gives_the_same_frames_without_splitting_again(model, portrait, tmp_path, monkeypatch, options):
+    avatar = model.prepare(prepared_file(model, portrait, tmp_path / "a.avatar", **options))
+    wanted = next(talkinghead.load().frames(replace(avatar, split=None), TAKE))
+    monkeypatch.setattr(shot, "split", splitting := Mock(wraps=shot.split))
+    assert np.array_equal(next(talkinghead.load().frames(avatar, TAKE)), wanted) and not splitting.called
+    assert next(talkinghead.load().frames(avatar, TAKE, size=96)).shape[0] == 96 and splitting.call_count == 1
+    monkeypatch.setattr(shot, "__version__", "99")
+    assert np.array_equal(next(talkinghead.load().frames(avatar, TAKE)), wanted) and splitting.call_count == 2
+
+
+@pytest.mark.weights
+def test_a_split_neither_shows_nor_is_saved_once_the_portrait_is_edited(model, portrait, tmp_path):
+    avatar = model.prepare(prepared_file(model, portrait, tmp_path / "a.avatar"))
+    avatar.save(tmp_path / "same.avatar")
+    assert (tmp_path / "same.avatar").read_bytes() == (tmp_path / "a.avatar").read_bytes()
+    avatar.image[:20, :20] = 0
+    assert next(model.frames(avatar, TAKE))[:15, :15].max() == 0
+    avatar.save(tmp_path / "edited.avatar")
+    with zipfile.ZipFile(tmp_path / "edited.avatar") as archive:
+        assert archive.namelist() == ["avatar.json", "portrait.png"]
+
+
+@pytest.mark.parametrize("split", [7, {"source": "", "key": ""}, {"source": "", "key": "", "plate": True}])
+def test_a_split_that_is_not_whole_is_refused(model, tmp_path, split):
+    members = {"person.png": png("RGBA", (96, 96)), "plate.png": png("RGB", (90, 96))}
+    with pytest.raises(InputError, match="damaged"):
+        model.prepare(edited(tmp_path / "a.avatar", members, split=split))

@@ -83,11 +83,15 @@ def _hole(image: np.ndarray, matte: np.ndarray, span: float) -> np.ndarray:
 
 def lifted_off(image: np.ndarray, plate: np.ndarray, matte: np.ndarray) -> np.ndarray:
     """Premultiplied RGBA that gives the image when it is laid over the plate."""
-    seen, behind = image.astype(np.float32), plate.astype(np.float32)
+    lifted = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+    clear = (matte <= 0) & (cv2.cvtColor(plate, cv2.COLOR_RGB2RGBA).view(np.uint32) == lifted.view(np.uint32))[..., 0]
+    lifted[clear], partly = 0, np.nonzero(~clear & (matte < 1))
+    seen, behind = image[partly].astype(np.float32), plate[partly].astype(np.float32)
     # Whatever the plate lacks goes with the layer, at no less than the opacity that it needs to show.
     needed = np.maximum((behind - seen) / np.maximum(behind, 1), (seen - behind) / np.maximum(255 - behind, 1))
-    alpha = np.ceil(255 * np.maximum(matte, np.maximum.reduce(cv2.split(needed)))[..., None])
-    return np.dstack([seen - behind * (1 - alpha / 255), alpha]).round().clip(0, 255).astype(np.uint8)
+    alpha = np.ceil(255 * np.maximum.reduce([matte[partly], *needed.T]))[:, None]
+    lifted[partly] = np.hstack([seen - behind * (1 - alpha / 255), alpha]).round().clip(0, 255)
+    return lifted
 
 
 def _lifted(image: np.ndarray, matte: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,5 @@
 """From an avatar and a take to frames: the framing, the background, the camera and the marks around a scene."""
 
-import hashlib
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,10 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
+from talkinghead import __version__
 from talkinghead.core.colour import TRANSPARENT
 from talkinghead.core.options import Options
 from talkinghead.core.take.motion import Motion
-from talkinghead.face.avatar import Avatar
+from talkinghead.face.avatar import Avatar, Split
 from talkinghead.render.head.reach import moving_box
 from talkinghead.render.head.swing import Swing
 from talkinghead.render.matte.people import without_others
@@ -70,8 +70,8 @@ class Shot:
         padded = framing.inner != self.size
         self._padding = Padding(avatar, framing, self._canvas, bars=options.fit == "pad") if padded else None
         self._layered = self._video is not None or options.camera != "still"
-        self._splits: dict[Avatar, tuple[np.ndarray, np.ndarray | None]] = {}
-        self._casts: dict[Renderer, Cast] = {}
+        self._parted, self._company = avatar.split, company
+        self._cast: Cast | None = None
 
         faces = np.array([face_box(framing.shown(each.points)) for each in (avatar, *company)])
         self._faces = np.r_[faces[:, :2].min(0), faces[:, 2:].max(0)]
@@ -87,30 +87,35 @@ class Shot:
         keep = self._options.background is None
         return self._framing.with_margin(self.avatar if keep else without_others(self.avatar))
 
-    def _split(self, avatar: Avatar, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        if avatar not in self._splits:
-            height, width, _ = avatar.image.shape
-            # A camera moves all of the body against the background.
-            box = (0, 0, width, height) if self._layered else moving_box(avatar, FacePlane(avatar.points, neutral))
-            self._splits = {avatar: split(avatar, neutral, box, self._options.background is None)}
-        return self._splits[avatar]
+    def _split(self, avatar: Avatar, neutral: np.ndarray) -> Split:
+        """The one that the avatar came with, if this release made it for this framing."""
+        (height, width, _), keep = avatar.image.shape, self._options.background is None
+        # A camera moves all of the body against the background.
+        box = (0, 0, width, height) if self._layered else moving_box(avatar, FacePlane(avatar.points, neutral))
+        key, known = avatar.fingerprint(__version__, [int(side) for side in box], keep), self._parted
+        if not (known and known.key == key and known.person.shape[:2] == (height, width)):
+            known = self._parted = Split("", key, *split(avatar, neutral, box, keep))
+        return known
 
     def lift(self, neutral: np.ndarray) -> None:
         """Parts the person from the background ahead of `cast`, which can be done while the renderer loads."""
-        self._split(self._framed[0], neutral)
+        if self._parted is None:
+            self._split(self._framed[0], neutral)
+
+    def with_split(self, renderer: "Renderer") -> Avatar:
+        """The avatar, with what spares a later run the most time."""
+        parted = self._split(renderer.uncovered(self._framed[0])[0], renderer.rig.neutral)
+        return replace(self.avatar, split=parted._replace(source=self.avatar.fingerprint()))
 
     def cast(self, renderer: "Renderer") -> Cast:
-        if renderer not in self._casts:
-            self._casts[renderer] = self._cast(renderer)
-        return self._casts[renderer]
+        """It is held here too, since another job's portrait may take its place in the renderer."""
+        if self._cast is None:
+            self._cast = renderer.kept(self._key(), lambda: self._new_cast(renderer))
+        return self._cast
 
-    def _cast(self, renderer: "Renderer") -> Cast:
-        avatar, corner = self._framed
-        settings = self._framing.inner, self._layered, self._options.background is None
-        key = hashlib.sha256(repr((settings, avatar.image.shape, corner.tolist())).encode())
-        for part in (avatar.image, avatar.points, avatar.alpha, avatar.head_outline, *avatar.others):
-            key.update(b"none" if part is None else part.tobytes())
-        return renderer.kept(key.digest(), lambda: self._new_cast(renderer))
+    def _key(self) -> str:
+        settings = self._framing.inner, self._framing.crop, self._layered, self._options.background is None
+        return self.avatar.fingerprint(*settings, *(each.points.tolist() for each in self._company))
 
     def _new_cast(self, renderer: "Renderer") -> Cast:
         neutral, (width, height), (avatar, (x, y)) = renderer.rig.neutral, self._framing.inner, self._framed
@@ -121,7 +126,7 @@ class Shot:
             face = pool.submit(renderer.face, bare.cropped(*box))
             if renderer.threads == 1:
                 face.result()
-            person, plate = self._split(bare, neutral)
+            _, _, person, plate = self._split(bare, neutral)
             head = renderer.head(near, person[moving], np.array([left - x, top - y]), (width, height))
         mask = None if plate is None or avatar.alpha is None else avatar.alpha[view]
         layers = [replace(face.result(), head=head, fronts=fronts)]

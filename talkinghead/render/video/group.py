@@ -44,7 +44,7 @@ class GroupShot(Shot):
         # A larger face is nearer.
         self._order = sorted(range(len(avatars)), key=lambda index: float(eye_span(avatars[index].points)))
 
-    def _cast(self, renderer: Renderer) -> Cast:
+    def _new_cast(self, renderer: Renderer) -> Cast:
         keep, neutral, (width, height) = self._options.background is None, renderer.rig.neutral, self._framing.inner
         # The margin around the crop depends on the face, and all must share one picture.
         first, (x, y) = self._framing.with_margin(self.avatar)
