@@ -57,6 +57,11 @@ def inline(function: Function) -> Function:
     return _compiled(function, forceinline=True, no_cpython_wrapper=True)
 
 
+def shared(function: Function) -> Function:
+    """A helper that is too large to compile anew for each place that calls it."""
+    return _compiled(function, no_cpython_wrapper=True)
+
+
 def _ingredients(function: Any) -> Iterator[bytes]:
     """The code of a function, and the helpers and constants that it names, all of which are compiled into it."""
     codes = [function.__code__]

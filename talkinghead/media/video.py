@@ -1,5 +1,6 @@
 """Writes frames and a soundtrack as MP4 for browsers and phones, WebM for the web, or ProRes for editors."""
 
+import math
 from functools import partial
 from pathlib import Path
 
@@ -21,10 +22,13 @@ _VP9 = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt"
 _PRORES_4444 = {"profile": "4"}
 _EXACT = Interpolation.BILINEAR | container.SWS_ACCURATE_RND
 _SOUND_EVERY = 12  # frames. Each handing over of sound costs as much as encoding a frame of it
+_SMALL_PIXELS = 640 * 640
 _BT709 = 1  # of primaries and of transfer, in ITU-T H.273
 
 
 def write_mp4(path: Path, clip: Frames, threads: int) -> None:
+    # Small frames are a third of the work, and more threads for them only get in the way of those that draw.
+    threads = threads if math.prod(clip.size) > _SMALL_PIXELS else max(1, threads // 2)
     with replacing(path) as scratch:
         # Some players ignore edit lists, and some services refuse them.
         with writing(scratch, path, "mp4", movflags="+faststart", use_editlist="0") as file:

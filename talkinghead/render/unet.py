@@ -16,10 +16,6 @@ def _convolution(stored: Stored, stride: int = 1) -> Convolution:
     return Convolution(gain[:, None, None, None] * stored["0.weight"], bias, stride, SILU)
 
 
-def doubled(x: np.ndarray) -> np.ndarray:
-    return cv2.resize(x, None, fx=2, fy=2)
-
-
 class UNet:
     def __init__(self, stored: Stored) -> None:
         self._entry, self._whole = _convolution(stored / "entry"), Linear.of(stored / "whole")
@@ -35,5 +31,5 @@ class UNet:
         x = levels.pop()
         x += self._whole(x.mean((0, 1)))
         for narrow, up in reversed(self._ups):
-            x = up(levels.pop() + doubled(narrow(x)))
+            x = up(levels.pop() + cv2.resize(narrow(x), None, fx=2, fy=2))
         return self._exit(x)

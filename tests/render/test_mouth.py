@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from posing import LOOK, RIG, SHAPE, controls, drawer, layer_of, opaque, shapes_of
+from scipy.interpolate import PchipInterpolator
 
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import eye_span, lip_gap, mouth_width
 from talkinghead.render.masks import grey
 from talkinghead.render.mouth import shape
+from talkinghead.render.mouth.edges import smooth_run
 from talkinghead.render.mouth.finish import Finish
 from talkinghead.render.mouth.opening import Mouth
 from talkinghead.render.mouth.teeth import modelled_row
@@ -80,3 +82,11 @@ def test_teeth_can_come_from_another_picture_of_the_person(model, avatar):
     layer.draw(picture, controls(jawOpen=0.2, mouthUpperUp=0.7))
     red, green, _ = inside(avatar, picture.colours, -0.08, 0.05).astype(int).T
     assert (green - red).max() > 40
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_run_through_mesh_points_is_scipys_monotone_cubic(seed):
+    rng, xs = np.random.default_rng(seed), np.linspace(-0.2, 1.2, 200)
+    points = np.column_stack([np.linspace(0, 1, 9) + rng.normal(0, 0.05, 9), rng.normal(size=9).round(seed % 3)])
+    rising = np.maximum.accumulate(points[:, 0]) + 1e-4 * np.arange(9)
+    assert np.allclose(smooth_run(points, xs), PchipInterpolator(rising, points[:, 1])(xs.clip(*rising[[0, -1]])))

@@ -9,12 +9,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import float32
 
-from talkinghead.core.compile import aligned, copy_into, kernel
+from talkinghead.core.compile import aligned, copy_into, kernel, shared
 from talkinghead.core.models.activations import PLAIN, activate
 
 # Of a tile: the sums of that many pixels and channels stay in the processor's registers, of which AVX-512 has the most.
-PIXELS, LANES = 7, 16 if binding.get_host_cpu_features().get("avx512f") else 8
-RUN = 8 * PIXELS  # whose inputs stay in the cache while all the weights go by
+PIXELS, LANES = 14 if binding.get_host_cpu_features().get("avx512f") else 5, 16
+RUN = 70  # pixels in whole tiles, whose inputs stay in the cache while all the weights go by
+
+Packed = tuple[np.ndarray, np.ndarray, int, int, int]  # weights, bias, outputs, stride and activation, for kernels
 
 
 class Convolution:
@@ -22,29 +24,30 @@ class Convolution:
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, stride: int = 1, activation: int = PLAIN) -> None:
         """`weight` is laid out as PyTorch's."""
-        (self._outputs, self._inputs, side, _), self._stride, self._activation = weight.shape, stride, activation
-        if spare := -self._outputs % LANES:
+        outputs, _, side, _ = weight.shape
+        if spare := -outputs % LANES:
             weight = np.concatenate([weight, np.zeros((spare, *weight.shape[1:]), float32)])
-        blocks = weight.reshape(-1, LANES, *weight.shape[1:]).transpose(0, 3, 4, 2, 1)
-        self._weights = aligned(blocks, float32).reshape(len(blocks), side, -1)
-        self._bias = np.concatenate([bias.reshape(self._outputs), np.zeros(spare)], dtype=float32)
+        blocks = aligned(weight.reshape(-1, LANES, *weight.shape[1:]).transpose(0, 3, 4, 2, 1), float32)
+        bias = np.concatenate([bias.reshape(outputs), np.zeros(spare)], dtype=float32)
+        self.packed: Packed = blocks.reshape(len(blocks), side, -1), bias, outputs, stride, activation
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        (rows, columns, inputs), stride = x.shape, self._stride
-        if inputs != self._inputs:
-            raise ValueError(f"this layer takes {self._inputs} channels, not {inputs}")
-        made = np.empty((rows // stride, columns // stride, self._outputs), float32)
-        x = np.ascontiguousarray(x, float32).reshape(rows, -1)
-        _convolve(x, self._weights, self._bias, stride, self._activation, made)
-        return made
+        return _convolved(np.ascontiguousarray(x, float32), self.packed)
 
 
 @kernel
-def _convolve(
-    x: np.ndarray, weights: np.ndarray, bias: np.ndarray, stride: int, activation: int, made: np.ndarray
-) -> None:
-    (rows, columns, outputs), (blocks, side, taps), width = made.shape, weights.shape, len(bias)
-    inputs, rim = taps // (side * LANES), side // 2
+def _convolved(x: np.ndarray, layer: Packed) -> np.ndarray:
+    return convolved(x, layer)
+
+
+@shared
+def convolved(picture: np.ndarray, layer: Packed) -> np.ndarray:
+    weights, bias, outputs, stride, activation = layer
+    (rows, columns, inputs), (blocks, side, taps), width = picture.shape, weights.shape, len(bias)
+    if taps != side * inputs * LANES:
+        raise ValueError("a layer was given another number of channels than it takes")
+    x, rim, rows, columns = picture.reshape(rows, columns * inputs), side // 2, rows // stride, columns // stride
+    made = np.empty((rows, columns, outputs), float32)
     padded = np.empty((len(x) + 2 * rim, x.shape[1] + (2 * rim + PIXELS * stride) * inputs), float32)
     for row in range(len(padded)):
         target, copied = padded[row], 0
@@ -65,6 +68,7 @@ def _convolve(
             activate(line[: count * width], activation)
             for column in range(count):
                 copy_into(line[column * width : column * width + outputs], made[row, first + column])
+    return made
 
 
 @intrinsic

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from talkinghead.face import landmarks as lm
@@ -41,9 +40,23 @@ def coverage(y: np.ndarray, top: np.ndarray, bottom: np.ndarray, softness: float
 
 
 def smooth_run(points: np.ndarray, xs: np.ndarray) -> np.ndarray:
-    """The y at each x of a curve through mesh points, which on a turned head may double back."""
-    rising = np.maximum.accumulate(points[:, 0]) + 1e-4 * np.arange(len(points))
-    return PchipInterpolator(rising, points[:, 1])(xs.clip(rising[0], rising[-1]))
+    """The y at each x of a curve through mesh points, which on a turned head may double back.
+
+    SciPy's PchipInterpolator gives the same, but importing it costs a cold run 0.2 s.
+    """
+    rising, heights = np.maximum.accumulate(points[:, 0]) + 1e-4 * np.arange(len(points)), points[:, 1].astype(float)
+    widths = np.diff(rising)
+    rises, slopes = np.diff(heights) / widths, np.zeros(len(points))
+    before, after, onward = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1], rises[:-1] * rises[1:]
+    np.divide((before + after) * onward, before * rises[1:] + after * rises[:-1], slopes[1:-1], where=onward > 0)
+    for end, inner in ((0, 1), (-1, -2)):
+        slope = rises[end] + (rises[end] - rises[inner]) * widths[end] / (widths[end] + widths[inner])
+        slopes[end] = np.clip(slope, *sorted([0, 3 * rises[end]]))
+    at = np.searchsorted(rising[1:-1], xs)
+    t, rise = ((xs - rising[at]) / widths[at]).clip(0, 1), rises[at]
+    return heights[at] + widths[at] * t * (
+        rise + (1 - t) * ((1 - t) * (slopes[at] - rise) - t * (slopes[at + 1] - rise))
+    )
 
 
 def meshed_lips(plane: FacePlane) -> Lips:

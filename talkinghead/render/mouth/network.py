@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy import float32
 
-from talkinghead.core.compile import kernel
+from talkinghead.core.compile import copy_into, inline, kernel
 from talkinghead.core.models.activations import PLAIN, SILU, exp, sigmoid, softplus, tanh
-from talkinghead.core.models.convolution import Convolution
+from talkinghead.core.models.convolution import Convolution, Packed, convolved
 from talkinghead.core.models.layers import Linear
+from talkinghead.core.models.pictures import added, channels_of, enlarged
 from talkinghead.core.models.stored import Config, Stored, Trained
 from talkinghead.render.mouth import look
 from talkinghead.render.mouth.look import (
@@ -28,9 +28,12 @@ from talkinghead.render.mouth.look import (
     SWELL,
     WET,
 )
-from talkinghead.render.unet import doubled
 
-STRIDES = {"entry": 1, "to_half": 2, "to_quarter": 2, "coarse": 1, "at_quarter": 1, "at_half": 1, "at_full": 1}
+# In the order in which they are used. Those that begin a sequence have an activation.
+LAYERS = (
+    "entry.0", "to_half.0", "to_quarter.0", "coarse.0", "whole.0", "whole.2",
+    "at_quarter.0", "from_quarter", "at_half.0", "from_half", "at_full.0", "exit",
+)  # fmt: skip
 CHANNELS = SHADOW + 1
 WIDE = COLUMNS + -COLUMNS % 16  # whole vectors
 
@@ -47,13 +50,13 @@ class Tones(NamedTuple):
 
 class Look(Trained):
     def __init__(self, stored: Stored, config: Config) -> None:
-        def convolution(name: str, stride: int = 1, activation: int = PLAIN) -> Convolution:
-            return Convolution(stored[f"{name}.weight"], stored[f"{name}.bias"], stride, activation)
+        def packed(name: str) -> Packed:
+            weight, stride = stored[f"{name}.weight"], 2 if name.startswith("to_") else 1
+            weight = weight if weight.ndim == 4 else weight[..., None, None]
+            return Convolution(weight, stored[f"{name}.bias"], stride, SILU if name.endswith(".0") else PLAIN).packed
 
-        self._layers = {name: convolution(f"{name}.0", stride, SILU) for name, stride in STRIDES.items()}
-        self._layers |= {name: convolution(name) for name in ("from_quarter", "from_half", "exit")}
-        self._light, self._hidden = Linear.of(stored / "light.0", SILU), Linear.of(stored / "whole.0", SILU)
-        self._whole, self._recipes, self._red = Linear.of(stored / "whole.2"), stored["recipes"], stored["red"]
+        self._layers, self._light = tuple(map(packed, LAYERS)), Linear.of(stored / "light.0", SILU)
+        self._recipes, self._red = stored["recipes"], stored["red"]
         self._window = stored["window"].reshape(ROWS, COLUMNS)
 
     def tones(self, light: np.ndarray, style: tuple[float, ...]) -> Tones:
@@ -72,23 +75,51 @@ class Look(Trained):
 
     def __call__(self, picture: np.ndarray, guide: np.ndarray, tones: Tones) -> np.ndarray:
         """All have their channels last, and the picture may have further ones."""
-        layers, seen = self._layers, np.empty((ROWS, COLUMNS, 12), float32)
-        moved = math.tanh(14 * _prepare(picture, guide, tones.skin, seen))
-        full = layers["entry"](seen)
-        half = layers["to_half"](full)
-        x = layers["to_quarter"](half)
-        x += layers["coarse"](x)
-        whole = self._whole(self._hidden(np.concatenate([x.mean((0, 1)), tones.code])))
-        x = layers["from_quarter"](x + layers["at_quarter"](x + whole[: x.shape[2]]))
-        step, x = np.tanh(0.3 * x[..., :2]), half + doubled(x[..., 2:] + whole[-half.shape[2] :])
-        x = doubled(layers["from_half"](x + layers["at_half"](x)))
-        exits = layers["exit"](layers["at_full"](full + x[..., OUTPUTS:]))
-        made, step = np.empty((ROWS, COLUMNS, CHANNELS), float32), cv2.resize(step, (COLUMNS, ROWS))
-        _finish(exits, x, step, guide, tones.usual, tones.red, tones.black, self._window, float32(moved), made)
-        return made
+        return _look(picture, guide, self._layers, self._window, *tones)
 
 
 @kernel
+def _look(
+    picture: np.ndarray, guide: np.ndarray, layers: tuple[Packed, ...], window: np.ndarray, skin: np.ndarray,
+    code: np.ndarray, usual: np.ndarray, red: np.ndarray, black: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """One kernel, because between small ones the threads would wait for Python's lock."""
+    entry, to_half, to_quarter, coarse, hidden, whole, at_quarter, from_quarter, at_half, from_half, at_full, last = (
+        layers
+    )
+    seen, looks = np.empty((ROWS, COLUMNS, 12), float32), np.empty((ROWS, COLUMNS, CHANNELS), float32)
+    moved = float32(math.tanh(14 * _prepare(picture, guide, skin, seen)))
+    full = convolved(seen, entry)
+    half = convolved(full, to_half)
+    x = convolved(half, to_quarter)
+    x = added(x, convolved(x, coarse))
+    overall = convolved(convolved(_pooled(x, code), hidden), whole)
+    quarter, own = x.shape[2], half.shape[2]
+    x = convolved(added(x, convolved(added(x, channels_of(overall, 0, quarter)), at_quarter)), from_quarter)
+    step = channels_of(x, 0, 2)
+    for place in np.ndindex(step.shape):
+        step[place] = tanh(0.3 * step[place])
+    x = added(half, enlarged(added(channels_of(x, 2, own), channels_of(overall, quarter, own)), 2))
+    x = convolved(added(x, convolved(x, at_half)), from_half)
+    exits = convolved(convolved(added(full, enlarged(channels_of(x, OUTPUTS, full.shape[2]), 2)), at_full), last)
+    exits = added(exits, enlarged(channels_of(x, 0, OUTPUTS), 2))
+    _finish(exits, enlarged(step, 4), guide, usual, red, black, window, moved, looks)
+    return looks
+
+
+@inline
+def _pooled(x: np.ndarray, code: np.ndarray) -> np.ndarray:
+    """The mean of each channel, and then the code."""
+    (rows, columns, channels), pooled = x.shape, np.zeros((1, 1, x.shape[2] + len(code)), float32)
+    for row in range(rows):
+        for column in range(columns):
+            for n in range(channels):
+                pooled[0, 0, n] += x[row, column, n] / float32(rows * columns)
+    copy_into(code, pooled[0, 0, channels:])
+    return pooled
+
+
+@inline
 def _prepare(picture: np.ndarray, guide: np.ndarray, skin: np.ndarray, seen: np.ndarray) -> float:
     """Fills in what the layers see, and gives the largest flow."""
     largest = 0.0
@@ -106,9 +137,9 @@ def _prepare(picture: np.ndarray, guide: np.ndarray, skin: np.ndarray, seen: np.
     return largest
 
 
-@kernel
+@inline
 def _finish(
-    exits: np.ndarray, skipped: np.ndarray, step: np.ndarray, guide: np.ndarray, usual: np.ndarray, red: np.ndarray,
+    exits: np.ndarray, step: np.ndarray, guide: np.ndarray, usual: np.ndarray, red: np.ndarray,
     black: np.ndarray, window: np.ndarray, moved: float32, looks: np.ndarray,
 ) -> None:  # fmt: skip
     """A row at a time with its channels first, so that each loop over its columns becomes a vector."""
@@ -119,7 +150,7 @@ def _finish(
             gap[i], free[i] = max(guide[row, i, 0] + guide[row, i, 1], 0), moved * window[row, i]
             made[FLOW, i], made[FLOW + 1, i] = 0.025 * free[i] * step[row, i, 0], 0.025 * free[i] * step[row, i, 1]
             for n in range(OUTPUTS):
-                x[n, i] = exits[row, i, n] + skipped[row, i, n]
+                x[n, i] = exits[row, i, n]
         for i in range(WIDE):
             made[SWELL, i] = moved * tanh(40 * gap[i]) * (0.06 * sigmoid(x[0, i] - 1) - 0.012)
             made[RIM, i], made[WET, i] = moved * min(max(x[1, i], -2.0), 2.0), moved * sigmoid(x[2, i] - 2)

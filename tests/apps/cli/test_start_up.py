@@ -7,7 +7,7 @@ import sys
 
 UNNEEDED = {
     "diffusers", "transformers", "gradio", "fastapi", "distributed", "librosa", "sklearn", "pandas", "matplotlib",
-    "piper", "sympy", "torch._dynamo", "scipy.signal", "scipy.stats", "talkinghead.training",
+    "piper", "sympy", "torch._dynamo", "scipy.interpolate", "scipy.signal", "scipy.stats", "talkinghead.training",
 }  # fmt: skip
 HOST = """
 import gc, json, logging, os, sys, tempfile, warnings
