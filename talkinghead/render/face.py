@@ -65,7 +65,7 @@ class FaceLayer:
 
         head.draw(picture, warp)
         if isinstance(expression, Composed):
-            expression.light(pixels[lit], lit_places)
+            expression.light(picture.colours, _in_scene(lit, head.window), lit_places)
         if self.creases and self.creases.show(shapes):
             with _patch(pixels, face) as patch:
                 self.creases.shade(patch, warp.places(face, plane.from_pixels), shapes)
@@ -118,6 +118,14 @@ def _placed(
         places = pixel_places((bottom - top, right - left)) + (start + (left, top)).astype(np.float32)
     corner = int(head.window[0].start + rows.start), int(head.window[1].start + columns.start)
     return corner, places - (front.corner + plane.to_pixels[:, 2]).round().astype(np.float32)
+
+
+def _in_scene(window: Window, within: Window) -> Window:
+    rows, columns = (
+        slice(part.start + int(whole.start), part.stop + int(whole.start))
+        for part, whole in zip(window, within, strict=True)
+    )
+    return rows, columns
 
 
 @contextmanager

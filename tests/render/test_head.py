@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import FACE
+from numba import njit
 from PIL import Image
 from posing import controls
 
@@ -18,7 +19,7 @@ from talkinghead.face.geometry import Placement, angles_deg, attitude_deg, eye_s
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.render.head.glasses import find_frame
-from talkinghead.render.head.turn import _turned
+from talkinghead.render.head.weights import turned as turned_by
 from talkinghead.render.masks import grey
 from talkinghead.render.matte.fill import painted_out
 from talkinghead.render.matte.matting import foreground, opacity
@@ -188,7 +189,10 @@ def test_sampling_only_the_spans_loses_nothing_of_the_person(built, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_turn_is_added_to_the_attitude_of_the_portrait(seed):
     rest, turn = np.random.default_rng(seed).uniform(-30, 30, (2, 3))
-    assert np.allclose(_turned(np.radians(rest), turn), from_attitude(rest + attitude_deg(rotation_of(turn))))
+    assert np.allclose(
+        njit(lambda *given: turned_by(*given))(np.radians(rest), tuple(turn)),
+        from_attitude(rest + attitude_deg(rotation_of(turn))),
+    )
 
 
 @pytest.mark.parametrize("box", [(205, 195, 445, 400), (255, 100, 640, 640), (0, 235, 640, 640)])

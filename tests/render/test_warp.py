@@ -79,7 +79,8 @@ def test_no_mirror_image_of_a_head_hangs_over_the_top_edge():
 def test_each_pixel_finds_the_source_that_moves_onto_it(step):
     size, linear = (20 * step - 1, 16 * step), np.array([[0.08, -0.1], [0.05, -0.04]], np.float32)
     grid = Grid((step - 1) / 2, (step - 1) / 2, step, 20, 16)
-    sources = pixels(*size) + resampled(grid.layer(backward(grid.points() @ linear, step)), *map(np.arange, size))
+    backward(grid.points().reshape(-1, 2).T.copy(), linear, step, flow := grid.points())
+    sources = pixels(*size) + resampled(grid.layer(flow), *map(np.arange, size))
     assert np.abs(sources + sources @ linear - pixels(*size))[3 * step : -3 * step, 3 * step : -3 * step].max() < 0.03
 
 

@@ -11,7 +11,7 @@ from talkinghead.render.warp import Warp, lattice
 class Steady:
     """It stands where a `Head` does."""
 
-    window = np.s_[:, :]
+    window = np.s_[0:, 0:]
 
     def __init__(self, image: np.ndarray, span: float) -> None:
         self._texture = Texture(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), 0, span)

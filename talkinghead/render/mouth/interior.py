@@ -7,14 +7,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import float32
 
 from talkinghead.core.compile import inline, kernel
 from talkinghead.core.models.activations import exp, sigmoid
-from talkinghead.render.kernels.grid import cell_at, ease, four, premultiplied, three, two, value
+from talkinghead.render.kernels.grid import Box, cell_at, cell_of, ease, four, premultiplied, three, two, value
 from talkinghead.render.mouth.look import (
     CORNER,
     FLESH,
     FLOW,
+    GAIN,
     NEAR,
     OVERBITE,
     OVERBITE_SHADE,
@@ -77,6 +79,26 @@ def follow(flow: Layer, edges: Layer, look: Layer, places: np.ndarray, steps: np
                 to_y += (kept - to_y) * min(max(-beside / CORNER, 0.0), 1.0)
             across, down = step_at(flow, to_x, to_y, side)
             steps[row, column, 0], steps[row, column, 1] = to_x - x + across, to_y - y + down
+
+
+@kernel
+def light(lines: np.ndarray, box: Box, places: np.ndarray, look: Layer) -> None:
+    """Multiplies a box of RGB `lines` by the look's gain, which is read at `places` and enlarged to the box."""
+    (top, bottom, left, right), (rows, columns, _) = box, places.shape
+    gains, wide = np.empty((columns, 3), float32), np.empty((rows, 3 * (right - left)), float32)
+    for row in range(rows):
+        for column in range(columns):
+            cell = cell_at(look, places[row, column, 0], places[row, column, 1])
+            gains[column, 0], gains[column, 1], gains[column, 2] = three(look, cell, GAIN)
+        for i in range(right - left):
+            x, across = cell_of(float32((i + 0.5) * columns / (right - left) - 0.5), columns)
+            for n in range(3):
+                wide[row, 3 * i + n] = gains[x, n] + across * (gains[np.uint32(x + 1), n] - gains[x, n])
+    for row in range(top, bottom):
+        y, down = cell_of(float32((row - top + 0.5) * rows / (bottom - top) - 0.5), rows)
+        upper, lower, line = wide[y], wide[y + 1], lines[row, 3 * left : 3 * right]
+        for i in range(len(line)):
+            line[i] = min(np.int32(line[i] * (upper[i] + down * (lower[i] - upper[i])) + float32(0.5)), 255)
 
 
 @inline

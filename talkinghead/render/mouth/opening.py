@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from talkinghead.face import landmarks as lm
@@ -18,6 +17,7 @@ from talkinghead.render.mouth.network import Look
 from talkinghead.render.mouth.shape import Shape
 from talkinghead.render.mouth.teeth import biting_edge, modelled_row, modelled_tongue, own_row
 from talkinghead.render.plane import FacePlane, Grid, Layer, pixel_places
+from talkinghead.render.scene import Window
 from talkinghead.render.skin.backward import edges_of
 from talkinghead.render.skin.flow import Expression, Skin
 
@@ -32,10 +32,11 @@ class Composed(Expression):
     look: Layer
     canvas: Grid
 
-    def light(self, pixels: np.ndarray, places: np.ndarray) -> None:
-        """Lights the skin in RGB `pixels`. `places` are those of the face plane at a smaller copy of them."""
-        gain = self.canvas.sample(np.ascontiguousarray(self.look.values[..., look.GAIN : look.RIM]), places)
-        cv2.multiply(pixels, cv2.resize(gain, pixels.shape[1::-1]), pixels, dtype=cv2.CV_8U)
+    def light(self, pixels: np.ndarray, window: Window, places: np.ndarray) -> None:
+        """Lights the skin in a window of RGB `pixels`. `places` are those of the face plane at a smaller copy of it."""
+        rows, columns = window
+        lines, box = pixels.reshape(len(pixels), -1), (rows.start, rows.stop, columns.start, columns.stop)
+        interior.light(lines, box, places, self.look)
 
     def flow_at(self, places: np.ndarray) -> np.ndarray:
         steps = np.empty(places.shape, np.float32)
