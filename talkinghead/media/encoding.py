@@ -90,7 +90,7 @@ def in_background(write: Callable[[int, _Frame], object], frames: Iterable[_Fram
         waiting: deque[Future[None]] = deque()
         for number, frame in enumerate(frames):
             waiting.append(pool.submit(attempt, number, frame))
-            if len(waiting) > min(threads + 2, _MOST_WAITING):
+            if len(waiting) > _MOST_WAITING:
                 waiting.popleft().result()
         for written in waiting:
             written.result()

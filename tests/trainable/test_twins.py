@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from talkinghead.core.models import activations, weights
+from talkinghead.core.models import activations, convolution, weights
 from talkinghead.core.models.attention import attend
 from talkinghead.core.models.convolution import Convolution
 from talkinghead.motion.autoencoder import LATENTS, MotionAutoencoder
@@ -19,6 +19,7 @@ from talkinghead.motion.intonation import INTONATION
 from talkinghead.motion.listener import Listener
 from talkinghead.render.eyes.network import COLUMNS, ROWS, LidPainter
 from talkinghead.render.front.network import SIDE, Segmenter
+from talkinghead.render.mouth.look import FLESH, NEAR
 from talkinghead.render.mouth.network import Look
 from talkinghead.render.mouth.shape import FROM_SHAPES, Shape
 from talkinghead.speech.encoder import levelled
@@ -59,6 +60,14 @@ def test_a_convolution_of_any_size(seed, kind, activation):
     weight = rng.normal(0, 0.3, (outputs, inputs, side, side))
     wanted = ACTIVATIONS[activation](functional.conv2d(batch(x), tensor(weight), tensor(bias), stride, side // 2))
     same(Convolution(weight, bias, stride, activation)(x), wanted[0].permute(1, 2, 0), 1e-4)
+
+
+@pytest.mark.parametrize("size", [0, 1e-3, -1, 1e6])
+@pytest.mark.parametrize("inputs", [1, 7, 64])
+def test_a_rough_layer_does_not_overflow_on_the_worst_input(size, inputs, monkeypatch):
+    monkeypatch.setattr(convolution, "PAIRS", True)
+    made = Convolution(np.ones((3, inputs, 3, 3)), np.zeros(3), rough=True)(np.full((3, 3, inputs), size))
+    assert made[1, 1] == pytest.approx(9 * inputs * size, rel=2e-3)
 
 
 @settings(deadline=None)
@@ -114,14 +123,18 @@ def test_the_mouths_shape(seed):
 
 
 @SEEDS
-def test_the_mouths_look(seed):
+@pytest.mark.parametrize(("rough", "within"), [(False, 5e-4), (True, 1e-2)])
+def test_the_mouths_look(seed, rough, within, monkeypatch):
+    monkeypatch.setattr(convolution, "PAIRS", rough)
     (ours, theirs), rng = both("mouth_look", Look, look.Look), np.random.default_rng(seed)
     light, style = rng.uniform(0.05, 0.9, (5, 3)).astype(np.float32), tuple(rng.normal(0, 0.3, 3))
     light = light if seed else light[:, :1] * (1, 0.8, 0.61)  # as in sepia
     low, high = [0] * 3 + [-0.2] * 3 + [0] * 2 + [-0.05] * 2, [1] * 3 + [0.2] * 3 + [1] * 2 + [0.05] * 2
     given = cv2.resize(rng.uniform(low, high, (6, 7, 10)).astype(np.float32), (56, 48))
     wanted = theirs(*batch(given).split([3, 7], 1), tensor([style]), theirs.tones(tensor([light])))
-    same_picture(ours(given[..., :3].copy(), given[..., 3:].copy(), ours.tones(light, style)), wanted, 5e-4)
+    made = ours(given[..., :3].copy(), given[..., 3:].copy(), ours.tones(light, style))
+    same_picture(made, wanted, within)
+    same_picture(made[..., FLESH:NEAR], wanted[:, FLESH:NEAR], 0.5 / 255)
 
 
 @SEEDS

@@ -42,11 +42,11 @@ def _attend(
                     values[i // LANES, 0, step * LANES + i % LANES] = qkv[row, step, 2, head, i]
             for first in range(0, steps, PIXELS):
                 for block in range(len(keys)):
-                    tile(queries, first * size, size, keys[block], no_bias, scores[0, block * LANES :], wide)  # type: ignore[call-arg]
+                    tile(queries, first * size, size, keys[block], no_bias, no_bias, scores[0, block * LANES :], wide)  # type: ignore[call-arg]
                 for n in range(PIXELS):
                     _softmax(scores[0, n * wide : n * wide + steps], slopes[head], float32(first + n))
                 for block in range(len(values)):
-                    tile(scores, 0, wide, values[block], no_bias, sums[block * LANES :], deep)  # type: ignore[call-arg]
+                    tile(scores, 0, wide, values[block], no_bias, no_bias, sums[block * LANES :], deep)  # type: ignore[call-arg]
                 for n in range(min(PIXELS, steps - first)):
                     for i in range(size):
                         made[row, first + n, head, i] = sums[n * deep + i]

@@ -1,6 +1,5 @@
 """Turns the head as one solid, on a neck and shoulders that carry it."""
 
-
 import cv2
 import numpy as np
 

@@ -53,7 +53,8 @@ class Look(Trained):
         def packed(name: str) -> Packed:
             weight, stride = stored[f"{name}.weight"], 2 if name.startswith("to_") else 1
             weight = weight if weight.ndim == 4 else weight[..., None, None]
-            return Convolution(weight, stored[f"{name}.bias"], stride, SILU if name.endswith(".0") else PLAIN).packed
+            activation = SILU if name.endswith(".0") else PLAIN
+            return Convolution(weight, stored[f"{name}.bias"], stride, activation, rough=True).packed
 
         self._layers, self._light = tuple(map(packed, LAYERS)), Linear.of(stored / "light.0", SILU)
         self._recipes, self._red = stored["recipes"], stored["red"]
