@@ -15,6 +15,7 @@ from talkinghead.core.progress import Progress
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.preview import preview as draw
 from talkinghead.face.video.avatar import VideoAvatar
+from talkinghead.pipeline.loading import telling_of_compiling
 from talkinghead.pipeline.model import Model
 from talkinghead.render.matte.people import without_others
 from talkinghead.render.shot.shot import Shot
@@ -49,7 +50,7 @@ def run_prepare(
         if picture:
             Image.fromarray(draw(avatar)).save(outputs.add(picture), quality=92)
         if not only_looking:
-            _stored(model, avatar).save(outputs.add(path, named=output is not None))
+            _stored(model, avatar, progress).save(outputs.add(path, named=output is not None))
     notices = list(avatar.notices)
     if isinstance(avatar, VideoAvatar) and not only_looking:
         notices.append(f"{image}: the avatar holds this whole video, with its sound and anyone else in it.")
@@ -58,8 +59,9 @@ def run_prepare(
     return Prepared(None if only_looking else outputs.renamed.get(path, path), picture, notices)
 
 
-def _stored(model: Model, avatar: Avatar) -> Avatar:
+def _stored(model: Model, avatar: Avatar, progress: Progress) -> Avatar:
     """A portrait is split from its background now, as its defaults frame it, so that no video has to wait for that."""
     if isinstance(avatar, VideoAvatar):
         return avatar
-    return Shot(without_others(avatar), Options().settled(avatar.defaults)).with_split(model._load.renderer())
+    with telling_of_compiling(progress, "the networks"):
+        return Shot(without_others(avatar), Options().settled(avatar.defaults)).with_split(model._load.renderer())

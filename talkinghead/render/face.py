@@ -31,7 +31,7 @@ LIT = (84, 72)  # the size at which light is looked up
 
 @dataclass(frozen=True)
 class FaceLayer:
-    """A part that the layer is not handed stays as the source has it."""
+    """A part that the layer is not handed stays as the picture has it."""
 
     plane: FacePlane  # of the portrait that the parts were made from
     mouth: Mouth | DrawnMouth | Muzzle

@@ -88,7 +88,7 @@ def convolved(picture: np.ndarray, layer: Packed) -> np.ndarray:
 
 
 @inline
-def _largest(x: np.ndarray) -> float:
+def _largest(x: np.ndarray) -> float32:
     """Of the sizes. They are compared by their bits, since a float's maximum does not become a vector."""
     bits, largest = x.reshape(x.size).view(np.int32), np.int32(float32(1e-6).view(np.int32))
     for i in range(len(bits)):

@@ -25,7 +25,7 @@ class Ear:
         self._sound = np.zeros((PAST + AHEAD) * rate // FPS, np.float32)
         self._missing = self._samples(AHEAD)  # at the end of _sound
         self._levels: deque[float] = deque(maxlen=WINDOW * STEPS)
-        self._silence: Speech | None = None
+        self._silence = self._heard(np.zeros((PAST + AHEAD) * FRAME, np.float32))  # the first hearing is slow
 
     def _samples(self, frames: int) -> int:
         return frames * self._rate // FPS
@@ -50,8 +50,6 @@ class Ear:
         if self._sound.any():
             return self._heard(self._levelled())
         self._levels.extend([0] * HOP * STEPS)
-        if self._silence is None:
-            self._silence = self._heard(np.zeros((PAST + AHEAD) * FRAME, np.float32))
         return self._silence
 
     def _levelled(self) -> np.ndarray:

@@ -52,7 +52,7 @@ class Stream:
         self._samples, self._frames, self._closed = 0, 0, False
         self._recent = np.zeros((0, len(CURVES)), np.float32)
         if not self._curves:
-            self.draw({})  # the first frame is slow, and would be late
+            self.draw({"eyeBlinkLeft": 0.5, "eyeLookInLeft": 0.5})  # each part is slow at first, and would be late
 
     def feed(self, samples: Samples) -> list[Any]:
         """The frames that this sound settles: uint8 arrays, or else dicts of each curve's value.

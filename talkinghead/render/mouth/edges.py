@@ -51,7 +51,7 @@ def smooth_run(points: np.ndarray, xs: np.ndarray) -> np.ndarray:
     np.divide((before + after) * onward, before * rises[1:] + after * rises[:-1], slopes[1:-1], where=onward > 0)
     for end, inner in ((0, 1), (-1, -2)):
         slope = rises[end] + (rises[end] - rises[inner]) * widths[end] / (widths[end] + widths[inner])
-        slopes[end] = np.clip(slope, *sorted([0, 3 * rises[end]]))
+        slopes[end] = np.median([0, slope, 3 * rises[end]])
     at = np.searchsorted(rising[1:-1], xs)
     t, rise = ((xs - rising[at]) / widths[at]).clip(0, 1), rises[at]
     return heights[at] + widths[at] * t * (
