@@ -1,9 +1,9 @@
 """Between RGB and the YUV that H.264 and VP9 store, several times as fast as FFmpeg or OpenCV would be."""
 
 import numpy as np
-from numpy import float32, int32, uint8
+from numpy import float32, int32, uint8, uint16
 
-from talkinghead.core.compile import kernel
+from talkinghead.core.compile import inline, kernel
 
 # In the limited range, in 1024ths, rounded so that grey has no tint.
 BT709 = np.array([[187, 629, 64], [-103, -347, 450], [450, -409, -41]], int32)
@@ -20,27 +20,47 @@ def yuv420p(rgb: np.ndarray, bt709: bool = True) -> np.ndarray:
     height, width, _ = rgb.shape
     planes = np.empty(height * width * 3 // 2, uint8)
     luma, chroma = planes[: height * width].reshape(height, -1), planes[height * width :].reshape(2, height // 2, -1)
-    _convert(_whole(rgb).reshape(height, -1), BT709 if bt709 else BT601, luma, chroma)
+    rows = np.empty((2, 3, width), uint8)
+    _convert(_whole(rgb).reshape(height, -1), BT709 if bt709 else BT601, luma, chroma, rows, rows.view(uint16))
     return planes
 
 
 @kernel
-def _convert(rgb: np.ndarray, matrix: np.ndarray, luma: np.ndarray, chroma: np.ndarray) -> None:
-    (yr, yg, yb), (ur, ug, ub), (vr, vg, vb) = matrix[0], matrix[1], matrix[2]
-    sums = np.empty(rgb.shape[1], np.uint16)
+def _convert(
+    rgb: np.ndarray, matrix: np.ndarray, luma: np.ndarray, chroma: np.ndarray, rows: np.ndarray, pairs: np.ndarray
+) -> None:
+    """Two rows at a time are parted into their colours, in `rows`, so that the sums become vectors of narrow numbers.
+
+    `pairs` is the same memory, with two pixels to a number.
+    """
+    (ur, ug, ub), (vr, vg, vb) = matrix[1], matrix[2]
     for row in range(len(luma)):
-        line, y = rgb[row], luma[row]
-        for i in range(len(y)):
-            y[i] = int32(yr * line[3 * i] + yg * line[3 * i + 1] + yb * line[3 * i + 2] + (33 << 9)) >> 10
+        line, reds, greens, blues = rgb[row], rows[row % 2, 0], rows[row % 2, 1], rows[row % 2, 2]
+        for i in range(len(reds)):
+            reds[i], greens[i], blues[i] = line[3 * i], line[3 * i + 1], line[3 * i + 2]
+        _brightness(reds, greens, blues, matrix[0], luma[row])
         if row % 2:
-            above, u, v = rgb[row - 1], chroma[0, row // 2], chroma[1, row // 2]
-            for i in range(len(sums)):
-                sums[i] = above[i] + line[i]
+            u, v = chroma[0, row // 2], chroma[1, row // 2]
             for i in range(len(u)):
-                r, g = int32(sums[6 * i] + sums[6 * i + 3]), int32(sums[6 * i + 1] + sums[6 * i + 4])
-                b = int32(sums[6 * i + 2] + sums[6 * i + 5])
+                r, g, b = _four(pairs, 0, i), _four(pairs, 1, i), _four(pairs, 2, i)
                 u[i] = int32(ur * r + ug * g + ub * b + (257 << 11)) >> 12
                 v[i] = int32(vr * r + vg * g + vb * b + (257 << 11)) >> 12
+
+
+@inline
+def _brightness(r: np.ndarray, g: np.ndarray, b: np.ndarray, weights: np.ndarray, y: np.ndarray) -> None:
+    """Each weight's last two bits are summed apart, so that 16 bits hold the exact result."""
+    high_r, high_g, high_b = uint16(weights[0] >> 2), uint16(weights[1] >> 2), uint16(weights[2] >> 2)
+    low_r, low_g, low_b = uint16(weights[0] & 3), uint16(weights[1] & 3), uint16(weights[2] & 3)
+    for i in range(len(y)):
+        low = uint16(low_r * r[i] + low_g * g[i] + low_b * b[i]) >> 2
+        y[i] = uint16(high_r * r[i] + high_g * g[i] + high_b * b[i] + low + (33 << 7)) >> 8
+
+
+@inline
+def _four(pairs: np.ndarray, colour: int, i: int) -> int32:
+    upper, lower = pairs[0, colour, i], pairs[1, colour, i]
+    return int32(uint16((upper & 255) + (upper >> 8) + (lower & 255) + (lower >> 8)))
 
 
 def rgb_of(y: np.ndarray, u: np.ndarray, v: np.ndarray, matrix: np.ndarray) -> np.ndarray:
