@@ -75,7 +75,7 @@ class Texture:
             warp.patch_corner, np.tile([0, columns], (rows, 1)) if spans is None else spans,
             colours.reshape(len(alpha), -1), alpha, corner,
             np.empty((2, 2 * warp.step * warp.nodes.shape[1]), float32), np.zeros((3, columns + GROUP), uint32),
-            np.empty((2, 3 * (columns + GROUP)), uint8),
+            np.empty((2, 3 * GROUP), uint8),
         )  # fmt: skip
 
 
@@ -117,11 +117,13 @@ def _lay(
             own = patch[row - patch_corner[0]]
             _locate(own, own, float32(0), margin, spline.shape, scratch, patch_corner[1])
         y, start, end = corner[0] + row, corner[1] + left, corner[1] + right
-        rgb, opacity = colours[y, 3 * start : 3 * end], alpha[y, start:end]
-        # The last group may reach beyond the span, so they are laid over a copy of it.
+        whole = (right - left) // GROUP * GROUP
+        _read(spline, weights, scratch[:, left:], whole, colours[y, 3 * start :], alpha[y, start:])  # type: ignore[call-arg]
+        # The last group may reach beyond the span, so it is laid over a copy.
+        rgb, opacity = colours[y, 3 * (start + whole) : 3 * end], alpha[y, start + whole : end]
         copy_into(rgb, line[0])
         copy_into(opacity, line[1])
-        _read(spline, weights, scratch[0, left:], scratch[1, left:], scratch[2, left:], len(opacity), line[0], line[1])  # type: ignore[call-arg]
+        _read(spline, weights, scratch[:, left + whole :], len(opacity), line[0], line[1])  # type: ignore[call-arg]
         copy_into(line[0, : len(rgb)], rgb)
         copy_into(line[1, : len(opacity)], opacity)
 
@@ -159,9 +161,7 @@ def _locate(
 
 
 @intrinsic
-def _read(
-    _: Any, spline: Any, weights: Any, corners: Any, across: Any, down: Any, count: Any, rgb: Any, opacity: Any
-) -> Any:
+def _read(_: Any, spline: Any, weights: Any, located: Any, count: Any, rgb: Any, opacity: Any) -> Any:
     """Lays so many pixels, in whole groups, from places of `_locate`. Kernels call it without its first parameter.
 
     Numba makes vectors only across a loop's turns, so this is written in LLVM's own terms, for any processor: a row of
@@ -169,12 +169,13 @@ def _read(
     """
 
     def build(context: Any, code: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        spline, weights, *located, rgb, opacity = (
-            context.make_array(signature.args[n])(context, code, arguments[n]) for n in (0, 1, 2, 3, 4, 6, 7)
+        spline, weights, located, rgb, opacity = (
+            context.make_array(signature.args[n])(context, code, arguments[n]) for n in (0, 1, 2, 4, 5)
         )
         i8, i16, i32, i64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
         row, wide, lanes = ir.VectorType(i16, 16), ir.VectorType(i32, 16), np.arange(16).reshape(GROUP, 4)
         stride = code.mul(code.extract_value(spline.shape, 1), i64(4))
+        listed = code.udiv(code.extract_value(located.strides, 0), i64(4))
 
         def address(array: Any, start: ir.Value, steps: int, stride: ir.Value, kind: ir.Type) -> ir.Value:
             place = code.gep(array.data, [code.add(start, code.mul(i64(steps), stride))])
@@ -188,7 +189,7 @@ def _read(
             return scaled(values, code.load(address(weights, phase, which, i64(16), row), align=2))
 
         def taps(first: ir.Value, pixel: int) -> ir.Value:
-            places = (address(each, first, pixel, i64(1), i32) for each in located)
+            places = (address(located, code.add(first, i64(pixel)), which, listed, i32) for which in range(3))
             (corner, across, down), total = (code.zext(code.load(place), i64) for place in places), row(None)
             if pixel == 0:  # a turned head is read aslant, which the processor does not foresee: ask for a later row
                 later = address(spline, corner, 5, stride, i8)
@@ -204,16 +205,17 @@ def _read(
             return code.shuffle_vector(one, other or one, ir.VectorType(i32, lanes.size)(lanes.ravel().tolist()))
 
         def folded(one: ir.Value, other: ir.Value, texels: list[int], apart: int) -> ir.Value:
-            starts = 4 * np.array(texels)[:, None] + np.arange(4)
-            return code.add(picked(one, starts, other), picked(one, starts + 4 * apart, other))
+            """Each RGBA moves as one number. As four, LLVM would move them before it narrows them."""
+            one, other = (code.bitcast(each, ir.VectorType(i64, 4)) for each in (one, other))
+            return code.add(*(code.bitcast(picked(one, np.add(texels, by), other), row) for by in (0, apart)))
 
         def held(levels: ir.Value, beyond: str, limit: int) -> ir.Value:
             return code.select(code.icmp_signed(beyond, levels, row([limit] * 16)), row([limit] * 16), levels)
 
-        with cgutils.for_range_slice(code, i64(0), arguments[5], i64(GROUP)) as (first, _):
-            pairs = (folded(taps(first, pixel), taps(first, pixel + 2), [0, 1, 4, 5], 2) for pixel in range(2))
+        with cgutils.for_range_slice(code, i64(0), arguments[3], i64(GROUP)) as (first, _):
+            pairs = (folded(taps(first, pixel), taps(first, pixel + 1), [0, 4, 2, 6], 1) for pixel in (0, 2))
             rounding = 4 + (1 << LEVEL_BITS) // 2  # each of the eight products lost half a unit
-            levels = code.sub(folded(next(pairs), next(pairs), [0, 4, 2, 6], 1), row([BLACK - rounding] * 16))
+            levels = code.sub(folded(next(pairs), next(pairs), [0, 1, 4, 5], 2), row([BLACK - rounding] * 16))
             front = held(held(code.ashr(levels, row([LEVEL_BITS] * 16)), "<", 0), ">", 255)
 
             colours = address(rgb, i64(0), 3, first, ir.VectorType(i8, 12))
@@ -226,4 +228,4 @@ def _read(
             code.store(picked(rgba, lanes[:, :3]), colours, align=1)
             code.store(picked(rgba, lanes[:, 3]), alphas, align=1)
 
-    return types.void(spline, weights, corners, across, down, count, rgb, opacity), build
+    return types.void(spline, weights, located, count, rgb, opacity), build
