@@ -123,7 +123,7 @@ def _lay(
         rgb, opacity = colours[y, 3 * (start + whole) : 3 * end], alpha[y, start + whole : end]
         copy_into(rgb, line[0])
         copy_into(opacity, line[1])
-        _read(spline, weights, scratch[:, left + whole :], len(opacity), line[0], line[1])  # type: ignore[call-arg]
+        _read(spline, weights, scratch[:, left + whole :], len(opacity), line[0], line[1])
         copy_into(line[0, : len(rgb)], rgb)
         copy_into(line[1, : len(opacity)], opacity)
 
