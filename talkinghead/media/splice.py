@@ -8,6 +8,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from talkinghead.media.audio import Recording, from_blocks
+from talkinghead.media.loudness import cut
 from talkinghead.media.soundtrack import RATE, endless
 
 FADE_SECONDS = 0.01  # against a click at each join
@@ -18,13 +19,10 @@ def _placed(sound: Recording | None, start: int, channels: int) -> Generator[np.
     """Blocks of one length, without end, in which the sound begins at sample `start`."""
     for _ in range(start // _BLOCK):
         yield np.zeros((_BLOCK, channels), np.float32)
-    held = np.zeros((start % _BLOCK, channels), np.float32)
+    lead = np.zeros((start % _BLOCK, channels), np.float32)
     silence = repeat(np.zeros((_BLOCK, 1), np.float32))
-    for block in endless(sound) if channels == 2 else chain(sound.blocks(RATE) if sound else (), silence):
-        held = np.concatenate([held, block])
-        while len(held) >= _BLOCK:
-            yield held[:_BLOCK]
-            held = held[_BLOCK:]
+    blocks = endless(sound) if channels == 2 else chain(sound.blocks(RATE) if sound else (), silence)
+    yield from cut(chain([lead], blocks), _BLOCK)
 
 
 def _side_by_side(parts: Sequence[tuple[Recording | None, float]], seconds: float) -> Iterator[np.ndarray]:

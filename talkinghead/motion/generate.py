@@ -11,7 +11,7 @@ import numpy as np
 from talkinghead.core.clock import FPS, FRAME, STEP
 from talkinghead.core.runtime import in_order
 from talkinghead.core.take.mannerisms import Mannerisms
-from talkinghead.core.take.motion import Motion
+from talkinghead.core.take.motion import Motion, Phoneme
 from talkinghead.face.avatar import Avatar
 from talkinghead.face.rig import Rig
 from talkinghead.motion import reflexes
@@ -48,6 +48,10 @@ class Speech:
     @property
     def intonation(self) -> np.ndarray:
         return intonation(self.voice, self.frames[:, len(LIPS) + 1], self.frames[:, -2])
+
+    @property
+    def intervals(self) -> list[Phoneme]:
+        return intervals(self.phonemes, len(self.frames) / FPS)
 
     @property
     def laughs(self) -> np.ndarray:
@@ -128,4 +132,4 @@ class Animator:
         lids = reflexes.blinks(reflexes.peaks(channels[:, URGE]), len(lips))
         curves = rig_curves(channels, lips, lids, speaking(speech.voice, 0), reflexes.Smoother(MIRTH)(speech.laughs))
         curves |= {"breath": reflexes.breath(speech.voice), "tongueOut": tongue(speech.phonemes)}
-        return Motion(FPS, curves, intervals(speech.phonemes, len(lips) / FPS))
+        return Motion(FPS, curves, speech.intervals)

@@ -23,6 +23,7 @@ from talkinghead.face.video.track import ABSENT, CLEAR, HIDDEN, PROFILE, Track, 
 from talkinghead.face.video.tracking import first_sight, tracks_of
 from talkinghead.media import container
 from talkinghead.media.audio import open_audio
+from talkinghead.media.footage import VIDEO_SUFFIXES
 from talkinghead.media.image import is_picture
 from talkinghead.media.reel import Reel
 from talkinghead.media.splice import spliced
@@ -38,7 +39,7 @@ Made = TypeVar("Made", bound=Performance)
 AROUND_SECONDS = 4.0  # are tracked beyond what is dubbed, for a frame with resting lips and one with teeth
 _WHY = {ABSENT: "not in view", PROFILE: "in profile", HIDDEN: "covered"}
 _TIMES_SHOWN = 8
-_VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mts"}
+_VIDEO_SUFFIXES = VIDEO_SUFFIXES | {".mts"}
 
 
 def is_clip(source: object) -> bool:

@@ -34,6 +34,6 @@ def heard_words(
     transcriber = load.transcriber()
     if heard is None:
         with closing(sound.chunks()) as chunks:
-            heard = load.animator().animate(chunks, None, seed=0).phonemes
+            heard = load.animator().hear(chunks).intervals
     with closing(sound.chunks()) as chunks:
         return transcriber.transcribe(chunks, heard, notices, language)

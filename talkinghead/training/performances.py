@@ -13,7 +13,7 @@ from talkinghead.core.clock import FPS
 from talkinghead.core.directing.cues import sided
 from talkinghead.core.take.curves import POSE
 from talkinghead.core.take.motion import Motion
-from talkinghead.face.geometry import Placement, lip_gap
+from talkinghead.face.geometry import lip_gap
 from talkinghead.face.rig import Rig
 from talkinghead.formats import livelink
 from talkinghead.motion import lip_state
@@ -24,17 +24,17 @@ from talkinghead.motion.generate import Animator
 from talkinghead.motion.intonation import INTONATION
 from talkinghead.motion.reflexes import FULL_LOOK_DEG
 from talkinghead.motion.style import stir, urge
-from talkinghead.motion.transfer.trace import KEPT, SKIN, Trace
+from talkinghead.motion.transfer.trace import Trace
 from talkinghead.motion.transfer.video import traced_motion
 from talkinghead.training.denoising import Take
 from talkinghead.training.footage import talks
+from talkinghead.training.lip_footage import MAX_OFFSET
 from talkinghead.training.scores import correlation, exact_lag
 from talkinghead.training.sounds import read_sound
 
 CAPTURES = "mocap/livelink/*.csv.gz"
 EXERCISE = "rom_"  # how the name of a range-of-motion take begins: its performer pulls faces
 SHORTEST = 2 * FPS
-MAX_OFFSET = 6  # frames by which a web clip's sound may be off
 IN_SYNC = 0.4  # the least correlation of the lips that are seen with those that are heard
 JITTER = 0.7  # frames
 PLAIN_MOUTH = 0.2  # keeps the skew of a faint smile from being all noise
@@ -90,10 +90,7 @@ def captured(data: Path) -> tuple[list[Take], np.ndarray]:
 
 def driven(points: np.ndarray, rig: Rig) -> Motion:
     """What `--drive` reads from one person's (frames, 478, 3) meshes, which are NaN where the face is lost."""
-    seen = np.isfinite(points).all((1, 2))
-    place, colours = Placement.fit(points[seen], rig.neutral), np.zeros((seen.sum(), len(SKIN), 3), np.uint8)
-    offsets = place.to_head(points[seen][:, KEPT]) - rig.neutral[KEPT]
-    return traced_motion(Trace(np.arange(len(points)) / FPS, seen, place, offsets, colours), rig, Fraction(FPS))
+    return traced_motion(Trace.of(points, rig.neutral), rig, Fraction(FPS))
 
 
 def filmed(path: Path, points: np.ndarray, animator: Animator, cheeks: np.ndarray) -> list[Take]:

@@ -10,11 +10,10 @@ import numpy as np
 from talkinghead.core.clock import FPS
 from talkinghead.core.take.curves import CURVES, POSE
 from talkinghead.core.take.parts import PARTS, part_of
-from talkinghead.face.geometry import Placement
 from talkinghead.face.rig import Rig
 from talkinghead.face.tracker import track
 from talkinghead.motion.transfer.merge import aimed_again
-from talkinghead.motion.transfer.trace import BRIEF_SECONDS, EASE_SECONDS, KEPT, Trace, ease
+from talkinghead.motion.transfer.trace import BRIEF_SECONDS, EASE_SECONDS, Trace, ease
 from talkinghead.motion.transfer.video import DEPTH_SECONDS, SHIFT_SECONDS, person_curves
 
 # In pictures. Curves are measured from what is usual for the driver, as in a video. Here that is known from the
@@ -51,15 +50,10 @@ class Watcher:
         if self._count < FIRST or self._count % EVERY == 0:
             self._usual.append(mesh)
         self._count += 1
-        measured = person_curves(self._trace(np.array([*self._usual, *self._recent])), self._rig)
+        measured = person_curves(Trace.of(np.array([*self._usual, *self._recent]), self._rig.neutral), self._rig)
         row = np.array([measured[name][-1] if name in measured else 0 for name in CURVES], np.float32)
         row[_POSE] = self._pose = self._pose + _FOLLOWING * (row[_POSE] - self._pose)
         return row
-
-    def _trace(self, meshes: np.ndarray) -> Trace:
-        place, frames = Placement.fit(meshes, self._rig.neutral), len(meshes)
-        offsets = place.to_head(meshes[:, KEPT]) - self._rig.neutral[KEPT]
-        return Trace(np.arange(frames) / FPS, np.ones(frames, bool), place, offsets, np.zeros((frames, 0, 3), np.uint8))
 
 
 class Camera:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from talkinghead.core.clock import FPS
 from talkinghead.face import landmarks as lm
 from talkinghead.face.geometry import Placement
 
@@ -35,6 +36,14 @@ class Trace:
     placement: Placement
     offsets: np.ndarray  # (frames, KEPT, 3) in head space, from the rig's neutral face
     colours: np.ndarray  # (frames, SKIN, 3) uint8
+
+    @classmethod
+    def of(cls, meshes: np.ndarray, neutral: np.ndarray) -> "Trace":
+        """Of one person's (frames, 478, 3) meshes at FPS, which are NaN where the face is lost."""
+        seen = np.isfinite(meshes).all((1, 2))
+        place, colours = Placement.fit(meshes[seen], neutral), np.zeros((seen.sum(), len(SKIN), 3), np.uint8)
+        offsets = place.to_head(meshes[seen][:, KEPT]) - neutral[KEPT]
+        return cls(np.arange(len(meshes)) / FPS, seen, place, offsets, colours)
 
     @property
     def step(self) -> float:

@@ -5,13 +5,12 @@ import torch
 from scipy.spatial.distance import cdist
 from torch import Tensor
 
-from talkinghead.core.clock import FPS
 from talkinghead.core.take.curves import SHAPES
 from talkinghead.face import landmarks as lm
-from talkinghead.face.geometry import Placement, lip_gap, mouth_width, smoothstep
+from talkinghead.face.geometry import lip_gap, mouth_width, smoothstep
 from talkinghead.face.rig import Rig
 from talkinghead.motion.transfer.mouth import mouth_curves
-from talkinghead.motion.transfer.trace import KEPT, SKIN, Trace
+from talkinghead.motion.transfer.trace import Trace
 from talkinghead.render.mouth import shape
 from talkinghead.trainable.shape import Shape
 from talkinghead.training.mouth.crops import CLOSED, OPEN
@@ -28,9 +27,7 @@ TRUSTED, LOWER_SINKS = 0.55, 0.008
 
 def moves_of(points: np.ndarray, crops: Arrays, rig: Rig) -> Arrays:
     """The move to each of a clip's crops from one with closed lips, and the curves that `--drive` reads from both."""
-    place, count = Placement.fit(points, rig.neutral), len(points)
-    offsets, colours = (place.to_head(points) - rig.neutral)[:, KEPT], np.zeros((count, len(SKIN), 3), np.uint8)
-    read = mouth_curves(Trace(np.arange(count) / FPS, np.ones(count, bool), place, offsets, colours), rig)
+    read, count = mouth_curves(Trace.of(points, rig.neutral), rig), len(points)
     curves = np.stack([read.get(name, np.zeros(count)) for name in SHAPES], 1)[crops["frame"]].astype(np.float32)
     heads = crops["head"]
     closed = np.flatnonzero(crops["portrait"] & (lip_gap(heads) < CLOSED))

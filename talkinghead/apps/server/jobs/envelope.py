@@ -13,7 +13,6 @@ from talkinghead.core.errors import InputError
 Delivery = Literal["pending", "delivered", "failed"]
 
 MAX_KEY = 255
-_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,6 @@ def fingerprint(form: Iterable[tuple[str, str | Upload]]) -> str:
 def _content(value: str | Upload) -> tuple[str, str]:
     if isinstance(value, str):
         return "text", value
-    digest = hashlib.sha256()
-    while piece := value.content.read(_PIECE_BYTES):
-        digest.update(piece)
+    digest = hashlib.file_digest(value.content, "sha256")  # type: ignore[call-overload]  # IO lacks readinto
     value.content.seek(0)
     return "file", digest.hexdigest()
